@@ -1,0 +1,156 @@
+"""qPCR exports and hand-typed Cq tables, as one table of wells."""
+
+import re
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from os import PathLike
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ..errors import InputError, listing, require
+from .grid import File, read_grids
+from .layouts import Rows, header_row, long_tables, wide_table
+from .names import assay_key, each, first_spelling, heading
+from .numbers import CQ_FILLERS, parse_numbers
+from .platemap import apply_plate_map, read_plate_map
+from .rdml import read_rdml
+
+_TEXT_FIELDS = ("plate", "well", "sample", "assay", "role", "omit", "include", "quality", "standard", "dye", "label")
+_TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xls", ".xlsx", ".gz", ".rdml"}
+_YES = {"true", "yes", "y", "1", "x", "wahr", "vrai"}
+_NO = {"false", "no", "n", "0", "falsch", "faux"}
+_ROLES = {
+    "negative": r"ntc|nac|nrt|nort|notemplate|negativecontrol|negctrl|blank|neg\d*$|negative$",
+    "positive": r"positivecontrol|posctrl|pos\d*$|positive$|ipc|interplate",
+    "standard": r"std|standard",
+    "empty": r"ntp|empty|unused|opt$",
+}
+# A name alone must be unmistakable: "NC", "Control" and "Negative" may be patients.
+_ROLE_NAMES = {
+    "negative": r"ntc(\b|[\d_]).*|.*[\W_]ntc|(no[\W_]?template([\W_]?control)?|no[\W_]?rt|nrt|-rt|h2o|water|blank)[\W_]?\d*",
+    "positive": r"(ipc|inter[\W_]?plate[\W_]?calibrator|pos(itive)?[\W_]?(control|ctrl))[\W_]?\d*",
+    "standard": r"(std|standard)[\W_]?\d*",
+    "empty": r"empty|unused",
+}
+_ROLE, _ROLE_NAME = (
+    re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in patterns.items()), re.I)
+    for patterns in (_ROLES, _ROLE_NAMES)
+)
+
+
+def list_files(files: File | Iterable[File]) -> list[Path]:
+    """The files named, with each folder replaced by the tables in it."""
+    paths: list[Path] = []
+    for path in map(Path, [files] if isinstance(files, str | PathLike) else files):
+        if path.is_dir():
+            inside = [p for p in path.iterdir() if p.suffix.lower() in _TABLE_SUFFIXES and p.name[0] not in ".~"]
+            require(inside, f"The folder {path} holds no tables.")
+            paths += sorted(inside)
+        else:
+            paths.append(path)
+    require(paths, "No file was given.")
+    twice = [path.name for path, count in Counter(path.resolve() for path in paths).items() if count > 1]
+    require(not twice, f"{listing(twice)} is given twice.")
+    return paths
+
+
+def read_plates(
+    files: File | Iterable[File],
+    *,
+    plate_map: File | None = None,
+    columns: Mapping[str, str] | None = None,
+    aliases: Mapping[str, str] | None = None,
+) -> pd.DataFrame:
+    """Read exports into a row per well and assay: ``plate, well, sample, assay, cq, status, control, label``.
+
+    ``status`` is ok, nondetect, failed, omitted, control, standard or empty; ``cq`` is NaN for a non-detect.
+    ``columns`` names the ``sample``, ``assay``, ``cq`` or ``label`` column where it is not recognised, and
+    ``aliases`` renames assays.
+    """
+    paths = list_files(files)
+    names = None if plate_map is None else read_plate_map(plate_map)
+    repeated, parts = Counter(path.name for path in paths), []
+    for path in paths:
+        tables = [table for table in _tables(path, columns or {}) if len(table["cq"])]
+        require(tables, f"{path.name} has a header but no wells.")
+        seen: Counter[tuple[str, str, str]] = Counter()
+        for table in tables:
+            rows = dict.fromkeys(_TEXT_FIELDS, np.full(len(table["cq"]), "", object)) | table
+            wells = _wells(rows if names is None else apply_plate_map(rows, names))
+            first = (wells["plate"][0], wells["well"][0], wells["assay"][0])
+            seen[first] += bool(first[1])
+            if seen[first] > 1:  # a second plate pasted below the first
+                wells["plate"] = wells["plate"] + f" ({seen[first]})"
+            if repeated[path.name] > 1:
+                wells["plate"] = f"{path.parent}/" + wells["plate"]
+            parts.append(wells)
+    joined = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
+    renamed = {assay_key(old): new for old, new in (aliases or {}).items()}
+    joined["assay"] = first_spelling(each(joined["assay"], lambda name: renamed.get(assay_key(name), name)), assay_key)
+    joined["sample"] = first_spelling(joined["sample"])
+    return pd.DataFrame({field: pd.Series(values, dtype=values.dtype) for field, values in joined.items()})
+
+
+def _tables(path: Path, named: Mapping[str, str]) -> list[Rows]:
+    if {".rdml", ".rdm"} & {suffix.lower() for suffix in path.suffixes}:
+        return read_rdml(path)
+    grids = read_grids(path)
+    tables = long_tables(grids, named)
+    if not tables and "cq" not in named:
+        tables = [table for grid in grids if (table := wide_table(grid, named))]
+    if not tables:
+        header = filter(None, grids[0].cells[header_row(grids[0])])
+        wanted = listing(f'"{name}"' for name in named.values()) if named else "Cq values with their samples"
+        raise InputError(
+            f"Cannot find {wanted} in {path.name}. Its columns are {listing(header)}. "
+            "Name them with --sample-column, --assay-column and --cq-column."
+        )
+    return tables
+
+
+def _wells(rows: Rows) -> Rows:
+    cq, bad = parse_numbers(rows["cq"], rows["source"][0], cq=True)
+    nondetect = ~np.isfinite(cq) | np.isin(cq, CQ_FILLERS)
+    role = _roles(rows, nondetect)
+    omitted = each(rows["omit"], lambda text: text.lower() in _YES, bool)
+    omitted |= each(rows["include"], lambda text: text.lower() in _NO, bool)
+    bad |= ~nondetect & (role == "") & ((cq < 0) | (cq > 70))
+    if (bad := bad & ~omitted).any():
+        i = bad.argmax()
+        raise InputError(
+            f'{rows["source"][i]}, line {rows["line"][i]}: "{rows["cq"][i]}" is not a Cq. '
+            'Write a number of cycles, or "Undetermined" for a non-detect.'
+        )
+    failed = each(rows["quality"], lambda text: heading(text) in {"noamp", "inconclusive", "fail"}, bool)
+    is_control = (role == "negative") | (role == "positive")
+    status = np.select([omitted, is_control, role == "standard", role == "empty", nondetect, failed], range(6), 6)
+    source = rows["source"][0]
+    return {
+        "plate": each(rows["plate"], lambda plate: f"{source} [{plate}]" if plate else source),
+        **{field: rows[field] for field in ("well", "sample", "assay")},
+        "cq": np.where(nondetect, np.nan, cq),
+        "status": np.array(["omitted", "control", "standard", "empty", "nondetect", "failed", "ok"], object)[status],
+        "control": np.where(is_control, role, ""),
+        "label": rows["label"],
+    }
+
+
+def _roles(rows: Rows, nondetect: np.ndarray) -> np.ndarray:
+    """Negative or positive (controls), standard, empty, or "" for a subject's well."""
+    role = each(rows["role"], lambda text: match.lastgroup if (match := _ROLE.match(heading(text))) else "")
+    if not rows["well"].any():  # in a hand-typed table, a type of "positive" is a diagnosis
+        role[each(rows["role"], lambda text: heading(text) in {"positive", "negative", "pos", "neg"}, bool)] = ""
+    by_name = each(rows["sample"], lambda text: match.lastgroup if (match := _ROLE_NAME.fullmatch(text)) else "")
+    role = np.where(role.astype(bool), role, by_name)
+    role[each(rows["standard"], lambda text: bool(re.fullmatch(r"[0.,]*[1-9][\d.,eE+-]*", text)), bool)] = "standard"
+    subject, named, assayed = role == "", rows["sample"].astype(bool), rows["assay"].astype(bool)
+    if named[subject].any():
+        role[subject & ~named] = "empty"
+    if assayed.any():
+        role[subject & ~assayed & nondetect] = "empty"
+    else:  # a LightCycler calls an unused well "Sample <its position>"
+        numbered = np.array([name.casefold() == f"sample {i}" for i, name in enumerate(rows["sample"], 1)])
+        role[subject & numbered & nondetect] = "empty"
+    return role
