@@ -2,9 +2,19 @@
 
 from .linear import class_moments, zero_sum_weights
 from .planning import subjects_needed
-from .roc import auc, auc_interval, compare_aucs, confusion, delong, predictive_values, roc_curve, wilson
+from .roc import (
+    auc,
+    auc_by_row,
+    auc_interval,
+    compare_aucs,
+    confusion,
+    delong,
+    predictive_values,
+    roc_curve,
+    wilson,
+)
 
 __all__ = [
-    "auc", "auc_interval", "class_moments", "compare_aucs", "confusion", "delong", "predictive_values",
+    "auc", "auc_by_row", "auc_interval", "class_moments", "compare_aucs", "confusion", "delong", "predictive_values",
     "roc_curve", "subjects_needed", "wilson", "zero_sum_weights",
 ]  # fmt: skip

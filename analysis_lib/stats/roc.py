@@ -29,6 +29,12 @@ def auc(y: ArrayLike, score: ArrayLike) -> float:
     return float(_share_below(*_split(y, score)).mean())
 
 
+def auc_by_row(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
+    """The AUC of each row of ``scores``, for scoring a whole path at once."""
+    versus = scores[:, ~y]
+    return 0.5 + sum(np.sign(one[:, None] - versus).mean(axis=1) for one in scores[:, y].T) / (2 * y.sum())
+
+
 def roc_curve(y: ArrayLike, score: ArrayLike) -> pd.DataFrame:
     """The corners of the ROC curve, from (0, 0) to (1, 1), calling ``score >= threshold`` positive."""
     target, versus = _split(y, score)

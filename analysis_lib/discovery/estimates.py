@@ -1,0 +1,104 @@
+"""From held-out scores to AUCs with intervals.
+
+Samples are compared only within a fold, and within a batch where there are batches, so the scores of
+different folds need not be comparable. Intervals resample people, not rows.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ..stats import auc_interval
+from .splits import Split, person_class
+
+RESAMPLES = 1000
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """An AUC with its 95 % interval."""
+
+    auc: float
+    low: float
+    high: float
+
+    def __str__(self) -> str:
+        return f"{self.auc:.2f} (95 % interval {self.low:.2f} to {self.high:.2f})"
+
+
+def _pairs(y: np.ndarray, batch: np.ndarray | None) -> np.ndarray:
+    """Which target and versus samples may be compared, as weights that sum to 1 (or to 0)."""
+    pairs = np.ones((y.sum(), (~y).sum())) if batch is None else batch[y][:, None] == batch[~y]
+    return pairs / max(pairs.sum(), 1)
+
+
+def _wins(y: np.ndarray, score: np.ndarray) -> np.ndarray:
+    return (1 + np.sign(score[y][:, None] - score[~y])) / 2
+
+
+def fold_auc(y: np.ndarray, score: np.ndarray, batch: np.ndarray | None = None) -> float:
+    """The AUC among the comparable pairs of one fold; NaN if it has none."""
+    pairs = _pairs(y, batch)
+    return float((pairs * _wins(y, score)).sum()) if pairs.any() else np.nan
+
+
+class Bootstrap:
+    """The mean AUC over folds of each column of ``scores``, in and out of each resample of the people."""
+
+    def __init__(
+        self, y: np.ndarray, person: np.ndarray, batch: np.ndarray | None, splits: Sequence[Split],
+        scores: Sequence[np.ndarray],
+    ):  # fmt: skip
+        rng, kind = np.random.default_rng(0), person_class(y, person)
+        draws = np.ones((RESAMPLES, len(kind)))
+        for members in (np.flatnonzero(kind == k) for k in np.unique(kind)):
+            draws[:, members] = rng.multinomial(len(members), np.full(len(members), 1 / len(members)), RESAMPLES)
+        weights = np.vstack([np.ones(len(kind)), draws, draws == 0])[:, person]
+        won, compared = np.zeros((scores[0].shape[1], len(weights))), np.zeros(len(weights))
+        for (_, test), score in zip(splits, scores, strict=True):
+            labels = y[test]
+            pairs = _pairs(labels, None if batch is None else batch[test])
+            target, versus = weights[:, test[labels]], weights[:, test[~labels]]
+            compared += np.einsum("bj,bj->b", target @ pairs, versus)
+            for total, column in zip(won, score.T, strict=True):
+                total += np.einsum("bj,bj->b", target @ (pairs * _wins(labels, column)), versus)
+        aucs = won / np.where(compared > 0, compared, np.nan)
+        usable = 1 + np.flatnonzero((compared[1:].reshape(2, -1) > 0).all(axis=0))
+        self.aucs, self.inside, self.outside = aucs[:, 0].round(12), aucs[:, usable], aucs[:, usable + RESAMPLES]
+        tested = np.unique(np.concatenate([test for _, test in splits]))
+        self.sizes = _effective_sizes(y[tested], person[tested], None if batch is None else batch[tested])
+        # A resample leaves out 37 % of the people, so AUCs outside it spread 1.3 times as widely as inside.
+        # That extra width stands in for what fixed predictions do not show: the variance of training itself.
+        self.spread = self.inside if len(splits) == 1 else self.outside
+
+    def estimate(self, column: int) -> Estimate:
+        """A pipeline that was fixed beforehand."""
+        return self._interval(self.aucs[column], self.spread[column])
+
+    def corrected(self, columns: Sequence[int]) -> Estimate:
+        """The winner among ``columns``: chosen inside each resample, and scored outside it (Tsamardinos et al. 2018)."""
+        rows = np.asarray(columns)
+        scored = self.outside[rows[self.inside[rows].round(12).argmax(axis=0)], np.arange(self.outside.shape[1])]
+        return self._interval(min(scored.mean(), self.aucs[rows].max()) if len(scored) else np.nan, scored)
+
+    def gain(self, columns: Sequence[int], over: int) -> Estimate:
+        """What the winner among ``columns`` adds to the AUC of ``over``."""
+        rows = np.asarray(columns)
+        winner = rows[self.inside[rows].round(12).argmax(axis=0)]
+        gains = self.outside[winner, np.arange(len(winner))] - self.outside[over]
+        return Estimate(float(gains.mean()), *np.quantile(gains, [0.025, 0.975]).tolist())
+
+    def _interval(self, area: float, resampled: np.ndarray) -> Estimate:
+        """Percentiles, but no narrower than the score interval: resamples of a perfect ranking do not vary."""
+        if not len(resampled):
+            return Estimate(float(area), np.nan, np.nan)
+        ends = [*np.quantile(resampled, [0.025, 0.975]), *auc_interval(area, *self.sizes)]
+        return Estimate(float(area), float(min(ends)), float(max(ends)))
+
+
+def _effective_sizes(y: np.ndarray, person: np.ndarray, batch: np.ndarray | None) -> tuple[float, float]:
+    """The people in each class, discounted by the information that comparing within batches gives up."""
+    parts = [y] if batch is None else [y[batch == name] for name in np.unique(batch)]
+    share = sum(len(part) * part.var() for part in parts) / (len(y) * y.var())
+    return max(len(set(person[y])) * share, 1), max(len(set(person[~y])) * share, 1)
