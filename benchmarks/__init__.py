@@ -1,0 +1,1 @@
+"""Measurements behind docs/benchmarks.md. Run one with `python -m benchmarks.NAME`."""
