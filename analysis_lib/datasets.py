@@ -55,7 +55,11 @@ def fetch(dataset: str, part: str) -> Path:
     try:
         require(not os.environ.get("MIRDX_OFFLINE"), "Downloads are off.")
         pooch.get_logger().setLevel("WARNING")
-        return Path(pooch.retrieve(file["url"], file["sha256"], cached.name, cached.parent, downloader=pooch.HTTPDownloader(timeout=20)))
+        return Path(
+            pooch.retrieve(
+                file["url"], file["sha256"], cached.name, cached.parent, downloader=pooch.HTTPDownloader(timeout=20)
+            )
+        )
     except (OSError, ValueError) as error:
         raise Unavailable(f"Cannot get {file['name']}. Fetch {file['url']} and save it as {cached}.") from error
 
@@ -105,18 +109,32 @@ def load_cohort(dataset: str, *, stand_in: bool = False) -> "Cohort":
     kept = ~matrix.values.index.isin(entry.get("dropped", []))
     cohort = make_cohort(replace(matrix, values=matrix.values[kept], samples=matrix.samples[kept]), entry["target"])
     starts = entry.get("batches", {})
-    batch = np.select([cohort.values.index.str.startswith(s) for s in starts.values()], list(starts), "") if starts else None
-    return replace(cohort, scale=entry.get("scale", "counts"), batch=batch, classes=tuple(entry.get("classes", cohort.classes)))
+    batch = (
+        np.select([cohort.values.index.str.startswith(s) for s in starts.values()], list(starts), "")
+        if starts
+        else None
+    )
+    return replace(
+        cohort, scale=entry.get("scale", "counts"), batch=batch, classes=tuple(entry.get("classes", cohort.classes))
+    )
 
 
 def _simulated_cohort(entry: dict[str, Any]) -> "Cohort":
     from .discovery import Cohort
 
     shape, batched = entry["stand_in"], "batches" in entry
-    logs, sheet = simulate.expression(shape["samples"], shape["features"], markers=8, effect=0.6, factors=0.3, batch_shift=0.5 * batched)
+    logs, sheet = simulate.expression(
+        shape["samples"], shape["features"], markers=8, effect=0.6, factors=0.3, batch_shift=0.5 * batched
+    )
     logs.iloc[:, shape["detected"] :] -= 14
     batch = sheet.batch.to_numpy() if batched else None
-    return Cohort(simulate.counts(logs, 1e6), (sheet.label == "case").to_numpy(), entry.get("scale", "counts"), batch, classes=("simulated case", "simulated control"))
+    return Cohort(
+        simulate.counts(logs, 1e6),
+        (sheet.label == "case").to_numpy(),
+        entry.get("scale", "counts"),
+        batch,
+        classes=("simulated case", "simulated control"),
+    )
 
 
 def load_clinical(dataset: str, *, stand_in: bool = False) -> tuple[pd.DataFrame, pd.DataFrame]:
@@ -129,7 +147,9 @@ def load_clinical(dataset: str, *, stand_in: bool = False) -> tuple[pd.DataFrame
     cohort = load_cohort(dataset, stand_in=stand_in)
     if _use_stand_in(dataset, stand_in):
         rng = np.random.default_rng(0)
-        marker = np.where(rng.random(len(cohort.y)) < 0.3, np.nan, np.exp(4 + cohort.y + rng.normal(size=len(cohort.y))))
+        marker = np.where(
+            rng.random(len(cohort.y)) < 0.3, np.nan, np.exp(4 + cohort.y + rng.normal(size=len(cohort.y)))
+        )
         sheet = {"CA-125": marker.round(1).astype(str), "outcome_cat": np.where(cohort.y, "invasive", "benign")}
         return cohort.logs.loc[:, cohort.logs.median() > 1], pd.DataFrame(sheet, cohort.values.index)
     table = read_matrix(fetch(dataset, "clinical"), scale="log")

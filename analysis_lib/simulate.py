@@ -29,10 +29,14 @@ def qpcr_subjects(
     return pd.DataFrame(cq, names, list(assays)).assign(label=np.where(y, *classes))
 
 
-def wells(subjects: pd.DataFrame, *, replicates: int = 3, sigma: float = 0.2, plate: str = "simulated", seed: int = 0) -> pd.DataFrame:
+def wells(
+    subjects: pd.DataFrame, *, replicates: int = 3, sigma: float = 0.2, plate: str = "simulated", seed: int = 0
+) -> pd.DataFrame:
     """Measure true Cq values as ``read_plates`` would return them. Noise grows past Cq 30; wells drop out near 37."""
     rng, true = np.random.default_rng([seed, 1]), subjects.drop(columns="label").stack().repeat(replicates)
-    cq = true.to_numpy() + rng.normal(size=len(true)) * np.sqrt(sigma**2 + 0.045 * (2 ** (true.clip(30, 36).to_numpy() - 30) - 1))
+    cq = true.to_numpy() + rng.normal(size=len(true)) * np.sqrt(
+        sigma**2 + 0.045 * (2 ** (true.clip(30, 36).to_numpy() - 30) - 1)
+    )
     sample, assay = (true.index.get_level_values(level).to_numpy(object) for level in (0, 1))
     return pd.DataFrame({
         "plate": plate, "well": "", "sample": sample, "assay": assay, "cq": np.where(cq < 37, cq.round(2), np.nan),
@@ -60,14 +64,20 @@ def expression(
     person = np.repeat(np.arange(n), per_person)
     values = values[person] + rng.normal(0, 0.3 * (per_person > 1), (len(person), features))
     index = pd.Index([f"sim{i + 1:03}" for i in range(len(person))], name="sample")
-    sheet = {"label": np.where(y, "case", "control")[person], "person": person, "batch": np.where(in_b, "B", "A")[person]}
+    sheet = {
+        "label": np.where(y, "case", "control")[person],
+        "person": person,
+        "batch": np.where(in_b, "B", "A")[person],
+    }
     return pd.DataFrame(values, index, [f"sim-miR-{j + 1}" for j in range(features)]), pd.DataFrame(sheet, index)
 
 
 def counts(logs: pd.DataFrame, depth: float = 2e6, seed: int = 0) -> pd.DataFrame:
     """Sequence log2 abundances to about ``depth`` reads a sample."""
     rng, shares = np.random.default_rng([seed, 4]), (2**logs).div((2**logs).sum(axis=1), axis=0)
-    return pd.DataFrame(rng.poisson(shares * depth * rng.uniform(0.5, 1.5, (len(logs), 1))), logs.index, logs.columns)
+    return pd.DataFrame(
+        rng.poisson(shares * depth * rng.uniform(0.5, 1.5, (len(logs), 1))), logs.index, logs.columns
+    )
 
 
 def as_cq(logs: pd.DataFrame, labels: pd.Series, seed: int = 0) -> pd.DataFrame:

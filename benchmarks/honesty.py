@@ -18,12 +18,18 @@ def cohort(n: int, seed: int, world: int, **options: float) -> Cohort:
 
 
 def noise(seed: int, n: int, design: str) -> dict[str, float]:
-    options = {"plain": {}, "3 samples a person": {"per_person": 3}, "confounded batch": {"batch_shift": 1, "confounding": 0.8}}
+    options = {
+        "plain": {},
+        "3 samples a person": {"per_person": 3},
+        "confounded batch": {"batch_shift": 1, "confounding": 0.8},
+    }
     data = cohort(n, seed, seed, **options[design])  # type: ignore[arg-type]
     if "batch" in design:
         data = replace(data, batch=data.samples.batch.to_numpy())
     study = run_study(data, panel=Panel(), splitter=CrossValidation(repeats=2), jobs=1, progress=False)
-    test = permutation_test(data, permutations=19, splitter=CrossValidation(repeats=2), seed=seed, jobs=1, progress=False)
+    test = permutation_test(
+        data, permutations=19, splitter=CrossValidation(repeats=2), seed=seed, jobs=1, progress=False
+    )
     return {
         "winner": study.results.auc.max(), "quoted": study.corrected.auc, "panel": study.estimate().auc,
         "rejected at 5 %": test.p_value <= 0.05,
@@ -32,13 +38,22 @@ def noise(seed: int, n: int, design: str) -> dict[str, float]:
 
 def planted(seed: int, n: int) -> dict[str, float]:
     effect = np.random.default_rng(seed).uniform(0.6, 1.4)
-    data, fresh = (cohort(size, draw, seed, markers=5, effect=effect) for size, draw in ((n, seed), (4000, seed + 10**6)))
+    data, fresh = (
+        cohort(size, draw, seed, markers=5, effect=effect) for size, draw in ((n, seed), (4000, seed + 10**6))
+    )
     study = run_study(data, panel=Panel(), jobs=1, progress=False)
     scores = fit_fold(data, panel=Panel()).scores(fresh.logs.to_numpy())
     row = {}
-    for name, quoted, column in (("best", study.corrected, study.pipelines.index(study.winner)), ("panel", study.estimate(), -1)):
+    for name, quoted, column in (
+        ("best", study.corrected, study.pipelines.index(study.winner)),
+        ("panel", study.estimate(), -1),
+    ):
         true = auc(fresh.y, scores[:, column])
-        row |= {f"{name}: fresh AUC": true, f"{name}: bias": quoted.auc - true, f"{name}: covered": quoted.low <= true <= quoted.high}
+        row |= {
+            f"{name}: fresh AUC": true,
+            f"{name}: bias": quoted.auc - true,
+            f"{name}: covered": quoted.low <= true <= quoted.high,
+        }
     return row
 
 

@@ -9,11 +9,12 @@ from joblib import Parallel, delayed
 from analysis_lib.qpcr import Measurements, fit_classifier
 
 
-def subjects(rng: np.random.Generator, n: int, mixing: np.ndarray, shift: np.ndarray) -> tuple[Measurements, np.ndarray]:
+def subjects(
+    rng: np.random.Generator, n: int, mixing: np.ndarray, shift: np.ndarray
+) -> tuple[Measurements, np.ndarray]:
     y = np.arange(2 * n) % 2 == 0
     cq = 24 + rng.normal(size=(2 * n, len(shift))) @ mixing + np.outer(y, shift) + rng.normal(size=(2 * n, 1))
-    blank = np.full(2 * n, "", object)
-    return Measurements(np.arange(2 * n), list(map(str, range(len(shift)))), cq, 0 * cq, cq < 0, blank, blank), y
+    return Measurements.exact(pd.DataFrame(cq)), y
 
 
 def overconfidence(assays: int, d_prime: float, n: int, studies: int = 300) -> dict[str, float]:
@@ -41,4 +42,6 @@ def overconfidence(assays: int, d_prime: float, n: int, studies: int = 300) -> d
 
 if __name__ == "__main__":
     grid = product((3, 5, 8), (1.5, 2.5, 3.5), (15, 30, 60, 100))
-    print(pd.DataFrame(Parallel(-1)(delayed(overconfidence)(*case) for case in grid)).round(3).to_string(index=False))
+    print(
+        pd.DataFrame(Parallel(-1)(delayed(overconfidence)(*case) for case in grid)).round(3).to_string(index=False)
+    )

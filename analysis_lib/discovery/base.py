@@ -31,7 +31,9 @@ class Supervised(BaseEstimator):
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
         if len(self.classes_) != 2:
-            raise ValueError(f"Only binary classification is supported. The labels hold {len(self.classes_)} class(es).")
+            raise ValueError(
+                f"Only binary classification is supported. The labels hold {len(self.classes_)} class(es)."
+            )
         self._by_name = np.argsort(feature_names(self), kind="stable")
         return np.ascontiguousarray(values[:, self._by_name]), labels == self.classes_[1]
 

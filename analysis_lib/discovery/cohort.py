@@ -34,7 +34,10 @@ class Cohort:
         n, p = self.values.shape
         require(n <= MAX_SAMPLES, f"Discovery takes up to {MAX_SAMPLES:,} samples, not {n:,}.")
         require(p <= MAX_FEATURES, f"Discovery takes up to {MAX_FEATURES:,} features, not {p:,}.")
-        require(set(np.unique(self.y)) == {0, 1}, "The labels must be true or 1 for the target class, and else false or 0.")
+        require(
+            set(np.unique(self.y)) == {0, 1},
+            "The labels must be true or 1 for the target class, and else false or 0.",
+        )
         for name, kind in (("y", bool), ("batch", str), ("group", str)):
             if (given := getattr(self, name)) is not None:
                 require(len(given) == n, f"{name} has {len(given)} entries for {n} samples.")
@@ -82,14 +85,20 @@ def make_cohort(
     people = _design_column(samples, group, _PERSON, "group", notes)
     for side, name in zip((y, ~y), classes.names, strict=True):
         if people is not None and len(set(people[side])) == 1 and side.sum() > 1:
-            notes.append(f'All {name} samples share the id "{people[side][0]}", so each is taken as its own person.')
+            notes.append(
+                f'All {name} samples share the id "{people[side][0]}", so each is taken as its own person.'
+            )
             people = np.where(side, samples.index + " (own person)", people)
     return Cohort(matrix.values[used], y, matrix.scale, batches, people, classes.names, samples, tuple(notes))
 
 
-def _design_column(samples: pd.DataFrame, name: str | None, usual: set[str], flag: str, notes: list[str]) -> np.ndarray | None:
+def _design_column(
+    samples: pd.DataFrame, name: str | None, usual: set[str], flag: str, notes: list[str]
+) -> np.ndarray | None:
     if name is None:
-        name = next((c for c in samples if heading(c) in usual and 1 < column(samples, c).nunique() < len(samples)), None)
+        name = next(
+            (c for c in samples if heading(c) in usual and 1 < column(samples, c).nunique() < len(samples)), None
+        )
         if name is not None:
             notes.append(f'The column "{name}" is used as --{flag}. To ignore it, say --{flag} none.')
     if name is None or name.lower() == "none":
@@ -113,7 +122,9 @@ def merge_cohorts(studies: Mapping[str, Cohort]) -> Cohort:
     for (name, study), own in zip(studies.items(), keys, strict=True):
         part = study.values if as_is else _centred_logs(study, [own[key] for key in common])
         index = f"{name}: " + part.index.astype(str)
-        values.append(pd.DataFrame(part[[own[key] for key in common]].to_numpy(), index, [keys[0][k] for k in common]))
+        values.append(
+            pd.DataFrame(part[[own[key] for key in common]].to_numpy(), index, [keys[0][k] for k in common])
+        )
         samples.append(study.samples.reindex(part.index).set_axis(index).assign(study=name))
         batch += [name] * len(part) if study.batch is None else [f"{name}: {own}" for own in study.batch]
         group += list(index if study.group is None else study.group)
@@ -127,6 +138,8 @@ def merge_cohorts(studies: Mapping[str, Cohort]) -> Cohort:
 
 
 def _centred_logs(study: Cohort, columns: Iterable[str]) -> pd.DataFrame:
-    logs = pd.DataFrame(log_abundance(study.values.to_numpy(float), study.scale), study.values.index, study.values.columns)
+    logs = pd.DataFrame(
+        log_abundance(study.values.to_numpy(float), study.scale), study.values.index, study.values.columns
+    )
     logs = logs[list(columns)]
     return logs.sub(logs.where(np.isfinite(logs)).mean(axis=1), axis=0)

@@ -32,13 +32,19 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         names = names[sizes > 1]
         require(self.reference is None or self.reference in names, f"There is no batch {self.reference}.")
         members = labels == names[:, None]
-        self.adjusted_ = np.all([np.ptp(values[rows], axis=0) > 1e-12 for rows in members] or [values[0] != values[0]], axis=0)
+        self.adjusted_ = np.all(
+            [np.ptp(values[rows], axis=0) > 1e-12 for rows in members] or [values[0] != values[0]], axis=0
+        )
         self.unadjusted_ = feature_names(self)[~self.adjusted_]
         self.effects_: dict[object, tuple[np.ndarray, np.ndarray]] = {}
         if len(names) < 2 or not self.adjusted_.any():
             return self
         used = members.any(axis=0)
-        extra = np.empty((len(values), 0)) if covariates is None else np.asarray(covariates, float).reshape(len(values), -1)
+        extra = (
+            np.empty((len(values), 0))
+            if covariates is None
+            else np.asarray(covariates, float).reshape(len(values), -1)
+        )
         values, members, extra = values[used][:, self.adjusted_], members[:, used], extra[used]
         design = np.c_[members.T, extra]
         fitted = np.linalg.pinv(design) @ values

@@ -45,7 +45,9 @@ class FoldChange(Selector, Supervised):
         parts = [] if batch is None else [np.asarray(batch) == name for name in np.unique(batch)]
         parts = [rows for rows in parts if 0 < target[rows].mean() < 1] or [np.ones(len(target), bool)]
         change = np.array([class_moments(values[rows], target[rows])[0] for rows in parts]) * np.log(self.base)
-        self.support_ = self._as_given((change < np.log(self.down)).all(axis=0) | (change > np.log(self.up)).all(axis=0))
+        self.support_ = self._as_given(
+            (change < np.log(self.down)).all(axis=0) | (change > np.log(self.up)).all(axis=0)
+        )
         return self
 
 

@@ -86,7 +86,9 @@ def fit_fold(
                 if (key := (step, subset.tobytes())) not in steps:
                     values = preprocessor.logs(logs, batch) if getattr(selector, "takes_logs", False) else scaled
                     wanted = {option: extras[option] for option in extras if has_fit_parameter(selector, option)}
-                    steps[key] = clone(selector).fit(pd.DataFrame(values[:, subset], columns=features[subset]), y, **wanted)
+                    steps[key] = clone(selector).fit(
+                        pd.DataFrame(values[:, subset], columns=features[subset]), y, **wanted
+                    )
                 last[name], subset = steps[key], subset[steps[key].get_support()]
         subsets[name] = subset
         for label, model in estimators.items():
@@ -98,7 +100,9 @@ def fit_fold(
 
 def chosen_names(choices: str | Iterable[str]) -> list[str]:
     names = choices.split(",") if isinstance(choices, str) else choices
-    return [name for name in dict.fromkeys(name.strip().lower() for name in names) if name not in ("", "none", "panel")]
+    return [
+        name for name in dict.fromkeys(name.strip().lower() for name in names) if name not in ("", "none", "panel")
+    ]
 
 
 def make_selectors(choices: Choices, scale: str) -> dict[str, dict[str, BaseEstimator]]:
@@ -107,7 +111,10 @@ def make_selectors(choices: Choices, scale: str) -> dict[str, dict[str, BaseEsti
     chains: dict[str, dict[str, BaseEstimator]] = {}
     for name in chosen_names(choices):
         for step in name.split("+"):
-            require(step in SELECTORS, f'There is no selector "{step}". Choose from {listing(SELECTORS)}; + chains them.')
+            require(
+                step in SELECTORS,
+                f'There is no selector "{step}". Choose from {listing(SELECTORS)}; + chains them.',
+            )
             options = {"base": 2} if step == "fold-change" and scale != "tpm" else {}
             chains.setdefault(name, {})[step] = SELECTORS[step](**options)
     return chains
@@ -124,5 +131,3 @@ def make_models(choices: Choices) -> Mapping[str, BaseEstimator]:
     for name in names:
         require(name in known, f'There is no model "{name}". Choose from {listing(known)}.')
     return {name: known[name]() for name in names}
-
-

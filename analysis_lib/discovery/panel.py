@@ -24,7 +24,9 @@ class PanelSearch:
     ``allowed`` masks the features to choose from, and ``required`` lists those that every panel holds.
     """
 
-    def __init__(self, logs: np.ndarray, y: np.ndarray, allowed: np.ndarray | None = None, required: Sequence[int] = ()):
+    def __init__(
+        self, logs: np.ndarray, y: np.ndarray, allowed: np.ndarray | None = None, required: Sequence[int] = ()
+    ):
         centred = logs - logs.mean(axis=1, keepdims=True)
         difference, residuals = class_moments(centred, y)
         n, p = logs.shape
@@ -82,7 +84,9 @@ class PanelSearch:
         usable = left > 0.01 * variance
         left = np.maximum(left, 0.01 * variance)
         separation = dd + d * d / left - (d1 + d * one / left) ** 2 / (ones + one * one / left)
-        separation = np.where(usable, separation.astype(np.float32), -1)  # single precision turns near-ties into ties
+        separation = np.where(
+            usable, separation.astype(np.float32), -1
+        )  # single precision turns near-ties into ties
         np.put_along_axis(separation, sets, -2, axis=1)
         return separation
 
@@ -97,7 +101,9 @@ class PanelSearch:
         members, found = self.best(size), {}
         for i, member in enumerate(members):
             separation = self.extended(np.delete(members, i)[None])[0]
-            near = [j for j in np.argsort(-separation, kind="stable") if separation[j] >= share**2 * separation[member]]
+            near = [
+                j for j in np.argsort(-separation, kind="stable") if separation[j] >= share**2 * separation[member]
+            ]
             found[self.columns[member]] = [self.columns[j] for j in near if j not in members][:most]
         return found
 
@@ -106,7 +112,11 @@ def _screen(standard: np.ndarray, effect: np.ndarray, sd: np.ndarray) -> np.ndar
     """Thin a long list to the strongest markers, the steadiest references, and the best markers' correlates."""
     strongest = np.argsort(-np.abs(effect), kind="stable")
     correlation = np.abs(standard[:, strongest[:10]].T @ standard).max(axis=0)
-    lists = strongest[: CANDIDATES - 100], np.argsort(sd, kind="stable")[:50], np.argsort(-correlation, kind="stable")[:50]
+    lists = (
+        strongest[: CANDIDATES - 100],
+        np.argsort(sd, kind="stable")[:50],
+        np.argsort(-correlation, kind="stable")[:50],
+    )
     return np.unique(np.concatenate(lists))
 
 
@@ -143,18 +153,27 @@ class Panel(Selector, Classifier):
     def __init__(self, size: int = 5, require: Sequence[str] = ()):
         self.size, self.require = size, require
 
-    def search(self, logs: np.ndarray, y: np.ndarray, names: ArrayLike, abundant: np.ndarray | None = None) -> PanelSearch:
+    def search(
+        self, logs: np.ndarray, y: np.ndarray, names: ArrayLike, abundant: np.ndarray | None = None
+    ) -> PanelSearch:
         """The search in one training set. Scarce features are passed over if enough others remain."""
         require(2 <= self.size <= MAX_SIZE, f"A panel has 2 to {MAX_SIZE} assays, not {self.size}.")
-        require(len(self.require) <= self.size, f"{len(self.require)} assays are required, but the panel has {self.size}.")
+        require(
+            len(self.require) <= self.size,
+            f"{len(self.require)} assays are required, but the panel has {self.size}.",
+        )
         required = pd.Index(names).get_indexer(list(self.require)) if len(self.require) else np.empty(0, int)
         missing = [name for name, at in zip(self.require, required, strict=True) if at < 0]
         require(not missing, f"The required {listing(missing)} is detected in too few samples to be in a panel.")
-        return PanelSearch(logs, y, abundant if abundant is not None and abundant.sum() >= 2 * self.size else None, required)
+        return PanelSearch(
+            logs, y, abundant if abundant is not None and abundant.sum() >= 2 * self.size else None, required
+        )
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         logs, target = self._training(X, y)
-        self._columns, self._weights, self.intercept_ = self.search(logs, target, np.sort(feature_names(self))).fit(self.size)
+        self._columns, self._weights, self.intercept_ = self.search(logs, target, np.sort(feature_names(self))).fit(
+            self.size
+        )
         self.coef_ = self._as_given(np.bincount(self._columns, self._weights, logs.shape[1]))
         self.support_ = self._as_given(np.isin(np.arange(logs.shape[1]), self._columns))
         return self

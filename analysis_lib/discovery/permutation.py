@@ -41,7 +41,9 @@ def permutation_test(
     light, splitter = for_workers(cohort), splitter or CrossValidation()
     tasks = [(light, labels[i : i + 10], splitter, fit) for i in range(0, len(labels), 10)]
     aucs = np.concatenate(
-        run_tasks(_aucs, tasks, jobs=jobs, threads=len(tasks) < 5, progress="permutations (tens)" if progress else None)
+        run_tasks(
+            _aucs, tasks, jobs=jobs, threads=len(tasks) < 5, progress="permutations (tens)" if progress else None
+        )
     )
     return Permutation(float(aucs[0]), aucs[1:])
 
@@ -72,6 +74,8 @@ def _aucs(
         aucs = []
         for train, test in splitter.split(y, cohort.person):
             batch = cohort.batch_of(test)
-            aucs.append(fold_auc(y[test], fit_fold(cohort, train, *fit, y=y).scores(logs[test], batch)[:, 0], batch))
+            aucs.append(
+                fold_auc(y[test], fit_fold(cohort, train, *fit, y=y).scores(logs[test], batch)[:, 0], batch)
+            )
         means.append(pd.Series(aucs).mean())
     return means

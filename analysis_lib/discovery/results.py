@@ -76,10 +76,15 @@ class Study:
     def fold_aucs(self) -> pd.DataFrame:
         """A row per split and a column per pipeline."""
         rows = [
-            [fold_auc(self.cohort.y[test], column, None if self._batch is None else self._batch[test]) for column in score.T]
+            [
+                fold_auc(self.cohort.y[test], column, None if self._batch is None else self._batch[test])
+                for column in score.T
+            ]
             for (_, test), score in zip(self.splits, self.scores, strict=True)
         ]
-        return pd.DataFrame(np.array(rows)[:, : len(self.pipelines)], columns=pd.MultiIndex.from_tuples(self.pipelines))
+        return pd.DataFrame(
+            np.array(rows)[:, : len(self.pipelines)], columns=pd.MultiIndex.from_tuples(self.pipelines)
+        )
 
     def predictions(self, pipeline: Key = PANEL) -> pd.DataFrame:
         """Out-of-fold scores: ``split, sample, target, score``."""
@@ -99,7 +104,9 @@ class Study:
             if parts:
                 corners = [roc_curve(y[rows], score[rows, column]) for rows in parts]
                 pairs = [y[rows].sum() * (~y[rows]).sum() for rows in parts]
-                curves.append(np.average([np.interp(fpr + 1e-9, c.fpr, c.tpr) for c in corners], axis=0, weights=pairs))
+                curves.append(
+                    np.average([np.interp(fpr + 1e-9, c.fpr, c.tpr) for c in corners], axis=0, weights=pairs)
+                )
         return pd.DataFrame({"fpr": np.r_[0, fpr], "tpr": np.r_[0, np.mean(curves, axis=0)]})
 
     @cached_property
@@ -112,7 +119,8 @@ class Study:
     @property
     def panel_curve(self) -> pd.DataFrame:
         """The panel's AUC at each size."""
-        rows = {size: vars(self._bootstrap.estimate(len(self.pipelines) - 1 + i)) for i, size in enumerate(self.panel_sizes)}
+        rows = {
+            size: vars(self._bootstrap.estimate(len(self.pipelines) - 1 + i))
+            for i, size in enumerate(self.panel_sizes)
+        }
         return pd.DataFrame(rows).T.sort_index().rename_axis("assays")
-
-

@@ -28,8 +28,12 @@ def run_study(
     ``get_support``). ``splitter`` defaults to 5 folds, 4 times. Without ``within_batch``, AUCs compare across
     batches too; without ``correct_test``, test samples get no batch correction.
     """
-    selectors, models = (given if isinstance(given, Mapping) else chosen_names(given) for given in (selectors, models))
-    pipelines = [(selector, model) for selector in make_selectors(selectors, cohort.scale) for model in make_models(models)]
+    selectors, models = (
+        given if isinstance(given, Mapping) else chosen_names(given) for given in (selectors, models)
+    )
+    pipelines = [
+        (selector, model) for selector in make_selectors(selectors, cohort.scale) for model in make_models(models)
+    ]
     require(pipelines or panel is not None, "A study needs a selector and a model, or a panel.")
     sizes = () if panel is None else tuple(size for size in sizes if len(panel.require) <= size != panel.size)
     splits = (splitter or CrossValidation()).split(cohort.y, cohort.person)

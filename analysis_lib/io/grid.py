@@ -44,7 +44,9 @@ def read_bytes(path: Path) -> bytes:
             data = stream.read(MAX_BYTES + 1)
         require(len(data) <= MAX_BYTES, too_large)
         if data.startswith(b"PK\x03\x04"):
-            require(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist) <= MAX_BYTES, too_large)
+            require(
+                sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist) <= MAX_BYTES, too_large
+            )
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
     return data
@@ -55,7 +57,9 @@ def read_grids(file: File) -> list[Grid]:
     path = Path(file)
     data = read_bytes(path)
     try:
-        sheets = _workbook(data, path.name) if data.startswith((b"PK\x03\x04", b"\xd0\xcf")) else _text(data, path.name)
+        sheets = (
+            _workbook(data, path.name) if data.startswith((b"PK\x03\x04", b"\xd0\xcf")) else _text(data, path.name)
+        )
     except (python_calamine.CalamineError, csv.Error) as error:
         raise InputError(f"{path.name} is not a table that can be read: {error}.") from error
     grids = [grid for name, rows in sheets.items() if (grid := _rectangle(name, rows)).cells.size]
@@ -108,7 +112,9 @@ def _rectangle(name: str, rows: list[list[str]]) -> Grid:
     for row in rows:
         if len(row) < width:
             row += [""] * (width - len(row))
-    cells = np.fromiter(map(str.strip, chain.from_iterable(rows)), object, width * len(rows)).reshape(len(rows), width)
+    cells = np.fromiter(map(str.strip, chain.from_iterable(rows)), object, width * len(rows)).reshape(
+        len(rows), width
+    )
     filled = cells.astype(bool)
     kept = filled.any(axis=1)
     return Grid(name, cells[kept][:, filled.any(axis=0)], np.flatnonzero(kept) + 1)

@@ -185,10 +185,14 @@ def _holds_cq(column: np.ndarray) -> bool:
 
 def _without_replicate(names: np.ndarray, *, assays: bool) -> np.ndarray:
     """Read "miR-21 rep 2" as miR-21. A bare number is a replicate's only after an assay that has several."""
-    suffix = r"[ _.(-]+((c[tq][ _]?)?(rep|replicate)[ _]?\d+" + (r"|r\d|c[tqp][ _]?\d?" if assays else "") + r")\)?$"
+    suffix = (
+        r"[ _.(-]+((c[tq][ _]?)?(rep|replicate)[ _]?\d+" + (r"|r\d|c[tqp][ _]?\d?" if assays else "") + r")\)?$"
+    )
     stems = [re.sub(suffix, "", name, flags=re.I) for name in names]
     if assays:
         stems = [re.sub(r"^c[tqp][ _]+", "", stem, flags=re.I) for stem in stems]
-        bare = [re.sub(r"(?<!mir)(?<!let)(?<!assay)(?<!gene)[ _.]\(?\d\)?$", "", stem, flags=re.I) for stem in stems]
+        bare = [
+            re.sub(r"(?<!mir)(?<!let)(?<!assay)(?<!gene)[ _.]\(?\d\)?$", "", stem, flags=re.I) for stem in stems
+        ]
         stems = [short if bare.count(short) > 1 else stem for stem, short in zip(stems, bare, strict=True)]
     return np.array(stems, object)

@@ -22,7 +22,10 @@ def read_locked(file: File, kind: str, newest: int) -> dict[str, Any]:
     require(isinstance(saved, dict), f"{wrong}.")
     require(saved.get("format") == kind, f"{wrong}: its format is {saved.get('format', 'not stated')}.")
     version = saved.get("version")
-    require(version in range(1, newest + 1), f"{path.name} has version {version}; this mirdx reads up to {newest}. Upgrade it.")
+    require(
+        version in range(1, newest + 1),
+        f"{path.name} has version {version}; this mirdx reads up to {newest}. Upgrade it.",
+    )
     return saved
 
 

@@ -46,7 +46,7 @@ def read_matrix(
     sheets = [sheets] if isinstance(sheets, str | PathLike) else list(sheets)
     grid = None if path.is_dir() or path.suffix.lower() == ".rdml" else _table(read_grids(path))
     if grid is None:
-        matrix = _from_wells(path)
+        matrix = _from_wells(path, list(map(Path, sheets)))
     else:
         ids = {text.casefold() for sheet in sheets for part in read_grids(sheet) for text in part.cells.ravel()}
         matrix = _from_grid(grid, ids - {""}, described, scale)
@@ -70,8 +70,8 @@ def _table(grids: list[Grid]) -> Grid | None:
     return max(grids, key=lambda grid: grid.cells.size)
 
 
-def _from_wells(path: Path) -> Matrix:
-    wells = read_plates(list_files(path))
+def _from_wells(path: Path, sheets: list[Path]) -> Matrix:
+    wells = read_plates(list_files(path, sheets))
     wells = wells[wells.status.isin(["ok", "nondetect"]) & (wells["sample"] != "") & (wells.assay != "")]
     require(len(wells), f"{path.name} has no well with both a sample and an assay name.")
     cq = wells.groupby(["sample", "assay"], sort=False).cq
@@ -88,7 +88,9 @@ def _from_grid(grid: Grid, ids: set[str], described: set[str], scale: str | None
     key = find_columns(header[:4]).get("sample", 0)
     if is_small_rna(header[key]) or not header[key] and is_small_rna(header[1]) and "." in body[0, key]:
         require(not is_number(body[0, key]), f"{grid.name} has no sample names. Put them in the first column.")
-    body = body[~each(body[:, key], lambda name: name.lower().startswith("total") or name.lower() in ("sum", "mean"), bool)]
+    body = body[
+        ~each(body[:, key], lambda name: name.lower().startswith("total") or name.lower() in ("sum", "mean"), bool)
+    ]
     index = pd.Index(body[:, key], name="sample", dtype=object)
     require(all(index), f"{grid.name} has a sample without a name.")
     twice = index[index.map(str.casefold).duplicated()].unique()
@@ -106,7 +108,9 @@ def _from_grid(grid: Grid, ids: set[str], described: set[str], scale: str | None
     scale, reason = (scale, "as asked") if scale else recognise_scale(values, grid.name)
     if scale == "cq":
         values[np.isin(values, CQ_FILLERS)] = np.inf
-        require(values[np.isfinite(values)].max(initial=0) <= 70, f"{grid.name} has values above 70: they are not Cq.")
+        require(
+            values[np.isfinite(values)].max(initial=0) <= 70, f"{grid.name} has values above 70: they are not Cq."
+        )
     else:
         values[np.isinf(values)] = 0 if scale == "counts" else np.nan
     require(scale != "counts" or np.nanmin(values) >= 0, f"{grid.name} has negative values: they are not counts.")
@@ -146,7 +150,10 @@ def _upright(grid: Grid, ids: set[str], described: set[str]) -> np.ndarray:
     require(min(cells.shape) > 1, f"{grid.name} is not a matrix: it needs several samples and several features.")
     cells = cells[:, cells.astype(bool).any(axis=0)]
     if cells[0, 0] and not cells[0, -1]:  # R writes no heading above the row names
-        require(cells[0, -2], f"{grid.name} has rows longer than its header, as when decimal commas meet comma separators.")
+        require(
+            cells[0, -2],
+            f"{grid.name} has rows longer than its header, as when decimal commas meet comma separators.",
+        )
         if cells[1:, -1].astype(bool).all():
             cells[0] = np.roll(cells[0], 1)
     key = max(range(min(3, cells.shape[1])), key=lambda i: each(cells[1:, i], is_small_rna, bool).mean() > 0.5)

@@ -38,7 +38,9 @@ _CLINICAL = re.compile(
     r"|(total|libsize|librarysize|unmapped|mapped|nofeature|ambiguous|toolowaqual|notaligned|alignmentnot).*"
     r"|(sample|patient|subject|person|donor)(id|no|number)"
 )
-_SMALL_RNA = re.compile(r"([a-z]{3,4}[-_. ]?)?(mirplus|mir|let|lin|mimat)[-_. ]?[a-z]{0,4}-?\d|(mamm|rn)?u\d|snor[da]|rnu", re.I)
+_SMALL_RNA = re.compile(
+    r"([a-z]{3,4}[-_. ]?)?(mirplus|mir|let|lin|mimat)[-_. ]?[a-z]{0,4}-?\d|(mamm|rn)?u\d|snor[da]|rnu", re.I
+)
 
 
 def heading(text: str) -> str:

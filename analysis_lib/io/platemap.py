@@ -21,7 +21,10 @@ def read_plate_map(file: File) -> pd.DataFrame:
     require(entries, f"{name} is not a plate map. It needs a well column beside sample or assay, or rows A, B, ...")
     table = pd.DataFrame(entries, columns=["plate", "well", "field", "name"], dtype=object).drop_duplicates()
     twice = table.well[table.duplicated(["plate", "well", "field"])]
-    require(twice.empty, f"{name} gives two names to well {listing(twice.unique())}. For several plates, add a plate column.")
+    require(
+        twice.empty,
+        f"{name} gives two names to well {listing(twice.unique())}. For several plates, add a plate column.",
+    )
     return table
 
 
@@ -68,6 +71,8 @@ def apply_plate_map(rows: Rows, plate_map: pd.DataFrame) -> Rows:
         names = dict(zip(part.well, part["name"], strict=True))
         mapped = np.array([names.get(well, "") for well in wells], object)
         if field == "assay" and len(set(wells)) < len(wells):
-            require(not rows["dye"].any(), f"{source} has several dyes in a well; a plate map gives a well one assay.")
+            require(
+                not rows["dye"].any(), f"{source} has several dyes in a well; a plate map gives a well one assay."
+            )
         rows[field] = mapped if field == "sample" else np.where(mapped != "", mapped, rows[field])
     return rows

@@ -17,7 +17,19 @@ from .numbers import CQ_FILLERS, parse_numbers
 from .platemap import apply_plate_map, read_plate_map
 from .rdml import read_rdml
 
-_TEXT_FIELDS = ("plate", "well", "sample", "assay", "role", "omit", "include", "quality", "standard", "dye", "label")
+_TEXT_FIELDS = (
+    "plate",
+    "well",
+    "sample",
+    "assay",
+    "role",
+    "omit",
+    "include",
+    "quality",
+    "standard",
+    "dye",
+    "label",
+)
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xls", ".xlsx", ".gz", ".rdml"}
 _YES = {"true", "yes", "y", "1", "x", "wahr", "vrai"}
 _NO = {"false", "no", "n", "0", "falsch", "faux"}
@@ -40,12 +52,14 @@ _ROLE, _ROLE_NAME = (
 )
 
 
-def list_files(files: File | Iterable[File]) -> list[Path]:
-    """The files named, with each folder replaced by the tables in it."""
+def list_files(files: File | Iterable[File], besides: Iterable[Path] = ()) -> list[Path]:
+    """The files named, with each folder replaced by the tables in it that are not in ``besides``."""
     paths: list[Path] = []
+    others = {path.resolve() for path in besides}
     for path in map(Path, [files] if isinstance(files, str | PathLike) else files):
         if path.is_dir():
             inside = [p for p in path.iterdir() if p.suffix.lower() in _TABLE_SUFFIXES and p.name[0] not in ".~"]
+            inside = [p for p in inside if p.resolve() not in others]
             require(inside, f"The folder {path} holds no tables.")
             paths += sorted(inside)
         else:
@@ -69,7 +83,7 @@ def read_plates(
     ``columns`` names the ``sample``, ``assay``, ``cq`` or ``label`` column where it is not recognised, and
     ``aliases`` renames assays.
     """
-    paths = list_files(files)
+    paths = list_files(files, [] if plate_map is None else [Path(plate_map)])
     names = None if plate_map is None else read_plate_map(plate_map)
     repeated, parts = Counter(path.name for path in paths), []
     for path in paths:
@@ -88,7 +102,9 @@ def read_plates(
             parts.append(wells)
     joined = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
     renamed = {assay_key(old): new for old, new in (aliases or {}).items()}
-    joined["assay"] = first_spelling(each(joined["assay"], lambda name: renamed.get(assay_key(name), name)), assay_key)
+    joined["assay"] = first_spelling(
+        each(joined["assay"], lambda name: renamed.get(assay_key(name), name)), assay_key
+    )
     joined["sample"] = first_spelling(joined["sample"])
     return pd.DataFrame({field: pd.Series(values, dtype=values.dtype) for field, values in joined.items()})
 
@@ -131,7 +147,9 @@ def _wells(rows: Rows) -> Rows:
         "plate": each(rows["plate"], lambda plate: f"{source} [{plate}]" if plate else source),
         **{field: rows[field] for field in ("well", "sample", "assay")},
         "cq": np.where(nondetect, np.nan, cq),
-        "status": np.array(["omitted", "control", "standard", "empty", "nondetect", "failed", "ok"], object)[status],
+        "status": np.array(["omitted", "control", "standard", "empty", "nondetect", "failed", "ok"], object)[
+            status
+        ],
         "control": np.where(is_control, role, ""),
         "label": rows["label"],
     }
@@ -144,7 +162,9 @@ def _roles(rows: Rows, nondetect: np.ndarray) -> np.ndarray:
         role[each(rows["role"], lambda text: heading(text) in {"positive", "negative", "pos", "neg"}, bool)] = ""
     by_name = each(rows["sample"], lambda text: match.lastgroup if (match := _ROLE_NAME.fullmatch(text)) else "")
     role = np.where(role.astype(bool), role, by_name)
-    role[each(rows["standard"], lambda text: bool(re.fullmatch(r"[0.,]*[1-9][\d.,eE+-]*", text)), bool)] = "standard"
+    role[each(rows["standard"], lambda text: bool(re.fullmatch(r"[0.,]*[1-9][\d.,eE+-]*", text)), bool)] = (
+        "standard"
+    )
     subject, named, assayed = role == "", rows["sample"].astype(bool), rows["assay"].astype(bool)
     if named[subject].any():
         role[subject & ~named] = "empty"

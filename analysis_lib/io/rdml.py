@@ -21,7 +21,9 @@ def read_rdml(path: Path) -> list[Rows]:
     """One table per run."""
     try:
         archive = zipfile.ZipFile(io.BytesIO(read_bytes(path)))
-        part = min(archive.namelist(), key=lambda name: (name != "rdml_data.xml", not name.endswith(".xml")), default="")
+        part = min(
+            archive.namelist(), key=lambda name: (name != "rdml_data.xml", not name.endswith(".xml")), default=""
+        )
         root = ElementTree.fromstring(archive.read(part))
     except (zipfile.BadZipFile, zlib.error, KeyError, ElementTree.ParseError) as error:
         raise InputError(f"{path.name} is not valid RDML: {error}.") from error

@@ -32,7 +32,10 @@ def read_sheet(file: File, samples: Iterable[str]) -> pd.DataFrame:
     )
     above = grid.cells[:first]
     if len(above):
-        fit = [(len(find_columns(cells)) > 0 and cells.astype(bool).sum() > 1, cells.astype(bool).sum()) for cells in above]
+        fit = [
+            (len(find_columns(cells)) > 0 and cells.astype(bool).sum() > 1, cells.astype(bool).sum())
+            for cells in above
+        ]
         row = max(range(len(fit)), key=fit.__getitem__)
         header, body = list(above[row]), grid.cells[row + 1 :]
     else:
@@ -60,8 +63,12 @@ def unique_names(names: Iterable[str]) -> list[str]:
 def column(sheet: pd.DataFrame, name: str) -> pd.Series:
     """A column by its heading in any letter case, with one spelling per value and "" where it is missing."""
     matches = [c for c in sheet if c == name] or [c for c in sheet if heading(c) == heading(name)]
-    require(matches, f'There is no column "{name}". The columns that describe samples are {listing(sheet.columns)}.')
-    values = each(sheet[matches[0]].fillna(""), lambda text: "" if text.lower() in MISSING - {"-", "none"} else text)
+    require(
+        matches, f'There is no column "{name}". The columns that describe samples are {listing(sheet.columns)}.'
+    )
+    values = each(
+        sheet[matches[0]].fillna(""), lambda text: "" if text.lower() in MISSING - {"-", "none"} else text
+    )
     return pd.Series(first_spelling(values), sheet.index, dtype=object, name=matches[0])
 
 
@@ -69,22 +76,40 @@ def label_column(sheet: pd.DataFrame, target: Labels, name: str | None = None) -
     """The named column, or else the one that holds the target class."""
     if name is not None:
         return column(sheet, name)
-    wanted = {_key(label) for label in [*_split(target), *([target] if isinstance(target, str) else [])]}
+    wanted = {_key(label) for label in [*split_names(target), *([target] if isinstance(target, str) else [])]}
     holding = [c for c in sheet if wanted & set(map(_key, sheet[c].dropna().unique()))]
     usual = [c for c in sheet if heading(c) in COLUMNS["label"]]
     candidates = [c for c in holding if c in usual] or holding or usual or list(sheet.columns)
-    require(candidates, "The samples have no labels. Give a sheet with --labels, or name a column with --label-column.")
+    require(
+        candidates, "The samples have no labels. Give a sheet with --labels, or name a column with --label-column."
+    )
     require(len(candidates) == 1, f"The labels could be in {listing(candidates)}. Name one with --label-column.")
     return column(sheet, candidates[0])
 
 
-def _split(labels: Labels | None) -> list[str]:
-    parts = labels.split(",") if isinstance(labels, str) else labels or []
+def split_names(labels: Labels | None) -> list[str]:
+    """Names given as a list, or as text with commas."""
+    parts = labels.split(",") if isinstance(labels, str) else [] if labels is None else labels
     return [str(part).strip() for part in parts if str(part).strip()]
 
 
 def _key(label: str) -> str:
     return label.casefold().removesuffix(".0")
+
+
+def _present(labels: Iterable[str]) -> dict[str, str]:
+    return {_key(label): label for label in dict.fromkeys(labels) if label}
+
+
+def match_labels(labels: Iterable[str], wanted: Labels | None) -> tuple[str, ...]:
+    """The wanted labels, given as a list or with commas, as the data spell them."""
+    present = _present(labels)
+    names = [wanted] if isinstance(wanted, str) and _key(wanted) in present else split_names(wanted)
+    if unknown := [f'"{name}"' for name in names if _key(name) not in present]:
+        raise InputError(
+            f"No sample is labelled {listing(unknown)}. The labels are {listing(sorted(present.values()), 20)}."
+        )
+    return tuple(present[_key(name)] for name in names)
 
 
 @dataclass(frozen=True)
@@ -97,16 +122,9 @@ class Classes:
     @classmethod
     def choose(cls, labels: Iterable[str], target: Labels, versus: Labels | None = None) -> "Classes":
         """Match the wanted labels to those present. ``versus`` may be left out if only one label remains."""
-        present = {_key(label): label for label in pd.unique(np.asarray(labels, object)) if label}
+        present = _present(labels)
         known = f"The labels are {listing(sorted(present.values()), 20)}."
-
-        def match(wanted: Labels | None) -> tuple[str, ...]:
-            names = [wanted] if isinstance(wanted, str) and _key(wanted) in present else _split(wanted)
-            if unknown := [f'"{name}"' for name in names if _key(name) not in present]:
-                raise InputError(f"No sample is labelled {listing(unknown)}. {known}")
-            return tuple(present[_key(name)] for name in names)
-
-        first, second = match(target), match(versus)
+        first, second = (match_labels(present.values(), wanted) for wanted in (target, versus))
         require(first, f"Name the target class with --target. {known}")
         require(not set(first) & set(second), f"A label cannot be in both classes. {known}")
         if not second:

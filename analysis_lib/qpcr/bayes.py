@@ -32,7 +32,12 @@ class Bayes:
         values, target = np.asarray(score, float), np.asarray(y, bool)
         a, b = values[target], values[~target]
         require(min(len(a), len(b)) >= 2, "Each class needs at least 2 subjects.")
-        return cls((float(a.mean()), float(b.mean())), (float(a.std(ddof=1)), float(b.std(ddof=1))), (len(a), len(b)), prior)
+        return cls(
+            (float(a.mean()), float(b.mean())),
+            (float(a.std(ddof=1)), float(b.std(ddof=1))),
+            (len(a), len(b)),
+            prior,
+        )
 
     @property
     def direction(self) -> int:
@@ -104,4 +109,7 @@ class Bayes:
         """The one-tailed Student probability of a score further from each class mean; a row per class."""
         distance = [np.abs(np.asarray(score, float) - mean) for mean in self.mean]
         spread = [np.sqrt(sd**2 + np.asarray(extra)) for sd in self.sd]
-        return stdtr(np.array(self.n)[:, None] - 1, -np.array([np.atleast_1d(d / s) for d, s in zip(distance, spread, strict=True)]))
+        return stdtr(
+            np.array(self.n)[:, None] - 1,
+            -np.array([np.atleast_1d(d / s) for d, s in zip(distance, spread, strict=True)]),
+        )

@@ -14,7 +14,9 @@ def control_table(groups: pd.DataFrame) -> pd.DataFrame:
     table = amplified.groupby(["plate", "assay"], sort=False).agg(
         control_cq=("control_cq", "first"), median_sample_cq=("cq", "median"), samples_failed=("failed", "sum")
     )
-    return table.assign(verdict=np.where(table.samples_failed > 0, "contaminated", "note: far from the samples")).reset_index()
+    return table.assign(
+        verdict=np.where(table.samples_failed > 0, "contaminated", "note: far from the samples")
+    ).reset_index()
 
 
 def _measured(groups: pd.DataFrame) -> pd.DataFrame:
@@ -40,7 +42,9 @@ def plate_shifts(groups: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
     level = level.fillna(rows["sample"].map(common.mean(axis=1, skipna=False))) if common.shape[1] > 1 else np.nan
     rows = rows.assign(label=rows["sample"].map(labels).fillna(""))
     raw, normalised = _plate_effect(rows), _plate_effect(rows.assign(cq=rows.cq - level).dropna())
-    return raw.join(normalised.drop(columns="plates"), rsuffix=" after normalising").query("plates > 1").reset_index()
+    return (
+        raw.join(normalised.drop(columns="plates"), rsuffix=" after normalising").query("plates > 1").reset_index()
+    )
 
 
 def _plate_effect(rows: pd.DataFrame) -> pd.DataFrame:
@@ -79,7 +83,10 @@ def reference_stability(groups: pd.DataFrame) -> pd.DataFrame:
 def haemolysis(groups: pd.DataFrame) -> pd.DataFrame:
     """Cq(miR-23a) - Cq(miR-451a) in each sample. Red cells are rich in miR-451a: above 5 the risk is possible, above 7 high."""
     names = {assay_key(name): name for name in groups.assay.unique()}
-    pair = [next((names[key] for key in keys if key in names), None) for keys in (("mir23a3p", "mir23a"), ("mir451a", "mir451"))]
+    pair = [
+        next((names[key] for key in keys if key in names), None)
+        for keys in (("mir23a3p", "mir23a"), ("mir451a", "mir451"))
+    ]
     if None in pair:
         return pd.DataFrame(columns=["sample", "delta_cq", "risk"])
     table = _cq_table(groups[groups.assay.isin(pair)]).reindex(columns=pair).dropna()
@@ -100,5 +107,7 @@ def fold_changes(data: Measurements, y: np.ndarray, weights: np.ndarray) -> pd.D
         change = delta[y].mean() - delta[~y].mean()
         error = np.sqrt(sum(delta[side].var(ddof=1) / side.sum() for side in (y, ~y)))
         words = f"{2 ** abs(change):.3g}-fold {'up' if change < 0 else 'down'}"
-        rows.append((assay, weights[j], change, error, words + (" (with non-detects)" if data.bounded[:, j].any() else "")))
+        rows.append(
+            (assay, weights[j], change, error, words + (" (with non-detects)" if data.bounded[:, j].any() else ""))
+        )
     return pd.DataFrame(rows, columns=["assay", "weight", "ΔΔCq", "standard error", "in the target class"])

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import logit
+from scipy.special import logit, ndtr
 
 from ..errors import require
 from ..stats import class_moments, zero_sum_weights
@@ -15,7 +15,6 @@ from .noise import KNEE
 
 OUTSIDE = 0.01  # the paper's one-tailed level for a "bias" outlier
 FEWEST = 3
-PRIOR_DF = 10  # how strongly each class's variance is drawn to the pooled one
 
 
 @dataclass(frozen=True)
@@ -35,19 +34,30 @@ class Classifier:
 
     @property
     def cap(self) -> float:
-        """The largest log likelihood ratio: n subjects cannot vouch for errors much rarer than 1 in n."""
-        return float(np.log(sum(self.classes.n) + 1))
+        """The largest log likelihood ratio.
+
+        Only the m training subjects expected beyond 90:10 speak for such calls, and they cannot vouch for odds
+        above m + 1. Odds up to 19 need only that many subjects in all.
+        """
+        n, d = sum(self.classes.n), max(self.classes.d_prime, 1e-6)
+        sure = n * ndtr(d / 2 - ODDS["90:10"] / d)
+        return float(np.log(max(sure, min(n, 18)) + 1))
 
     @property
     def _doubt(self) -> tuple[float, float]:
-        """The sampling variance of a log likelihood ratio z is about a + b z². These are π a / 8 and π b / 8."""
+        """A log likelihood ratio z is stated as z / √(a + b z²); these are a and b.
+
+        Its slope is lowered by one standard error, since the confident calls come from the studies that were
+        lucky. It is then averaged over its sampling variance, by MacKay's approximation.
+        """
         share, d2 = sum(1 / n for n in self.classes.n), max(self.classes.d_prime**2, 1e-6)
-        return np.pi / 8 * d2 * share / 4, np.pi / 8 * (share / d2 + 2 / (sum(self.classes.n) - 2))
+        slope_variance = share / d2 + 2 / (sum(self.classes.n) - 2)  # relative
+        return (1 + np.sqrt(slope_variance)) ** 2 + np.pi / 8 * d2 * share / 4, np.pi / 8 * slope_variance
 
     def log_ratio(self, score: ArrayLike, extra: ArrayLike = 0.0) -> np.ndarray:
-        """Eq. 7 at even priors, averaged over its own uncertainty (MacKay's approximation), then capped."""
+        """Eq. 7 at even priors, tempered by its own uncertainty, then capped."""
         z, (a, b) = self.classes.log_odds(score, extra), self._doubt
-        return np.clip(z / np.sqrt(1 + a + b * z * z), -self.cap, self.cap)
+        return np.clip(z / np.sqrt(a + b * z * z), -self.cap, self.cap)
 
     def thresholds(self, prior: float = 0.5) -> pd.DataFrame:
         """Where the stated odds reach 10:90, 50:50 and 90:10; NaN where they never do."""
@@ -55,7 +65,7 @@ class Classifier:
         for name, level in ODDS.items():
             wanted = level - logit(prior)
             reached = abs(wanted) < self.cap and b * wanted**2 < 1
-            rows[name] = self.classes.threshold(wanted * np.sqrt((1 + a) / (1 - b * wanted**2)) if reached else np.nan)
+            rows[name] = self.classes.threshold(wanted * np.sqrt(a / (1 - b * wanted**2)) if reached else np.nan)
         return pd.DataFrame.from_dict(rows, orient="index", columns=["threshold", "error"])
 
     def decide(self, data: Measurements, prior: float = 0.5) -> dict[str, np.ndarray]:
@@ -70,7 +80,9 @@ class Classifier:
         helps = np.where(log_odds >= 0, 1, -1)[:, None] * self.classes.direction * self.weights > 0
         problem, fine = data.problem.copy(), ~data.problem.astype(bool)
         for i, j in np.argwhere(data.bounded & (self.references | ~helps) & fine[:, None]):
-            why = "a reference should always amplify" if self.references[j] else "its bound does not settle the call"
+            why = (
+                "a reference should always amplify" if self.references[j] else "its bound does not settle the call"
+            )
             problem[i] += f"{data.assays[j]}: not detected, and {why}; "
         outside = fine & ~data.bounded.any(axis=1) & (self.usual.tail(score, extra).max(axis=0) < OUTSIDE)
         problem[outside] += "the score lies outside both classes; "
@@ -112,7 +124,9 @@ def fit_classifier(
     references = _references(data.cq, y)
     sound = ~(data.bounded & references).any(axis=1)
     cq, variance, y = data.cq[sound], data.variance[sound], y[sound]
-    require(min(y.sum(), (~y).sum()) >= 2, "Too few subjects: a class has fewer than 2 with every reference detected.")
+    require(
+        min(y.sum(), (~y).sum()) >= 2, "Too few subjects: a class has fewer than 2 with every reference detected."
+    )
     learned = weights is None
     weights = learn_weights(cq, y, start) if weights is None else weights
     score = held_out = cq @ weights
@@ -126,7 +140,9 @@ def fit_classifier(
             held_out[out] = centre + (others[out] - middle) * spread / max(unit, 1e-9)
     n = (int(y.sum()), int((~y).sum()))
     df, own = np.array(n) - 1, np.array([held_out[side].var(ddof=1) for side in (y, ~y)])
-    sd = np.sqrt((df * own + PRIOR_DF * np.average(own, weights=df)) / (df + PRIOR_DF))
+    # Chance differences between the variances would rule the tails, so they count only beyond 2 standard errors.
+    belief = max(0, 1 - 4 * np.sum(2 / df) / (np.diff(np.log(own + 1e-12))[0] ** 2 + 1e-12))
+    sd = np.sqrt(belief * own + (1 - belief) * np.average(own, weights=df))
     gap, full_gap = (values[y].mean() - values[~y].mean() for values in (held_out, score))
     half = np.sign(full_gap) * max(np.sign(full_gap) * gap, 1e-6) / 2
     spreads = (float(sd[0]), float(sd[1]))
@@ -161,5 +177,7 @@ def cross_validate(
     for out in (fold == k for k in range(fold.max() + 1)):
         parts.append(fit_classifier(data[~out], y[~out], weights, start).decide(data[out], prior))
     order = np.argsort(np.argsort(fold, kind="stable"))
-    columns = {name: np.concatenate([part[name] for part in parts])[order] for name in ("rank", "log_odds", "problem")}
+    columns = {
+        name: np.concatenate([part[name] for part in parts])[order] for name in ("rank", "log_odds", "problem")
+    }
     return pd.DataFrame({"target": y, **columns}, pd.Index(data.samples, dtype=object))

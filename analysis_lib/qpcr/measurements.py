@@ -25,6 +25,14 @@ class Measurements:
     problem: np.ndarray
     remark: np.ndarray
 
+    @classmethod
+    def exact(cls, cq: pd.DataFrame) -> "Measurements":
+        """A table of Cq values, all detected and without replicate noise."""
+        values, blank = cq.to_numpy(float), np.full(len(cq), "", object)
+        return cls(
+            cq.index.to_numpy(), list(cq.columns), values, 0 * values, np.zeros(values.shape, bool), blank, blank
+        )
+
     def __getitem__(self, rows: np.ndarray) -> "Measurements":
         arrays = (self.cq, self.variance, self.bounded, self.problem, self.remark)
         return Measurements(self.samples[rows], self.assays, *(array[rows] for array in arrays))
@@ -61,7 +69,9 @@ def measure(groups: pd.DataFrame, limits: Mapping[str, float]) -> Measurements:
     variance[cells], bounded[cells] = groups.variance, share < 1
     problem, remark = np.full(len(samples), "", object), np.full(len(samples), "", object)
     remarked = groups[groups.reason.to_numpy().astype(bool)]
-    for i, assay, reason, usable in zip(remarked.row, remarked.assay, remarked.reason, remarked.usable, strict=True):
+    for i, assay, reason, usable in zip(
+        remarked.row, remarked.assay, remarked.reason, remarked.usable, strict=True
+    ):
         (remark if usable else problem)[i] += f"{assay}: {reason}; "
     absent = np.ones(shape, bool)
     absent[cells] = False

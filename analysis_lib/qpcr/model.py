@@ -90,8 +90,13 @@ class Model:
             weights, limits = (np.array([float(a[key]) for a in assays]) for key in ("weight", "detection_limit"))
             names, references = [str(a["name"]) for a in assays], np.array([bool(a["reference"]) for a in assays])
             variances = {name: _pair(value) for name, value in noise["assays"].items()}
-            replicates = NoiseModel(variances, _pair(noise["pooled"]), _pair(noise["growth"]), float(noise["alpha"]))
-            require(weights.any() and len(set(names)) == len(names) and 0 < replicates.alpha < 0.5, "its assays or alpha")
+            replicates = NoiseModel(
+                variances, _pair(noise["pooled"]), _pair(noise["growth"]), float(noise["alpha"])
+            )
+            require(
+                weights.any() and len(set(names)) == len(names) and 0 < replicates.alpha < 0.5,
+                "its assays or alpha",
+            )
             require(np.min([*variances.values(), replicates.pooled]) > 0 <= min(replicates.growth), "its noise")
             return cls(
                 tuple(map(str, saved["target"])), tuple(map(str, saved["versus"])),

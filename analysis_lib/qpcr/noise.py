@@ -62,7 +62,9 @@ class NoiseModel:
     @property
     def table(self) -> pd.DataFrame:
         """Each assay's σ, and the limits that new groups of 2, 3 and 4 wells get below Cq 30."""
-        rows = pd.DataFrame.from_dict(self.assays | {"(any other)": self.pooled}, orient="index", columns=["sigma", "df"])
+        rows = pd.DataFrame.from_dict(
+            self.assays | {"(any other)": self.pooled}, orient="index", columns=["sigma", "df"]
+        )
         new = pd.DataFrame({"assay": rows.index, "cq": KNEE})
         limits = {f"limit, {n} wells": self.limit(new.assign(detected=n)) for n in (2, 3, 4)}
         return rows.assign(sigma=np.sqrt(rows.sigma), **limits).rename_axis("assay")

@@ -54,8 +54,13 @@ class Session:
     def from_wells(cls, wells: pd.DataFrame, target: str, replicates: int = 3, alpha: float = 0.05) -> Self:
         groups, labels = summarise_replicates(wells), wells.groupby("sample", sort=False).label.first()
         full = groups[groups.detected == replicates]
-        require(replicates >= 2 and len(full), f"No sample has {replicates} replicates of an assay; at least 2 are needed.")
-        cq, sd = (full.pivot(index="sample", columns="assay", values=name).reindex(labels.index) for name in ("cq", "sd"))
+        require(
+            replicates >= 2 and len(full),
+            f"No sample has {replicates} replicates of an assay; at least 2 are needed.",
+        )
+        cq, sd = (
+            full.pivot(index="sample", columns="assay", values=name).reindex(labels.index) for name in ("cq", "sd")
+        )
         classes = Classes.choose(labels, target)
         return cls(cq, sd, classes.encode(labels).astype(bool), classes.names, replicates, alpha)
 
@@ -90,13 +95,17 @@ class Session:
 
     def scores(self, texts: Mapping[str, str], on: str | None = None) -> pd.DataFrame:
         """A column per score, and ``target``. With ``on``, only the subjects that qualify for that score."""
-        table = pd.DataFrame({name: self.score(text) for name, text in texts.items()}, self.y.index).assign(target=self.y)
+        table = pd.DataFrame({name: self.score(text) for name, text in texts.items()}, self.y.index).assign(
+            target=self.y
+        )
         return table.dropna(how="all", subset=list(texts)) if on is None else table.loc[self.score(on).index]
 
 
 def each_score(scores: pd.DataFrame) -> dict[str, tuple[pd.Series, pd.Series]]:
     """The values and classes of each column of :meth:`Session.scores`, without its gaps."""
-    return {name: (scores[name].dropna(), scores.target[scores[name].notna()]) for name in scores.columns.drop("target")}
+    return {
+        name: (scores[name].dropna(), scores.target[scores[name].notna()]) for name in scores.columns.drop("target")
+    }
 
 
 def describe_classes(scores: pd.DataFrame) -> pd.DataFrame:
@@ -105,10 +114,20 @@ def describe_classes(scores: pd.DataFrame) -> pd.DataFrame:
     for name, (score, y) in each_score(scores).items():
         rows[name] = row = {}
         for side, values in (("target", score[y]), ("versus", score[~y])):
-            normal = stats.shapiro(values.iloc[:: (len(values) - 1) // 5000 + 1]).pvalue if len(values) > 2 else np.nan
-            summary = {"n": len(values), "mean": values.mean(), "sd": values.std(), "se": values.sem(), "shapiro_p": normal}
+            normal = (
+                stats.shapiro(values.iloc[:: (len(values) - 1) // 5000 + 1]).pvalue if len(values) > 2 else np.nan
+            )
+            summary = {
+                "n": len(values),
+                "mean": values.mean(),
+                "sd": values.std(),
+                "se": values.sem(),
+                "shapiro_p": normal,
+            }
             row |= {f"{key}_{side}": value for key, value in summary.items()}
-        row["welch_p"], row["student_p"] = (stats.ttest_ind(score[y], score[~y], equal_var=e).pvalue for e in (False, True))
+        row["welch_p"], row["student_p"] = (
+            stats.ttest_ind(score[y], score[~y], equal_var=e).pvalue for e in (False, True)
+        )
     return pd.DataFrame.from_dict(rows, orient="index").rename_axis("score")
 
 
@@ -128,7 +147,9 @@ def threshold_table(scores: pd.DataFrame, prior: float = 0.5) -> pd.DataFrame:
     """Table 4."""
     tables = {name: Bayes.fit(*data, prior).thresholds.stack() for name, data in each_score(scores).items()}
     table = pd.DataFrame(tables).T.rename_axis("score")
-    return table.set_axis([odds if kind == "threshold" else f"{odds} error" for odds, kind in table.columns], axis=1)
+    return table.set_axis(
+        [odds if kind == "threshold" else f"{odds} error" for odds, kind in table.columns], axis=1
+    )
 
 
 def confusion_table(scores: pd.DataFrame, prior: float = 0.5) -> pd.DataFrame:
@@ -139,7 +160,12 @@ def confusion_table(scores: pd.DataFrame, prior: float = 0.5) -> pd.DataFrame:
         zone = bayes.zone(score)
         right = (zone >= 2) == y
         counts = [" ".join(map(str, np.bincount(zone[side], minlength=4))) for side in (y, ~y)]
-        rates = right.mean(), (right & (zone % 3 == 0)).mean(), *bayes.predicted_accuracy, auc(y, bayes.direction * score)
+        rates = (
+            right.mean(),
+            (right & (zone % 3 == 0)).mean(),
+            *bayes.predicted_accuracy,
+            auc(y, bayes.direction * score),
+        )
         rows[name] = (*counts, int((zone % 3 > 0).sum()), *rates)
     columns = "zones_target zones_versus grey accuracy accuracy_at_90_10 predicted predicted_error auc"
     return pd.DataFrame.from_dict(rows, orient="index", columns=columns.split()).rename_axis("score")
@@ -149,11 +175,17 @@ def correlation_table(scores: pd.DataFrame, pairs: list[tuple[str, str]], classe
     """Table 6, with the coefficient c of Eq. 9 and the factor √(1 - r²) by which it narrows the first score."""
     rows = {}
     for a, b in pairs:
-        for name, part in zip(("all", *classes), (scores, scores[scores.target], scores[~scores.target]), strict=True):
+        for name, part in zip(
+            ("all", *classes), (scores, scores[scores.target], scores[~scores.target]), strict=True
+        ):
             both = part[[a, b]].dropna()
             r, p = stats.pearsonr(both[a], both[b])
             rows[f"{a} ~ {b}", name] = (len(both), r, p, -r * both[a].std() / both[b].std(), np.sqrt(1 - r * r))
-    return pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows, names=["pair", "subjects"]), ["n", "r", "p", "c", "narrowing"])
+    return pd.DataFrame(
+        rows.values(),
+        pd.MultiIndex.from_tuples(rows, names=["pair", "subjects"]),
+        ["n", "r", "p", "c", "narrowing"],
+    )
 
 
 def apply_to(session: Session, text: str, bayes: Bayes, outside: float = 0.01) -> pd.DataFrame:

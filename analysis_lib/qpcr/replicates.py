@@ -24,12 +24,16 @@ def summarise_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     named = wells["sample"].to_numpy().astype(bool) & wells.assay.to_numpy().astype(bool)
     if (unnamed := (ok | nondetect) & ~named).any():
         first = wells[unnamed].iloc[0]
-        raise InputError(f"{first.plate} has wells with no {'assay' if first['sample'] else 'sample'} name. Give a --plate-map.")
+        raise InputError(
+            f"{first.plate} has wells with no {'assay' if first['sample'] else 'sample'} name. Give a --plate-map."
+        )
     require((ok | nondetect).any(), f"{listing(wells.plate.unique())}: no well belongs to a sample.")
     rows = ok | nondetect
     lost = wells[~rows & named]
     rows[np.flatnonzero(~rows & named)] = lost.status.isin(["failed", "omitted"]) & (lost.control == "")
-    part = wells[["plate", "sample", "assay"]].assign(cq=wells.cq.where(ok), n=ok | nondetect, lost=~(ok | nondetect))
+    part = wells[["plate", "sample", "assay"]].assign(
+        cq=wells.cq.where(ok), n=ok | nondetect, lost=~(ok | nondetect)
+    )
     by = part[rows].groupby(["plate", "sample", "assay"], sort=False)
     groups = by[["n", "lost"]].sum().assign(detected=by.cq.count(), cq=by.cq.mean(), sd=by.cq.std()).reset_index()
     _check_arms(groups)
@@ -77,7 +81,10 @@ def check_replicates(groups: pd.DataFrame, noise: NoiseModel, *, own: bool = Fal
     code = np.select([test for test, _ in tests.values()], range(len(tests)), len(tests))
     variance = np.fmax(noise.variance(groups)[0], sd**2) / np.maximum(detected, 1)
     checked = groups.assign(
-        sd_limit=limit, variance=np.where(detected > 0, variance, 0), flag=np.array([*tests, "ok"])[code], usable=code >= 4
+        sd_limit=limit,
+        variance=np.where(detected > 0, variance, 0),
+        flag=np.array([*tests, "ok"])[code],
+        usable=code >= 4,
     )
     reason, remarked = np.full(len(groups), "", object), code < len(tests)
     reason[remarked] = [tests[row["flag"]][1].format(**row) for row in checked[remarked].to_dict("records")]

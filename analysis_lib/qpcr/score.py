@@ -18,12 +18,17 @@ Term = dict[str, float]
 
 def parse_score(text: str, assays: Iterable[str], where: str = "The data") -> pd.Series:
     """The weight of each assay in a sum of multiples. Quote a name that could be read as a number."""
-    require(len(text) <= 2000 and text.count("(") <= 50, "The score is too long: at most 2,000 characters and 50 brackets.")
+    require(
+        len(text) <= 2000 and text.count("(") <= 50,
+        "The score is too long: at most 2,000 characters and 50 brackets.",
+    )
     parser = _Parser(text, _tokens(text.translate(_SIGNS), list(assays), where))
     term = parser.sum()
     if parser.tokens:
         raise parser.error()
-    require(not term.pop(_CONSTANT, 0), f'The score "{text}" adds a constant. Leave it out: the threshold is learned.')
+    require(
+        not term.pop(_CONSTANT, 0), f'The score "{text}" adds a constant. Leave it out: the threshold is learned.'
+    )
     weights = pd.Series(term, dtype=float).round(12)
     require(np.isfinite(weights).all() and weights.any(), f'The score "{text}" gives no assay a usable weight.')
     return weights[weights != 0]
@@ -34,7 +39,9 @@ def _tokens(text: str, assays: list[str], where: str) -> list[str | Term]:
     known = {assay_key(name): name for name in assays}
     tokens: list[str | Term] = []
     while text := text.lstrip():
-        ends = [m.start() for m in re.finditer(r"[-+*/()\s]|$", text) if m.start() and text[m.start() - 1] not in "- "]
+        ends = [
+            m.start() for m in re.finditer(r"[-+*/()\s]|$", text) if m.start() and text[m.start() - 1] not in "- "
+        ]
         end = max((end for end in ends if assay_key(text[:end]) in known and " - " not in text[:end]), default=0)
         if re.match(r"-[35]p\b", text[end:], re.I):
             end = 0
@@ -65,7 +72,9 @@ class _Parser:
         self.text, self.tokens = text, tokens
 
     def error(self) -> InputError:
-        return InputError(f'Cannot read the score "{self.text}". Write a sum of multiples of assays, like "A - 0.5*B - 0.5*C".')
+        return InputError(
+            f'Cannot read the score "{self.text}". Write a sum of multiples of assays, like "A - 0.5*B - 0.5*C".'
+        )
 
     def take(self, *symbols: str) -> str | Term | None:
         return self.tokens.pop(0) if self.tokens and self.tokens[0] in symbols else None
@@ -105,5 +114,6 @@ class _Parser:
 
 def format_score(weights: pd.Series) -> str:
     """The score as text, with weights to three significant digits."""
-    terms = [f"{'-' if w < 0 else '+'} {abs(w):.3g}*{name}".replace(" 1*", " ", 1) for name, w in weights.items()]
+    ordered = weights.iloc[np.lexsort((-weights.abs(), weights < 0))]
+    terms = [f"{'-' if w < 0 else '+'} {abs(w):.3g}*{name}".replace(" 1*", " ", 1) for name, w in ordered.items()]
     return " ".join(terms).removeprefix("+ ")

@@ -16,5 +16,5 @@ from .roc import (
 
 __all__ = [
     "auc", "auc_by_row", "auc_interval", "class_moments", "compare_aucs", "confusion", "delong", "predictive_values",
-    "roc_curve", "subjects_needed", "wilson", "zero_sum_weights",
+    "roc_curve", "scorecard", "subjects_needed", "wilson", "zero_sum_weights",
 ]  # fmt: skip

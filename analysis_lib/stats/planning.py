@@ -27,7 +27,9 @@ def subjects_needed(
     def width(measure: str, n: int) -> float:
         target, versus = n * prevalence, n * (1 - prevalence)
         size = target if measure == "sensitivity" else versus
-        low, high = auc_interval(auc, target, versus) if measure == "auc" else wilson(expected[measure] * size, size)
+        low, high = (
+            auc_interval(auc, target, versus) if measure == "auc" else wilson(expected[measure] * size, size)
+        )
         return high - low
 
     rows = {}

@@ -16,7 +16,11 @@ def grow_trees(
     """
     p, n = order.shape
     leaves = 2**depth
-    column, cut, leaf = np.zeros((trees, leaves), np.int64), np.full((trees, leaves), np.inf), np.zeros((trees, leaves))
+    column, cut, leaf = (
+        np.zeros((trees, leaves), np.int64),
+        np.full((trees, leaves), np.inf),
+        np.zeros((trees, leaves)),
+    )
     margin, residual, node = np.full(n, start), np.empty(n), np.empty(n, np.uint32)
     reciprocal = np.zeros(n + 1)
     for i in range(1, n + 1):

@@ -87,7 +87,9 @@ def _line_search(
 
 
 @fast
-def _quadratic(hessian: np.ndarray, slope: np.ndarray, start: np.ndarray, penalty: float, tolerance: float) -> np.ndarray:
+def _quadratic(
+    hessian: np.ndarray, slope: np.ndarray, start: np.ndarray, penalty: float, tolerance: float
+) -> np.ndarray:
     """The lasso on a quadratic model. Coordinate descent finds the signs, and a linear solve finishes the job."""
     m = len(start)
     w, support = start.copy(), np.zeros(m, np.int64)

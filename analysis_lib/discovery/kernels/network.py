@@ -11,7 +11,9 @@ MEMORY = 10
 
 
 @fast
-def loss_and_gradient(theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, gradient: np.ndarray) -> float:
+def loss_and_gradient(
+    theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, gradient: np.ndarray
+) -> float:
     """``data`` starts with a column of ones. ``theta`` is a row of it per hidden unit, then the output layer."""
     n, p = data.shape
     units = (len(theta) - 1) // (p + 1)

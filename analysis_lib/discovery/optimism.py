@@ -1,0 +1,39 @@
+"""Deliberately leaky studies, to measure how much each shortcut inflates an AUC."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+
+import pandas as pd
+
+from .cohort import Cohort
+from .explore import filtered_logs
+from .fold import fit_fold
+from .models import Network
+from .selectors import Fixed
+from .splits import Splitter
+from .study import run_study
+
+
+def measure_optimism(
+    cohort: Cohort, selectors: Iterable[str], models: Iterable[str], splitter: Splitter, networks: int = 100
+) -> pd.DataFrame:
+    """A row per split, and a column per way of reporting it.
+
+    Where no winner is chosen, the figure is the mean of all pipelines.
+    "Selecting on all" also fits the filter and ComBat to all samples. The last column adds ``networks`` weakly
+    penalised networks from different starts to the candidates, for each selector.
+    """
+    selectors, models = list(selectors), list(models)
+    whole = fit_fold(cohort, None, selectors, ())
+    lists = {name: Fixed(list(whole.features[subset])) for name, subset in whole.subsets.items()}
+    adjusted = replace(cohort, values=filtered_logs(cohort), scale="log", batch=None)
+    tries = {f"network {i}": Network(alpha=0.1, iterations=5 + i % 25, random_state=i) for i in range(networks)}
+    honest = run_study(cohort, selectors, models, splitter=splitter, within_batch=False).fold_aucs
+    leaky, retried = (run_study(adjusted, lists, chosen, splitter=splitter).fold_aucs for chosen in (models, tries))
+    return pd.DataFrame({
+        "no shortcut": honest.mean(axis=1),
+        "selecting on all samples": leaky.mean(axis=1),
+        "winner chosen on the test set": honest.max(axis=1),
+        "both": leaky.max(axis=1),
+        f"both, and the best of {networks} networks": pd.concat([leaky, retried], axis=1).max(axis=1),
+    })  # fmt: skip

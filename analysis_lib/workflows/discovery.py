@@ -1,0 +1,288 @@
+"""From a matrix to a candidate panel, and a locked panel on an external cohort."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, replace
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from .. import __version__, stats
+from ..discovery import (
+    Cohort, CrossValidation, Estimate, LeaveBatchOut, Panel, Permutation, Study, batch_only_auc, checks, fit_fold,
+    make_cohort, merge_cohorts, permutation_test, run_study,
+)  # fmt: skip
+from ..discovery.candidate import Candidate
+from ..discovery.covariates import Covariates, compare_covariates, encode_covariates
+from ..discovery.estimates import Bootstrap
+from ..discovery.explore import filtered_logs, principal_components
+from ..discovery.fold import PANEL, TEAM_SELECTORS, Choices, Fold
+from ..discovery.models import TEAM_MODELS
+from ..discovery.workers import cluster
+from ..errors import listing, require
+from ..io import Matrix, find_assay, read_matrix
+from ..io.grid import File
+from ..io.locked import checksums
+from ..io.plates import list_files
+from ..io.sheets import Labels, split_names, unique_names
+from .plates import is_simulated
+
+Files = File | Iterable[File]
+SIGNIFICANCE = 0.05
+MOST_FITS = 2_000_000
+
+
+@dataclass(frozen=True)
+class Discovery:
+    """Where batch and class cannot be told apart, only the cohort and the summary are filled in."""
+
+    cohort: Cohort
+    splitter: CrossValidation
+    inputs: list[Path]
+    components: pd.DataFrame
+    summary: dict[str, Any]
+    study: Study | None = None
+    candidate: Candidate | None = None
+    assays: pd.DataFrame | None = None
+    permutation: Permutation | None = None
+    covariates: Covariates | None = None
+    left_out: pd.DataFrame | None = None
+
+
+def _paths(files: Files | None) -> list[Path]:
+    return [] if files is None else [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
+
+
+def _read(
+    matrices: Files, labels: Files | None, scale: str | None, describing: list[str | None]
+) -> dict[str, Matrix]:
+    """With as many sheets as matrices, each has its own; otherwise each matrix gets them all."""
+    paths, sheets = _paths(matrices), _paths(labels)
+    scales = split_names(scale) or [None]
+    require(paths and len(scales) in (1, len(paths)), "Give a matrix, and one --scale or one for each matrix.")
+    names = [path.name.split(".")[0] for path in paths]
+    names = unique_names(
+        names if len(set(names)) == len(names) else [f"{p.resolve().parent.name}/{p.stem}" for p in paths]
+    )
+    return {
+        name: read_matrix(
+            path, sheets=[sheets[i]] if len(sheets) == len(paths) else sheets, scale=scales[i % len(scales)],
+            describing=filter(None, describing),
+        )
+        for i, (name, path) in enumerate(zip(names, paths, strict=True))
+    }  # fmt: skip
+
+
+def discover(
+    matrices: Files | Cohort, *, target: Labels = (), versus: Labels | None = None, labels: Files | None = None,
+    label_column: str | None = None, scale: str | None = None, batch: str | None = None, group: str | None = None,
+    covariates: Labels = (), panel_size: int = 5, require_assays: Labels = (), exclude: Labels = (),
+    selectors: Choices = TEAM_SELECTORS, models: Choices = TEAM_MODELS, folds: int = 5, repeats: int = 4,
+    permutations: int = 199, seed: int = 0, jobs: int = -1, scheduler: str | None = None, progress: bool = True,
+) -> Discovery:  # fmt: skip
+    """Choose a panel, and measure it and the larger pipelines by nested cross-validation.
+
+    Several matrices are merged, and also validated by leaving out each in turn. ``selectors`` and ``models``
+    are names, or mappings from names to your own scikit-learn estimators.
+    """
+    require(
+        permutations == 0 or permutations >= 19, "Use 0 permutations, or at least 19: fewer cannot reach p = 0.05."
+    )
+    require(
+        folds * repeats * (permutations + 100) <= MOST_FITS,
+        f"Folds x repeats x (permutations + 100) is past the limit of {MOST_FITS:,}.",
+    )
+    require(0 <= seed < 2**32, "The seed must lie between 0 and 2**32 - 1.")
+    covariates, studies, inputs = split_names(covariates), {}, []
+    if isinstance(matrices, Cohort):
+        cohort = matrices
+    else:
+        read = _read(matrices, labels, scale, [label_column, batch, group, *covariates])
+        studies = {
+            name: make_cohort(m, target, versus, label=label_column, batch=batch, group=group)
+            for name, m in read.items()
+        }
+        cohort = merge_cohorts(studies) if len(studies) > 1 else next(iter(studies.values()))
+        inputs = list_files(_paths(matrices), _paths(labels)) + _paths(labels)
+    excluded = [find_assay(name, [*cohort.values, *cohort.samples], "The matrix") for name in split_names(exclude)]
+    required = tuple(
+        dict.fromkeys(find_assay(name, cohort.values, "The matrix") for name in split_names(require_assays))
+    )
+    require(not set(required) & set(excluded), "An assay cannot be both required and excluded.")
+    if excluded:
+        cohort = replace(cohort, values=cohort.values.drop(columns=excluded, errors="ignore"))
+    splitter, panel = CrossValidation(folds, repeats, seed), Panel(panel_size, required)
+    splitter.split(cohort.y, cohort.person)
+    checks.refuse_leaks(cohort)
+    known, whole = encode_covariates(cohort, covariates), fit_fold(cohort, None, (), (), panel)
+    require(
+        len(whole.features) >= panel_size,
+        f"Only {len(whole.features)} features pass the filter. Lower --panel-size.",
+    )
+    summary = _blank_summary(cohort, whole, splitter)
+    result = Discovery(
+        cohort, splitter, inputs, principal_components(filtered_logs(cohort, adjusted=False)), summary
+    )
+    if checks.is_confounded(cohort):
+        summary["verdict"] = (
+            "No evidence of a signal can come from these data: batch and class cannot be told apart. No AUC is quoted. "
+            "Measure samples of both classes in the same batches."
+        )
+        return result
+    with cluster(scheduler):
+        sizes = range(2, min(max(8, panel_size), len(whole.features)) + 1)
+        study = run_study(
+            cohort, selectors, models, splitter=splitter, panel=panel, sizes=sizes, jobs=jobs, progress=progress
+        )
+        require(
+            np.isfinite(study.estimate().low),
+            "Too few samples share a batch and a fold with the other class. Use fewer --folds.",
+        )
+        test = None
+        if permutations:
+            test = permutation_test(
+                cohort,
+                panel=panel,
+                permutations=permutations,
+                splitter=splitter,
+                seed=seed,
+                jobs=jobs,
+                progress=progress,
+            )
+    assays = _describe(whole, panel_size, study)
+    summary |= _findings(study, test, assays)
+    evidence = {
+        key: summary[key]
+        for key in ("verdict", "panel_auc", "panel_auc_low", "panel_auc_high", "p_value", "simulated")
+    }
+    evidence |= {
+        "substitutes": dict(zip(assays.assay, assays.substitutes, strict=True)),
+        "mirdx": __version__,
+        "input_sha256": checksums(inputs),
+    }
+    compared = compare_covariates(study, panel, known) if known else None
+    if compared:
+        summary["covariates"] = {"follows": compared.follows.to_dict("records")}
+        summary["covariates"] |= {name: vars(getattr(compared, name)) for name in ("alone", "with_panel", "gain")}
+    left_out = _leave_studies_out(cohort, panel) if len(studies) > 1 else None
+    if left_out is not None:
+        summary["leave_one_study_out"] = left_out.to_dict("records")
+    candidate = Candidate(assays.set_index("assay").weight, *cohort.classes, evidence)
+    return replace(
+        result,
+        study=study,
+        candidate=candidate,
+        assays=assays,
+        permutation=test,
+        covariates=compared,
+        left_out=left_out,
+    )
+
+
+def _blank_summary(cohort: Cohort, whole: Fold, splitter: CrossValidation) -> dict[str, Any]:
+    notes, combat = list(cohort.notes), whole.preprocessor.combat
+    if combat is not None and len(combat.unadjusted_):
+        notes.append(
+            f"Constant within a batch, so not corrected for batch: {listing(whole.features[combat.unadjusted_])}."
+        )
+    unknown = (
+        "verdict panel panel_auc panel_auc_low panel_auc_high p_value auc auc_low auc_high best_selector best_model"
+    )
+    return {
+        **dict.fromkeys(unknown.split()), "signal": False, "target": cohort.classes[0], "versus": cohort.classes[1],
+        "n_target": cohort.y.sum(), "n_versus": (~cohort.y).sum(), "features": cohort.values.shape[1],
+        "features_after_filter": len(whole.features), "scale": cohort.scale, "within_batch": cohort.batch is not None,
+        "batch_only_auc": None if cohort.batch is None else batch_only_auc(cohort, splitter),
+        "simulated": is_simulated(cohort.values.index), "warnings": checks.technical_warnings(cohort), "notes": notes,
+    }  # fmt: skip
+
+
+def _describe(whole: Fold, size: int, study: Study) -> pd.DataFrame:
+    assert whole.search is not None
+    members, weights, _ = whole.panels[size]
+    substitutes, names = whole.search.substitutes(size), whole.features[members]
+    table = pd.DataFrame({
+        "assay": names, "weight": weights / max(weights[weights > 0].sum(), 1e-12),
+        "frequency": study.frequencies[PANEL[0]].reindex(names).fillna(0).to_numpy(),
+        "substitutes": [list(whole.features[substitutes[member]]) for member in members],
+    })  # fmt: skip
+    return table.sort_values("weight", ascending=False, ignore_index=True)
+
+
+def _findings(study: Study, test: Permutation | None, assays: pd.DataFrame) -> dict[str, Any]:
+    panel, best, (target, versus) = study.estimate(), study.corrected, study.cohort.classes
+    figure = f"cross-validated AUC {panel}" + " within batches" * (study.cohort.batch is not None)
+    signal = None if test is None else test.p_value <= SIGNIFICANCE and panel.auc > 0.5
+    if test is None:
+        verdict = f"Whether there is a signal was not tested, as no permutations were run. The candidate panel has a {figure}."
+    elif signal:
+        verdict = (
+            f"There is a signal: a candidate panel of {len(assays)} assays tells {target} from {versus} with a {figure}, "
+            f"p = {test.p_value:.2g}. Confirm it by qPCR in new subjects."
+        )
+    else:
+        verdict = (
+            f"No evidence of a signal: shuffled labels often do as well as this panel (p = {test.p_value:.2g}), whose "
+            f"{figure.replace('AUC', 'AUC is')}. Do not order these assays on these data alone."
+        )
+    found = {"verdict": verdict, "signal": signal, "panel": list(assays.assay), "p_value": test and test.p_value}
+    for prefix, estimate in (("panel_auc", panel), ("auc", best)):
+        found |= {prefix: estimate.auc, f"{prefix}_low": estimate.low, f"{prefix}_high": estimate.high}
+    return found | {"best_selector": study.winner[0], "best_model": study.winner[1]}
+
+
+def _leave_studies_out(cohort: Cohort, panel: Panel) -> pd.DataFrame:
+    source, rows = cohort.samples["study"].to_numpy(), []
+    for split in LeaveBatchOut(source).split(cohort.y, cohort.person):
+        scores = fit_fold(cohort, split[0], (), (), panel).scores(cohort.logs.to_numpy()[split[1]])
+        estimate = Bootstrap(cohort.y, cohort.person, cohort.batch, [split], [scores]).estimate(0)
+        rows.append({"study left out": source[split[1][0]], "samples": len(split[1]), **vars(estimate)})
+    return pd.DataFrame(rows)
+
+
+@dataclass(frozen=True)
+class Validation:
+    """A locked panel's scores in an external cohort."""
+
+    candidate: Candidate
+    scores: pd.DataFrame
+    estimate: Estimate
+    summary: dict[str, Any]
+    inputs: list[Path]
+
+
+def validate(
+    panel: Candidate | File, matrix: File, *, target: Labels | None = None, versus: Labels | None = None,
+    labels: Files | None = None, label_column: str | None = None, scale: str | None = None, batch: str | None = None,
+    group: str | None = None, aliases: Mapping[str, str] | None = None,
+) -> Validation:  # fmt: skip
+    """Score an external cohort with a panel's weights as they are. Nothing is fitted, not even the direction."""
+    candidate = panel if isinstance(panel, Candidate) else Candidate.load(panel)
+    (data,) = _read(matrix, labels, scale, [label_column, batch, group]).values()
+    renamed = {find_assay(old, data.values, Path(matrix).name): new for old, new in (aliases or {}).items()}
+    data = replace(data, values=data.values.rename(columns=renamed))
+    score = candidate.score(data, Path(matrix).name)
+    scored, gaps = score.notna(), score.index[score.isna()]
+    complete = replace(data, values=data.values[scored], samples=data.samples[scored])
+    cohort = make_cohort(
+        complete, target or candidate.target.split("+"), versus, label=label_column, batch=batch, group=group
+    )
+    require(
+        not checks.is_confounded(cohort),
+        "Batch and class cannot be told apart in this cohort, so it can validate nothing.",
+    )
+    swapped = cohort.classes[0].casefold() == candidate.versus.casefold()
+    rows, values = np.arange(len(cohort.y)), score[cohort.values.index].to_numpy() * (-1 if swapped else 1)
+    estimate = Bootstrap(cohort.y, cohort.person, cohort.batch, [(rows[:0], rows)], [values[:, None]]).estimate(0)
+    verdict = "The locked panel holds up" if estimate.low > 0.5 else "No evidence that the locked panel works"
+    notes = [*cohort.notes, *[f"Not scored, as an assay is missing: {listing(gaps, len(gaps))}."] * bool(len(gaps))]
+    summary = {
+        "verdict": f"{verdict} in this cohort: AUC {estimate}.", "auc": estimate.auc, "auc_low": estimate.low,
+        "auc_high": estimate.high, "n_target": cohort.y.sum(), "n_versus": (~cohort.y).sum(),
+        "simulated": is_simulated(score.index), "warnings": checks.technical_warnings(cohort), "notes": notes,
+    }  # fmt: skip
+    scores = pd.DataFrame({"sample": cohort.values.index, "score": values, "target": cohort.y})
+    inputs = _paths(matrix) + _paths(labels) + ([] if isinstance(panel, Candidate) else [Path(panel)])
+    return Validation(candidate, scores, estimate, summary, inputs)
