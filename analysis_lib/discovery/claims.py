@@ -25,7 +25,11 @@ def check_claims(study: Study, selector: str, size: int, marker: str) -> pd.Data
         ),
         (
             f"it keeps {size} miRNAs",
-            "holds" if np.median(sizes) == size else "does not hold",
+            "holds"
+            if sizes.count(size) > len(sizes) / 2
+            else "only as the median"
+            if np.median(sizes) == size
+            else "does not hold",
             f"It kept {min(sizes)} to {max(sizes)} (median {np.median(sizes):.0f}), and {size} in {sizes.count(size)} of {len(sizes)} folds.",
         ),
         (

@@ -1,19 +1,51 @@
-"""Descriptions of a whole cohort, for figures. Nothing here feeds an estimate."""
+"""Descriptions of a cohort and of selections, for figures and tables. Nothing here feeds an estimate."""
+
+from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
 
+from ..io.names import assay_key
 from ..stats import auc_by_row
+from .base import Selector
 from .cohort import Cohort
-from .preprocess import DETECTED, Preprocessor, log_abundance
+from .preprocess import Preprocessor
 
 
-def detection_shares(cohort: Cohort) -> pd.DataFrame:
-    """The share of each batch's samples (a column) in which each feature is detected."""
-    above = log_abundance(cohort.values.to_numpy(float), cohort.scale) > DETECTED.get(cohort.scale, -np.inf)
-    batch = np.full(len(above), "all") if cohort.batch is None else cohort.batch
-    return pd.DataFrame(above, columns=cohort.values.columns).groupby(batch).mean().T
+def detection_shares(cohort: Cohort, threshold: float) -> pd.DataFrame:
+    """The share of each batch's samples (a column) in which each feature exceeds ``threshold``."""
+    batch = np.full(len(cohort.y), "all") if cohort.batch is None else cohort.batch
+    return (cohort.values > threshold).groupby(batch).mean().T
+
+
+def training_set(cohort: Cohort, train: np.ndarray) -> pd.DataFrame:
+    """The rows ``train`` as a study's selectors see them."""
+    logs, batch = cohort.logs.iloc[train], cohort.batch_of(train)
+    fitted = Preprocessor(logs.to_numpy(), cohort.y[train], cohort.scale, batch)
+    return pd.DataFrame(fitted.scaled(logs.to_numpy(), batch), logs.index, logs.columns[fitted.columns])
+
+
+def choices(selectors: Mapping[str, Selector]) -> pd.DataFrame:
+    """Whether each fitted selector (a column) chose each feature, the most chosen first."""
+    table = pd.DataFrame({name: pd.Series(s.support_, s.feature_names_in_) for name, s in selectors.items()}).eq(
+        True
+    )
+    return table.iloc[np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")]
+
+
+def compare_lists(published: pd.Series, ours: Mapping[str, Mapping[str, list[str]]]) -> pd.DataFrame:
+    """Each selector's published list, then each of ours with how much of the published one it holds."""
+    rows = {}
+    for selector, theirs in published.items():
+        for source, names in {
+            "published": theirs,
+            **{source: lists[selector] for source, lists in ours.items()},
+        }.items():
+            shared = len(set(map(assay_key, names)) & set(map(assay_key, theirs)))
+            rows[selector, source] = (len(names), shared, ", ".join(sorted(n.removeprefix("hsa-") for n in names)))
+    index = pd.MultiIndex.from_tuples(rows, names=["selector", "list"])
+    return pd.DataFrame(rows.values(), index, ["size", "in the published list", "miRNAs"])
 
 
 def filtered_logs(cohort: Cohort, *, adjusted: bool = True) -> pd.DataFrame:

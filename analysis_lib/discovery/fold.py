@@ -33,11 +33,16 @@ class Fold:
 
     preprocessor: Preprocessor
     features: pd.Index
-    selectors: dict[str, BaseEstimator]
     subsets: dict[str, np.ndarray]
     models: dict[Key, BaseEstimator | None]
     search: PanelSearch | None
     panels: dict[int, tuple[np.ndarray, np.ndarray, float]]
+
+    @property
+    def chosen(self) -> dict[str, list[str]]:
+        """The features of each selector, and of the panel at its own size."""
+        panel = {PANEL[0]: members for members, _, _ in list(self.panels.values())[:1]}
+        return {name: list(self.features[subset]) for name, subset in (self.subsets | panel).items()}
 
     def scores(self, logs: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
         """A column per model, then per panel size; above 0 is a call for the target class."""
@@ -78,7 +83,7 @@ def fit_fold(
     extras = {"groups": None if cohort.group is None else cohort.person[train], "batch": batch}
     steps: dict[tuple[str, bytes], BaseEstimator] = {}
     fitted: dict[tuple[str, bytes], BaseEstimator] = {}
-    last, subsets, pipelines = {}, {}, {}
+    subsets, pipelines = {}, {}
     for name, chain in chains.items():
         subset = np.arange(len(features))
         for step, selector in chain.items():
@@ -89,13 +94,13 @@ def fit_fold(
                     steps[key] = clone(selector).fit(
                         pd.DataFrame(values[:, subset], columns=features[subset]), y, **wanted
                     )
-                last[name], subset = steps[key], subset[steps[key].get_support()]
+                subset = subset[steps[key].get_support()]
         subsets[name] = subset
         for label, model in estimators.items():
             if len(subset) and (label, subset.tobytes()) not in fitted:
                 fitted[label, subset.tobytes()] = clone(model).fit(scaled[:, subset], y)
             pipelines[name, label] = fitted.get((label, subset.tobytes()))
-    return Fold(preprocessor, features, last, subsets, pipelines, search, panels)
+    return Fold(preprocessor, features, subsets, pipelines, search, panels)
 
 
 def chosen_names(choices: str | Iterable[str]) -> list[str]:

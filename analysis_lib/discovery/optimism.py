@@ -25,7 +25,7 @@ def measure_optimism(
     """
     selectors, models = list(selectors), list(models)
     whole = fit_fold(cohort, None, selectors, ())
-    lists = {name: Fixed(list(whole.features[subset])) for name, subset in whole.subsets.items()}
+    lists = {name: Fixed(features) for name, features in whole.chosen.items()}
     adjusted = replace(cohort, values=filtered_logs(cohort), scale="log", batch=None)
     tries = {f"network {i}": Network(alpha=0.1, iterations=5 + i % 25, random_state=i) for i in range(networks)}
     honest = run_study(cohort, selectors, models, splitter=splitter, within_batch=False).fold_aucs
@@ -37,3 +37,18 @@ def measure_optimism(
         "both": leaky.max(axis=1),
         f"both, and the best of {networks} networks": pd.concat([leaky, retried], axis=1).max(axis=1),
     })  # fmt: skip
+
+
+def summarise_optimism(ways: pd.DataFrame, reported: float) -> pd.DataFrame:
+    """Each way's AUC over the splits, and how much of the way from the honest mean to ``reported`` it covers."""
+    table = (
+        ways.agg(["mean", "min", "max"])
+        .T.set_axis(["mean", "lowest", "highest"], axis=1)
+        .rename_axis("reported with")
+    )
+    gain = table["mean"] - table["mean"].iloc[0]
+    return table.assign(
+        gain=gain,
+        share_of_the_way=gain / (reported - table["mean"].iloc[0]),
+        splits_reaching_it=(ways >= reported).mean(),
+    )

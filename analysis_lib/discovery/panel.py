@@ -21,11 +21,12 @@ class PanelSearch:
     """The subsets with the largest zero-sum separation d'Pd - (1'Pd)² / 1'P1, in one training set of log values.
 
     d is the difference of the class means, and P the inverse of the subset's covariance within classes.
-    ``allowed`` masks the features to choose from, and ``required`` lists those that every panel holds.
+    ``required`` lists the features that every panel holds. One that is not ``abundant`` is charged half as much
+    variance again, for the noise that qPCR will add: it is chosen only if it is clearly better.
     """
 
     def __init__(
-        self, logs: np.ndarray, y: np.ndarray, allowed: np.ndarray | None = None, required: Sequence[int] = ()
+        self, logs: np.ndarray, y: np.ndarray, abundant: np.ndarray | None = None, required: Sequence[int] = ()
     ):
         centred = logs - logs.mean(axis=1, keepdims=True)
         difference, residuals = class_moments(centred, y)
@@ -33,15 +34,15 @@ class PanelSearch:
         df = max(n - 2, 1)
         variance = np.einsum("ij,ij->j", residuals, residuals) / df
         sd = np.sqrt((df * variance + 4 * np.median(variance)) / (df + 4) + 1e-12)  # moderated
-        pool = np.arange(p) if allowed is None else np.flatnonzero(allowed)
         standard = residuals / (sd * np.sqrt(df))
-        if len(pool) > CANDIDATES:
-            pool = pool[_screen(standard[:, pool], difference[pool] / sd[pool], sd[pool])]
+        pool = np.arange(p) if p <= CANDIDATES else _screen(standard, difference / sd, sd)
         self.columns = np.union1d(pool, required).astype(int)
         self.required = self.columns.searchsorted(required)
         self.difference, sd = difference[self.columns], sd[self.columns]
         self.midpoint = centred[y].mean(axis=0)[self.columns] - self.difference / 2
         self.covariance = _correlation(standard, self.columns) * np.outer(sd, sd)
+        if abundant is not None:
+            self.covariance[np.diag_indices(len(sd))] *= np.where(abundant[self.columns], 1, 1.5)
 
     def best(self, size: int) -> np.ndarray:
         """Grow the best starts greedily, then swap members while that helps. Returns positions in ``columns``."""
@@ -156,7 +157,7 @@ class Panel(Selector, Classifier):
     def search(
         self, logs: np.ndarray, y: np.ndarray, names: ArrayLike, abundant: np.ndarray | None = None
     ) -> PanelSearch:
-        """The search in one training set. Scarce features are passed over if enough others remain."""
+        """The search in one training set."""
         require(2 <= self.size <= MAX_SIZE, f"A panel has 2 to {MAX_SIZE} assays, not {self.size}.")
         require(
             len(self.require) <= self.size,
@@ -165,9 +166,7 @@ class Panel(Selector, Classifier):
         required = pd.Index(names).get_indexer(list(self.require)) if len(self.require) else np.empty(0, int)
         missing = [name for name, at in zip(self.require, required, strict=True) if at < 0]
         require(not missing, f"The required {listing(missing)} is detected in too few samples to be in a panel.")
-        return PanelSearch(
-            logs, y, abundant if abundant is not None and abundant.sum() >= 2 * self.size else None, required
-        )
+        return PanelSearch(logs, y, abundant, required)
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         logs, target = self._training(X, y)

@@ -131,7 +131,7 @@ class Preprocessor:
         filled = self.level.apply(kept)
         if scale in ABUNDANT:
             self.abundant = _detected(kept > ABUNDANT[scale], smaller / 2, None)
-        else:  # with no absolute scale, pass over features that lie at the floor of the matrix
+        else:  # with no absolute scale, a feature is scarce if it lies at the floor of the matrix
             relative = filled - filled.mean(axis=1, keepdims=True)
             floor = np.quantile(relative[:: len(relative) // 20 + 1], 0.1)
             self.abundant = _detected(relative > floor, smaller / 2, None) | (len(self.columns) < 20)

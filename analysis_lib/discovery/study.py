@@ -61,9 +61,8 @@ def _run_fold(
 ) -> tuple[np.ndarray, dict[str, list[str]]]:  # fmt: skip
     train, test = split
     fold = fit_fold(cohort, train, selectors, models, panel, sizes)
-    subsets = fold.subsets | ({} if panel is None else {PANEL[0]: fold.panels[panel.size][0]})
     scores = fold.scores(cohort.logs.to_numpy()[test], cohort.batch_of(test) if correct_test else None)
-    return scores, {name: list(fold.features[subset]) for name, subset in subsets.items()}
+    return scores, fold.chosen
 
 
 def batch_only_auc(cohort: Cohort, splitter: Splitter | None = None) -> float:

@@ -66,7 +66,9 @@ def log_axis(ax: Any) -> None:
 
 
 @styled
-def intervals(table: pd.DataFrame, xlabel: str = "AUC", level: float = 0.5) -> Figure:
+def intervals(
+    table: pd.DataFrame, xlabel: str = "AUC", level: float = 0.5, xlim: tuple[float, float] | None = None
+) -> Figure:
     """A dot and a bar for each row of three columns: the estimate, and its low and high ends."""
     figure, (ax,) = panels(width=6.6, height=0.9 + 0.27 * len(table))
     middle, low, high = table.to_numpy(float).T
@@ -74,5 +76,5 @@ def intervals(table: pd.DataFrame, xlabel: str = "AUC", level: float = 0.5) -> F
     ax.plot(middle, np.arange(len(table)), "o", color=BLUE, markersize=4)
     ax.axvline(level, color=GREY, linewidth=0.6)
     ax.set_yticks(range(len(table)), [short(name, 60) for name in table.index])
-    ax.set(xlabel=xlabel, ylim=(len(table) - 0.4, -0.6))
+    ax.set(xlabel=xlabel, xlim=xlim, ylim=(len(table) - 0.4, -0.6))
     return figure

@@ -50,7 +50,7 @@ def flowchart(rows: Sequence[Sequence[str]], inside: tuple[int, int] | None = No
 
 
 @styled
-def detection(shares: pd.DataFrame, kept: np.ndarray) -> Figure:
+def detection(shares: pd.DataFrame, kept: np.ndarray, threshold: float) -> Figure:
     """How often each feature is detected, in the batch that detects it least."""
     figure, (ax,) = panels(width=5.2, height=2.8)
     least, edges = shares.min(axis=1), np.linspace(0, 1, 21)
@@ -60,7 +60,7 @@ def detection(shares: pd.DataFrame, kept: np.ndarray) -> Figure:
     ax.hist(least[kept], edges, color=BLUE, label=f"kept ({kept.sum():,})")
     ax.set(
         yscale="log",
-        xlabel="Share of samples above 10 per million" + (", in the worse cohort" if shares.shape[1] > 1 else ""),
+        xlabel=f"Share of samples above {threshold} TPM" + (", in the worse cohort" if shares.shape[1] > 1 else ""),
         ylabel="miRNAs",
     )
     ax.yaxis.set_major_formatter("{x:g}")
@@ -118,7 +118,7 @@ def _draw_grid(ax: Any, table: pd.DataFrame, low: float, form: str) -> None:
             ax.text(
                 j,
                 i,
-                format(value, form),
+                format(value, form) if form else "✓",
                 ha="center",
                 va="center",
                 size=7.5,
@@ -140,7 +140,10 @@ def _draw_grid(ax: Any, table: pd.DataFrame, low: float, form: str) -> None:
 def auc_tables(tables: Mapping[str, pd.DataFrame]) -> Figure:
     """Tables of AUCs side by side."""
     figure, axes = panels(
-        len(tables), width=3.7 if len(tables) > 1 else 5, height=1.1 + 0.28 * max(map(len, tables.values()))
+        len(tables),
+        columns=3,
+        width=(5, 3.7, 2.9)[min(len(tables), 3) - 1],
+        height=1.1 + 0.28 * max(map(len, tables.values())),
     )
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         _draw_grid(ax, table, 0.5, ".2f")
@@ -152,7 +155,7 @@ def auc_tables(tables: Mapping[str, pd.DataFrame]) -> Figure:
 def selections(frequencies: pd.DataFrame, title: str = "Share of training folds in which it was chosen") -> Figure:
     """Which selector chose which feature."""
     figure, (ax,) = panels(width=max(4.6, 2 + 0.7 * frequencies.shape[1]), height=1.1 + 0.2 * len(frequencies))
-    _draw_grid(ax, frequencies, 0, ".0%")
+    _draw_grid(ax, frequencies, 0, "" if (frequencies.dtypes == "bool").all() else ".0%")
     ax.set_title(title)
     return figure
 

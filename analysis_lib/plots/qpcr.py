@@ -183,7 +183,7 @@ def draw_zones(ax: Any, points: pd.DataFrame, name: str, thresholds: pd.DataFram
         ax.set_xticks(
             x,
             [short(sample, 14) for sample in points.index],
-            rotation=0 if max(map(len, points.index), default=0) < 5 else 60,
+            rotation=0 if max(map(len, points.index.astype(str)), default=0) < 5 else 60,
         )
     ax.set(xlabel="Sample", ylabel=f"{short(name)} (cycles)", ylim=(low, high), xlim=(0, len(x) + 1))
 

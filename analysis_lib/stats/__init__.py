@@ -13,6 +13,7 @@ from .roc import (
     roc_curve,
     wilson,
 )
+from .scorecard import scorecard
 
 __all__ = [
     "auc", "auc_by_row", "auc_interval", "class_moments", "compare_aucs", "confusion", "delong", "predictive_values",

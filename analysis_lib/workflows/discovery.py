@@ -9,10 +9,22 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from .. import __version__, stats
+from .. import __version__
 from ..discovery import (
-    Cohort, CrossValidation, Estimate, LeaveBatchOut, Panel, Permutation, Study, batch_only_auc, checks, fit_fold,
-    make_cohort, merge_cohorts, permutation_test, run_study,
+    Cohort,
+    CrossValidation,
+    Estimate,
+    LeaveBatchOut,
+    Panel,
+    Permutation,
+    Study,
+    batch_only_auc,
+    checks,
+    fit_fold,
+    make_cohort,
+    merge_cohorts,
+    permutation_test,
+    run_study,
 )  # fmt: skip
 from ..discovery.candidate import Candidate
 from ..discovery.covariates import Covariates, compare_covariates, encode_covariates
@@ -206,6 +218,7 @@ def _describe(whole: Fold, size: int, study: Study) -> pd.DataFrame:
     table = pd.DataFrame({
         "assay": names, "weight": weights / max(weights[weights > 0].sum(), 1e-12),
         "frequency": study.frequencies[PANEL[0]].reindex(names).fillna(0).to_numpy(),
+        "abundant": whole.preprocessor.abundant[members],
         "substitutes": [list(whole.features[substitutes[member]]) for member in members],
     })  # fmt: skip
     return table.sort_values("weight", ascending=False, ignore_index=True)
