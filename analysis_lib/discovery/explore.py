@@ -27,11 +27,10 @@ def training_set(cohort: Cohort, train: np.ndarray) -> pd.DataFrame:
 
 
 def choices(selectors: Mapping[str, Selector]) -> pd.DataFrame:
-    """Whether each fitted selector (a column) chose each feature, the most chosen first."""
-    table = pd.DataFrame({name: pd.Series(s.support_, s.feature_names_in_) for name, s in selectors.items()}).eq(
+    """Whether each fitted selector (a column) chose each feature."""
+    return pd.DataFrame({name: pd.Series(s.support_, s.feature_names_in_) for name, s in selectors.items()}).eq(
         True
     )
-    return table.iloc[np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")]
 
 
 def compare_lists(published: pd.Series, ours: Mapping[str, Mapping[str, list[str]]]) -> pd.DataFrame:

@@ -1,19 +1,20 @@
 """Any table file as grids of text cells. Every reader starts here, so all of them forgive the same things."""
 
-import csv
 import gzip
 import io
 import re
 import zipfile
 import zlib
 from collections import Counter
+from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import chain
+from itertools import repeat
 from os import PathLike
 from pathlib import Path
 
 import charset_normalizer
 import numpy as np
+import pandas as pd
 import python_calamine
 
 from ..errors import InputError, require
@@ -56,13 +57,11 @@ def read_grids(file: File) -> list[Grid]:
     """The sheets of a workbook, or the one table of a text file."""
     path = Path(file)
     data = read_bytes(path)
+    reader = _workbook if data.startswith((b"PK\x03\x04", b"\xd0\xcf")) else _text
     try:
-        sheets = (
-            _workbook(data, path.name) if data.startswith((b"PK\x03\x04", b"\xd0\xcf")) else _text(data, path.name)
-        )
-    except (python_calamine.CalamineError, csv.Error) as error:
+        grids = [grid for grid in reader(data, path.name) if grid.cells.size]
+    except (python_calamine.CalamineError, pd.errors.ParserError) as error:
         raise InputError(f"{path.name} is not a table that can be read: {error}.") from error
-    grids = [grid for name, rows in sheets.items() if (grid := _rectangle(name, rows)).cells.size]
     require(grids, f"{path.name} is empty.")
     return grids
 
@@ -71,29 +70,36 @@ def _check_size(name: str, cells: int) -> None:
     require(cells <= MAX_CELLS, f"{name} has more than the limit of {MAX_CELLS:,} cells. Split or filter it.")
 
 
-def _workbook(data: bytes, name: str) -> dict[str, list[list[str]]]:
-    book, sheets = python_calamine.load_workbook(io.BytesIO(data)), {}
+def _workbook(data: bytes, name: str) -> Iterator[Grid]:
+    book = python_calamine.load_workbook(io.BytesIO(data))
     for title in book.sheet_names:
         sheet = book.get_sheet_by_name(title)
         _check_size(name, sheet.total_height * sheet.total_width)
-        sheets[f"{name} [{title}]" if len(book.sheet_names) > 1 else name] = [
+        rows = [
             [str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell) for cell in row]
             for row in sheet.to_python(skip_empty_area=False)
         ]
-    return sheets
+        yield _grid(f"{name} [{title}]" if len(book.sheet_names) > 1 else name, np.array(rows, object, ndmin=2))
 
 
-def _text(data: bytes, name: str) -> dict[str, list[list[str]]]:
+def _text(data: bytes, name: str) -> Iterator[Grid]:
     decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
     text = str(decoded).lstrip("\ufeff")
     require(decoded is not None and "\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")
     _check_size(name, max(text.count("\n"), text.count("\r")))
-    lines = io.StringIO(text, newline=None).readlines()
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     separator = _separator(lines)
-    _check_size(name, text.count(separator))
     if separator == " ":
-        lines = [line.strip() for line in lines]
-    return {name: list(csv.reader(lines, delimiter=separator, skipinitialspace=True))}
+        lines = [" ".join(line.split()) for line in lines]
+    width = 1 + max(map(str.count, lines, repeat(separator)))
+    _check_size(name, width * len(lines))
+    # A full row on top sets the width, however ragged the file. Equal cells come back as one shared string.
+    content = io.BytesIO("\n".join([separator.join("x" * width), *lines]).encode())
+    table = pd.read_csv(
+        content, sep=separator, header=None, dtype=object, na_filter=False, skip_blank_lines=False,
+        skipinitialspace=True, low_memory=False,
+    )  # fmt: skip
+    yield _grid(name, table.to_numpy()[1:])
 
 
 def _separator(lines: list[str]) -> str:
@@ -106,15 +112,8 @@ def _separator(lines: list[str]) -> str:
     return next(mark for mark in counts if counts[mark] >= 0.6 * most)
 
 
-def _rectangle(name: str, rows: list[list[str]]) -> Grid:
-    width = max(map(len, rows), default=0)
-    _check_size(name, width * len(rows))
-    for row in rows:
-        if len(row) < width:
-            row += [""] * (width - len(row))
-    cells = np.fromiter(map(str.strip, chain.from_iterable(rows)), object, width * len(rows)).reshape(
-        len(rows), width
-    )
+def _grid(name: str, raw: np.ndarray) -> Grid:
+    cells = np.fromiter(map(str.strip, raw.ravel().tolist()), object, raw.size).reshape(raw.shape)
     filled = cells.astype(bool)
     kept = filled.any(axis=1)
-    return Grid(name, cells[kept][:, filled.any(axis=0)], np.flatnonzero(kept) + 1)
+    return Grid(name, cells[np.ix_(kept, filled.any(axis=0))], np.flatnonzero(kept) + 1)

@@ -33,11 +33,9 @@ def long_tables(grids: list[Grid], named: Mapping[str, str]) -> list[Rows]:
 def _headers(grid: Grid, named: Mapping[str, str]) -> list[tuple[int, dict[str, int], list[int]]]:
     """Each header's row, its fields, and its Cq columns."""
     words = {heading(named["cq"])} if "cq" in named else {*COLUMNS["cq"], *COLUMNS["weak_cq"]}
-    starts = {word[0] for word in words} | {"r"}
+    starts = {word[0] for word in words} | {"r", "#"}
     codes, texts = pd.factorize(grid.cells.ravel())
-    is_cq = np.array(
-        [text[:1].lower() in starts | {"#"} and (heading(text) in words or _numbered(text)) for text in texts]
-    )
+    is_cq = np.array([text[:1].lower() in starts and (heading(text) in words or _numbered(text)) for text in texts])
     headers: dict[int, tuple[int, dict[str, int], list[int]]] = {}
     for row in np.flatnonzero(is_cq[codes].reshape(grid.cells.shape).any(axis=1)).tolist():
         header = grid.cells[row]
@@ -64,8 +62,8 @@ def _numbered(text: str) -> bool:
 
 def _block(grid: Grid, row: int, end: int, fields: dict[str, int], cq: list[int]) -> Rows:
     body, lines = grid.cells[row + 1 : end], grid.lines[row + 1 : end]
-    sections = np.flatnonzero(each(body[:, 0], lambda text: text.startswith("[") and text.endswith("]"), bool))
-    if len(sections):
+    sections = [i for i in np.flatnonzero(body[:, cq[0]] == "") if re.fullmatch(r"\[.*]", body[i, 0])]
+    if sections:
         body, lines = body[: sections[0]], lines[: sections[0]]
     keep = _data_rows(body, fields, cq)
     body, lines = body[keep], lines[keep]
@@ -93,15 +91,15 @@ def _data_rows(body: np.ndarray, fields: dict[str, int], cq: list[int]) -> np.nd
     measured = body[:, cq].astype(bool).any(axis=1)
     if "well" in fields:
         return each(body[:, fields["well"]], _WELL.fullmatch, bool) | each(body[:, cq[0]], is_number, bool)
-    names = body[:, [fields[field] for field in ("sample", "assay") if field in fields]]
-    keep = measured | (body.astype(bool).sum(axis=1) > 1)
+    keep = measured.copy()
+    keep[~measured] = [row.astype(bool).sum() > 1 and not row[0].startswith("#") for row in body[~measured]]
     if "assay" in fields:
         assay = body[:, fields["assay"]]
         last = np.flatnonzero(measured).max(initial=-1) + 1
-        keep[last:] &= np.isin(assay[last:], pd.unique(assay[:last]))
-    for column in names.T:
-        keep &= ~each(column, lambda text: text.lower() in _SUMMARY, bool)
-    return keep & (measured | ~each(body[:, 0], lambda text: text.startswith("#"), bool))
+        keep[last:] &= np.array([name in assay[:last] for name in assay[last:]], bool)
+    for field in fields.keys() & {"sample", "assay"}:
+        keep &= ~each(body[:, fields[field]], lambda text: text.lower() in _SUMMARY, bool)
+    return keep
 
 
 def _check_width(grid: Grid, row: int, body: np.ndarray, lines: np.ndarray, cq: int) -> None:

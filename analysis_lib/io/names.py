@@ -102,8 +102,10 @@ def well_key(well: str) -> str:
 
 def each(values: Iterable[str], function: Callable[[str], object], dtype: type = object) -> np.ndarray:
     """Apply a function once per distinct value of a long column."""
-    codes, uniques = pd.factorize(np.asarray(values, object))
-    return np.array([function(value) for value in uniques], dtype)[codes]
+    column = np.asarray(values, object)
+    changes = np.r_[True, column[1:] != column[:-1]][: len(column)]  # replicates come in runs, so hash one of each
+    codes, uniques = pd.factorize(column[changes])
+    return np.array(list(map(function, uniques)), dtype)[codes[changes.cumsum() - 1]]
 
 
 def first_spelling(values: Iterable[str], key: Callable[[str], str] = str.casefold) -> np.ndarray:

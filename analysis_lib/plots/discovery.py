@@ -91,7 +91,7 @@ def correlations(matrix: pd.DataFrame) -> Figure:
     """A correlation matrix, in the order given."""
     import seaborn  # it takes longer to import than a report takes to draw
 
-    figure, (ax,) = panels(width=6.4, height=5.4)
+    figure, (ax,) = panels(width=6.6, height=5.6)
     named = matrix.rename(index=short, columns=short)
     step = len(matrix) // 45 + 1
     seaborn.heatmap(
@@ -100,7 +100,6 @@ def correlations(matrix: pd.DataFrame) -> Figure:
         cmap="RdBu_r",
         vmin=-1,
         vmax=1,
-        square=True,
         xticklabels=step,
         yticklabels=step,
         rasterized=True,

@@ -1,6 +1,7 @@
 """Figures of replicates, scores and calls."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -125,7 +126,7 @@ def histogram_and_roc(
     figure, (left, right) = panels(2, height=3.1)
     known = scores[name].notna()
     draw_histogram(left, scores[name][known], scores.target[known], bayes, classes)
-    _draw_threshold(left.axvline, *bayes.threshold(), "#00684B")
+    _draw_threshold(partial(left.axvline, ymax=0.88), *bayes.threshold(), "#00684B")
     draw_rocs(right, curves)
     right.lines[0].set(color="#00684B", linestyle="--")
     right.lines[1].set(color=RED, linestyle="-", zorder=1)
@@ -230,7 +231,7 @@ def zones(
     if len(fits) % 2 and not single:
         figure.legend(handles=handles, loc="center", bbox_to_anchor=(0.76, 0.5 / np.ceil(len(fits) / 2)))
     else:
-        figure.legend(handles=handles, loc="outside right center")
+        figure.legend(handles=handles, loc="outside right center", borderpad=1.2)
     return figure
 
 

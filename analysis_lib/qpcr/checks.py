@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
+from ..errors import listing
 from ..io.names import assay_key, is_spike_in
 from .measurements import Measurements
 
@@ -95,19 +96,20 @@ def haemolysis(groups: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame({"sample": table.index, "delta_cq": delta.to_numpy(), "risk": risk})
 
 
-def fold_changes(data: Measurements, y: np.ndarray, weights: np.ndarray) -> pd.DataFrame:
+def fold_changes(data: Measurements, y: np.ndarray, weights: np.ndarray, references: np.ndarray) -> pd.DataFrame:
     """Each assay's abundance in the target class over the versus class, 2^-ΔΔCq, with subjects as the unit.
 
-    An assay is normalised by the weighted mean of those on the other side of the score.
+    An assay is set against the mean of the other ``references`` or, if the score has none, of all its other assays.
     """
     rows = []
     for j, assay in enumerate(data.assays):
-        other = np.abs(weights) * (weights * weights[j] < 0)
-        delta = data.cq[:, j] - data.cq @ other / (other.sum() or 1)
+        others = (references if references.any() else weights != 0) & (np.arange(len(weights)) != j)
+        delta = data.cq[:, j] - data.cq @ others / max(others.sum(), 1)
         change = delta[y].mean() - delta[~y].mean()
         error = np.sqrt(sum(delta[side].var(ddof=1) / side.sum() for side in (y, ~y)))
         words = f"{2 ** abs(change):.3g}-fold {'up' if change < 0 else 'down'}"
-        rows.append(
-            (assay, weights[j], change, error, words + (" (with non-detects)" if data.bounded[:, j].any() else ""))
-        )
-    return pd.DataFrame(rows, columns=["assay", "weight", "ΔΔCq", "standard error", "in the target class"])
+        words += " (with non-detects)" if data.bounded[:, j].any() else ""
+        rows.append((assay, weights[j], listing(np.array(data.assays)[others], 3), change, error, words))
+    return pd.DataFrame(
+        rows, columns=["assay", "weight", "against", "ΔΔCq", "standard error", "in the target class"]
+    )

@@ -226,7 +226,7 @@ def _describe(whole: Fold, size: int, study: Study) -> pd.DataFrame:
 
 def _findings(study: Study, test: Permutation | None, assays: pd.DataFrame) -> dict[str, Any]:
     panel, best, (target, versus) = study.estimate(), study.corrected, study.cohort.classes
-    figure = f"cross-validated AUC {panel}" + " within batches" * (study.cohort.batch is not None)
+    figure = f"cross-validated AUC of {panel}" + " within batches" * (study.cohort.batch is not None)
     signal = None if test is None else test.p_value <= SIGNIFICANCE and panel.auc > 0.5
     if test is None:
         verdict = f"Whether there is a signal was not tested, as no permutations were run. The candidate panel has a {figure}."
@@ -238,7 +238,7 @@ def _findings(study: Study, test: Permutation | None, assays: pd.DataFrame) -> d
     else:
         verdict = (
             f"No evidence of a signal: shuffled labels often do as well as this panel (p = {test.p_value:.2g}), whose "
-            f"{figure.replace('AUC', 'AUC is')}. Do not order these assays on these data alone."
+            f"{figure.replace('AUC of', 'AUC is')}. Do not order these assays on these data alone."
         )
     found = {"verdict": verdict, "signal": signal, "panel": list(assays.assay), "p_value": test and test.p_value}
     for prefix, estimate in (("panel_auc", panel), ("auc", best)):

@@ -21,7 +21,7 @@ Source = File | Iterable[File] | pd.DataFrame
 
 def is_simulated(samples: Iterable[str]) -> bool:
     """Whether the samples bear the simulators' names."""
-    return all(re.fullmatch(r"(.*: )?sim\d{3,}", str(name)) for name in samples)
+    return all(map(re.compile(r"(.*: )?sim\d{3,}").fullmatch, map(str, samples)))
 
 
 @dataclass(frozen=True)

@@ -97,7 +97,13 @@ def train(
     excluded["reason"] = excluded.reason.astype(str).str.removesuffix("; ")
     summary["excluded"] = dict(excluded.to_numpy())
     return Training(
-        plates, model, subjects, excluded, qpcr.fold_changes(data, y, classifier.weights), rates, summary
+        plates,
+        model,
+        subjects,
+        excluded,
+        qpcr.fold_changes(data, y, classifier.weights, classifier.references),
+        rates,
+        summary,
     )
 
 
