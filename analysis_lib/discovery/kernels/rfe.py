@@ -70,7 +70,7 @@ def _eliminate(
                 largest = max(largest, abs(change[i]))
             length += abs(dot(step[1:], change, n)) if wide else dot(step[1:], step[1:], size)
             length = np.sqrt(length)  # of the step in w, which bounds the error left in any weight
-            if length > 1e-9 and not fresh and (largest > 1.5 or length > 0.3 * previous):
+            if length > 1e-9 and not fresh and (largest > 1.5 or length > 0.5 * previous):
                 return size
             damping = min(1.0, 1.5 / largest)  # a Newton step that moves no margin further always descends
             add(theta, damping, step, m)
@@ -80,7 +80,7 @@ def _eliminate(
             fresh, previous, stale = False, length, stale + 1
             if length < 1e-3:
                 worst, gap = _weakest(data, theta, order, weight, norm, anchor, size, wide)
-                if length < max(gap / 4, 1e-9):
+                if length < max(gap / 5, 1e-9):
                     break
         for i in range(total - n):
             scores[size - 1, i] = margin[n + i]
@@ -109,7 +109,7 @@ def _eliminate(
         for j in range(m):
             add(inverse[j], -step[j] / pivot, step, m)
         order[worst], order[size] = order[size], order[worst]
-        if stale > 7 and size > 30:
+        if stale > 9 and size > 30:
             return size
     return size
 

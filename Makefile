@@ -1,0 +1,47 @@
+PYTHON ?= python3
+BIN := .venv/bin
+READY := .venv/ready
+
+# A folder of the public data files, used in place of downloading them.
+MIRDX_DATA_MIRROR ?= $(abspath $(wildcard ../shared/data))
+export MIRDX_DATA_MIRROR
+# The plain scikit-learn study that `make bench` compares with.
+BASELINE ?= $(wildcard ../shared/baselines/sklearn_study.py)
+
+.PHONY: figures test lint lab docs bench bench-accuracy
+
+# make figures [ONLY=1] [PARAMS="prior=0.7" OUT=runs/prior70]
+figures: $(READY)
+	$(BIN)/mirdx run $(ONLY) $(addprefix -p ,$(PARAMS)) $(if $(OUT),--out "$(OUT)")
+
+test: $(READY)
+	$(BIN)/pytest -n auto --dist loadfile
+
+lint: $(READY)
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+
+lab: $(READY)
+	$(BIN)/jupyter lab notebooks
+
+docs: $(READY)
+	$(BIN)/sphinx-build -q -W --conf-dir docs --doctree-dir build/doctrees . build/site
+	@echo "Open build/site/index.html"
+
+bench: .venv/bench
+	$(BIN)/python -m benchmarks.speed $(if $(BASELINE),--baseline "$(BASELINE)") $(ONLY)
+
+bench-accuracy: .venv/bench
+	$(BIN)/python -m benchmarks.odds
+	$(BIN)/python -m benchmarks.honesty
+	$(BIN)/python -m benchmarks.panels $(wildcard $(MIRDX_DATA_MIRROR)/benchmark/*.csv)
+
+$(READY): pyproject.toml constraints.txt
+	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[test,docs]"
+	touch $@
+
+.venv/bench: $(READY)
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[bench]"
+	touch $@

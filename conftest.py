@@ -1,0 +1,37 @@
+"""For tests and notebooks alike: no downloads, and a reason for each skip."""
+
+import json
+import os
+
+import pytest
+
+os.environ |= {"MIRDX_OFFLINE": "1", "TQDM_DISABLE": "1", "OPENBLAS_NUM_THREADS": "1"}
+os.environ.pop("MIRDX_FIGURES", None)
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "dataset(name): needs this public data set")
+
+
+def pytest_collection_modifyitems(items):
+    from analysis_lib.datasets import why_missing
+
+    for item in items:
+        names = [mark.args[0] for mark in item.iter_markers("dataset")]
+        if item.path.suffix == ".ipynb":
+            names.append(json.loads(item.path.read_bytes())["metadata"].get("mirdx", {}).get("dataset"))
+        for name in filter(None, names):
+            if why_missing(name):
+                item.add_marker(
+                    pytest.mark.skip(
+                        reason=f"{name} is in neither the cache nor a mirror; `make figures` fetches it"
+                    )
+                )
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("MIRDX_NO_SKIP"):
+        report.outcome, report.longrepr = "failed", f"Skipped under MIRDX_NO_SKIP: {report.longrepr}"
+    return report

@@ -1,0 +1,14 @@
+"""The site is built from the repository's root, so links work there and on GitHub alike."""
+
+project = "mirdx"
+root_doc = "index"
+include_patterns = ["index.md", "docs/*.md", "docs/*.rst", "notebooks/*.ipynb"]
+extensions = ["myst_nb", "sphinx.ext.autodoc"]
+html_theme = "furo"
+html_title = "mirdx"
+myst_enable_extensions = ["dollarmath"]
+myst_heading_anchors = 3
+nb_execution_mode = "off"
+autodoc_default_options = {"members": True}
+autodoc_member_order = "bysource"
+autodoc_typehints = "none"

@@ -1,0 +1,193 @@
+import gzip
+import io
+import zipfile
+
+import numpy as np
+import pandas as pd
+import pytest
+import xlwt
+
+from analysis_lib.errors import InputError
+from analysis_lib.io import assay_key, grid, read_plates
+
+# The same four measurements in each layout, all made up: 007 and 1-2, by miR-21 and U6.
+EXPECTED = [("007", "mir21", 24.5), ("007", "u6", 20.25), ("1-2", "mir21", -1), ("1-2", "u6", 21.0)]
+LAYOUTS = {
+    "quantstudio": "* Block Type = 96\n[Sample Setup]\nWell|Sample Name|Target Name\n1|007|miR-21\n[Amplification Data]\n"
+    "Well|Cycle|Target Name|Rn\n1|1|miR-21|0.3\n[Results]\nWell|Well Position|Omit|Sample Name|Target Name|Task|CT|Ct Mean\n"
+    "1|A1|false|007|miR-21|UNKNOWN|24.5|9\n2|A2|false|007|U6|UNKNOWN|20.25|9\n3|A3|false|1-2|miR-21|UNKNOWN|Undetermined|\n"
+    "4|A4|false|1-2|U6|UNKNOWN|21|9\n5|A5|true|1-2|U6|UNKNOWN|30|9\n6|A6|false||U6|NTC|39|\n7|A7|false||U6|STANDARD|15|\n"
+    "8|A8|false|||||\nAnalysis Type|Singleplex",
+    "stepone": "Well|Sample Name|Target Name|Cт\nA1|007|miR-21|24.5\nA2|007|U6|20.25\nA3|1-2|miR-21|40\nA4|1-2|U6|21",
+    "biorad": "|Well|Fluor|Target|Content|Sample|Cq|Cq Mean\n|A01|SYBR|miR-21|Unkn-01|007|24.5|1\n|A02|SYBR|U6|Unkn-01|007|20.25|1\n"
+    "|A03|SYBR|miR-21|Unkn-02|1-2|NaN|0\n|A04|SYBR|U6|Unkn-02|1-2|21|1\n|A05|SYBR|U6|Pos Ctrl|P|21|1",
+    "biomark": "Chamber|Sample|Sample|FAM-MGB|Ct|Ct\nID|Name|Type|Name|Value|Call\nS1-A1|007|Unknown|miR-21|24.5|Pass\n"
+    "S1-A2|007|Unknown|U6|20.25|Pass\nS2-A1|1-2|Unknown|miR-21|999|Fail\nS2-A2|1-2|Unknown|U6|21|Pass\nS2-A3|1-2|Unknown|U6|33|Fail",
+    "rotorgene": "Quantitative analysis of Cycling A.Green (miR-21)\nNo.|Name|Type|Ct\n1|007|Unknown|24.5\n2|1-2|Unknown|\n"
+    "Quantitative analysis of Cycling A.Green (U6)\nNo.|Name|Type|Ct\n1|007|Unknown|20.25\n2|1-2|Unknown|21",
+    "sds": "#|Sample|Detector|Avg Ct\n1|007|hsa-miR-21-4373090|24.5\n2|007|U6|20.25\n3|1-2|hsa-miR-21-4373090|Undetermined\n4|1-2|U6|21",
+    "dat": "# a comment\n#MiRNA|Patient|Cycle|Diagnosis\nmiR21|007|24.5|A\nU6|007|20.25|A\nmiR21|1-2|ND|B\nU6|1-2|21|B",
+    "merged cells": "Sample|Gene|Cq\n007|miR-21|24.5\n|U6|20.25\n1-2|hsa-mir-21|>40\n|U6|21\nExported by|the lab",
+    "replicate columns": "Sample|Gene|Ct1|Ct2\n007|miR-21|24.5|\n007|U6|20.25|\n1-2|miR-21||n.d.\n1-2|U6|21|",
+    "assay columns": "Patient|Age|miR-21|U6|Group\n007|41|24.5|20.25|A\n1-2|38|Undet.|21|B\nMean|39.5|24.5|20.6|",
+    "numbered assay columns": "ID|miR-21_1|miR-21_2|U6 rep 1\n007|24.5||20.25\n1-2||ND|21",
+    "two-row header": "|miR-21||U6|\nSample|Ct1|Ct2|Ct1|Ct2\n007|24.5||20.25|\n1-2|ND|||21",
+    "sample columns": "Target|007|1-2\nmiR-21|24.5|Undetermined\nU6|20.25|21",
+}
+
+
+def workbook(rows):
+    buffer = io.BytesIO()
+    with pd.ExcelWriter(buffer, engine="openpyxl") as book:
+        pd.DataFrame([["notes"]]).to_excel(book, sheet_name="Notes", header=False, index=False)
+        typed = [[float(cell) if cell in ("24.5", "20.25", "21") else cell for cell in row] for row in rows]
+        pd.DataFrame(typed).to_excel(book, sheet_name="Results", header=False, index=False)
+    return buffer.getvalue()
+
+
+def old_workbook(rows):
+    book, buffer = xlwt.Workbook(), io.BytesIO()
+    sheet = book.add_sheet("Results")
+    for i, row in enumerate(rows):
+        for j, cell in enumerate(row):
+            sheet.write(i, j, cell)
+    book.save(buffer)
+    return buffer.getvalue()
+
+
+def joined(rows, mark=",", end="\n"):
+    return end.join(mark.join(row) for row in rows)
+
+
+SAVED = {
+    "comma.csv": joined,
+    "tab.txt": lambda rows: joined(rows, "\t", "\r"),
+    "decimal commas.csv": lambda rows: joined(rows, ";", "\r\n").replace("24.5", "24,5").replace("20.25", "20,25"),
+    "quoted.csv": lambda rows: joined([[f'"{cell}"' for cell in row] for row in rows]).replace("24.5", "24,5"),
+    "upper.csv": lambda rows: joined(rows).upper(),
+    "padded.csv": lambda rows: joined(rows, " , ", "\n\n,,\n"),
+    "titled.csv": lambda rows: "\ufeffRun of 3 May\nOperator,me\n\n" + joined(rows),
+    "unicode.txt": lambda rows: joined(rows, "\t").encode("utf-16"),
+    "packed.csv.gz": lambda rows: gzip.compress(joined(rows).encode()),
+    "book.xlsx": workbook,
+    "book.xls": old_workbook,
+}
+
+
+def measured(wells):
+    wells = wells[wells.status.isin(["ok", "nondetect"])]
+    return sorted(zip(wells["sample"], wells.assay.map(assay_key), wells.cq.fillna(-1), strict=True))
+
+
+@pytest.mark.parametrize("saved", SAVED)
+@pytest.mark.parametrize("layout", LAYOUTS)
+def test_every_layout_however_it_is_saved(write, layout, saved):
+    rows = [line.split("|") for line in LAYOUTS[layout].splitlines()]
+    assert measured(read_plates(write(SAVED[saved](rows), saved))) == EXPECTED
+
+
+def test_statuses(write):
+    statuses = read_plates(write(LAYOUTS["quantstudio"])).status
+    assert list(statuses) == ["ok", "ok", "nondetect", "ok", "omitted", "control", "standard", "empty"]
+    assert read_plates(write(LAYOUTS["biomark"])).status.iloc[-1] == "failed"
+    by_name = read_plates(write("Sample,Target,Cq\nNC,U6,20\nControl,U6,20\nNTC 1,U6,39\nH2O,U6,\nStd 2,U6,12"))
+    assert list(by_name.status) == ["ok", "ok", "control", "control", "standard"]
+
+
+def test_one_measurement_between_a_preamble_and_a_footer(write):
+    text = "Instrument: X\nDate: today\nWell,Sample Name,Target Name,CT\nA1,S1,miR-21,24.5\nEnd of report\n"
+    assert measured(read_plates(write(text))) == [("S1", "mir21", 24.5)]
+
+
+def test_rdml(write):
+    data = "".join(
+        f'<react id="{i}"><sample id="{sample}"/><data><tar id="{assay}"/><cq>{cq}</cq></data></react>'
+        for i, (sample, assay, cq) in enumerate([*EXPECTED, ("w", "u6", 38)], 11)
+    )
+    samples = "".join(
+        f'<sample id="{name}"><type>{kind}</type></sample>'
+        for name, kind in (("007", "unkn"), ("1-2", "unkn"), ("w", "ntc"))
+    )
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        run = f"<run><pcrFormat><columns>12</columns></pcrFormat>{data}</run>"
+        archive.writestr(
+            "rdml_data.xml", f'<rdml xmlns="http://www.rdml.org">{samples}<experiment>{run}</experiment></rdml>'
+        )
+    wells = read_plates(write(buffer.getvalue(), "run.rdml"))
+    assert measured(wells) == EXPECTED and list(wells.well) == ["A11", "A12", "B1", "B2", "B3"]
+
+
+@pytest.mark.parametrize(
+    "plate_map",
+    [
+        "Well;Sample;Assay\na01;007;miR-21\nA2;007;U6\nB1;1-2;miR-21\nB2;1-2;U6",
+        "Samples,1,2\nA,007,007\nB,1-2,1-2\n\nAssays,1,2\nA,miR-21,U6\nB,miR-21,U6",
+    ],
+)
+def test_plate_maps(write, plate_map):
+    export = write(
+        "Include\tPos\tName\tCp\nTrue\tA1\tSample 1\t24.5\nTrue\tA2\tSample 2\t20.25\nTrue\tB1\tSample 3\t\nTrue\tB2\tSample 4\t21\nTrue\tB3\tSample 5\t"
+    )
+    assert list(read_plates(export).status) == ["ok", "ok", "empty", "ok", "empty"]
+    assert measured(read_plates(export, plate_map=write(plate_map, "map.csv"))) == EXPECTED
+
+
+def test_flags_name_unknown_columns(write, mirdx):
+    file = write("Probe;Ziel;Zyklus\nS1;U6;24,5")
+    assert "--cq-column" in mirdx("read", file, fails=True)
+    assert "S1,U6,24.5,ok" in mirdx(
+        "read", file, "--sample-column", "probe", "--assay-column", "Ziel", "--cq-column", "Zyklus"
+    )
+
+
+def test_assay_names():
+    assert len({assay_key(name) for name in ("miR-205", "miR205", "hsa-miR-205", "HSA_MIR_205", "miR 205")}) == 1
+    apart = ["miR-205", "miR-205-3p", "miR-205-5p", "miR-205*", "mmu-miR-205", "miR-1-2", "miR-12"]
+    assert len(set(map(assay_key, apart))) == len(apart)
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("", "is empty"),
+        ("Sample,Target,Cq\n", "no wells"),
+        ("Sample,Target,Cq\nS1,U6,20\nS1,U6,2o.1", 'line 3: "2o.1" is not a Cq'),
+        ("Sample,Target,Cq\nS1,U6,2450", "is not a Cq"),
+        ("Sample,Target,Cq\nS1,U6,24,5", "decimal commas"),
+        ("Sample,Target,Cq\nS1,U6,20\nS2,U6,20\n,U6,21", "line 4 has no sample"),
+        ('Sample,Target,Cq\n"S1,U6,20\nS2,U6,20', "not a table"),
+        (bytes(range(256)), "not a text table"),
+        (b"PK\x03\x04 broken", "Cannot read"),
+    ],
+)
+def test_bad_input_names_its_cause(write, content, message):
+    with pytest.raises(InputError, match=message):
+        read_plates(write(content))
+
+
+def test_limits(write, monkeypatch):
+    monkeypatch.setattr(grid, "MAX_BYTES", 2**20)
+    monkeypatch.setattr(grid, "MAX_CELLS", 1000)
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("sheet.xml", b"0" * 2**21)
+    for content, name in (
+        (gzip.compress(b"0" * 2**21), "a.csv.gz"),
+        (buffer.getvalue(), "a.xlsx"),
+        ("a,b\n" * 600, "a.csv"),
+    ):
+        with pytest.raises(InputError, match="limit"):
+            read_plates(write(content, name))
+
+
+def test_real_exports(mirror):
+    expected = pd.read_csv(mirror / "qpcr" / "EXPECTED.csv", dtype=str, keep_default_na=False)
+    assert expected.file.nunique() == 15
+    for name, rows in expected.groupby("file"):
+        rows["cq"] = pd.to_numeric(rows.cq).replace(40, np.nan)  # the last cycle is a non-detect
+        ours, theirs = (
+            sorted(zip(t.well, t["sample"], t.assay, t.cq.fillna(-1).round(6), strict=True))
+            for t in (read_plates(mirror / "qpcr" / name), rows)
+        )
+        assert ours == theirs, name
