@@ -23,9 +23,7 @@ def pytest_collection_modifyitems(items):
         for name in filter(None, names):
             if why_missing(name):
                 item.add_marker(
-                    pytest.mark.skip(
-                        reason=f"{name} is in neither the cache nor a mirror; `make figures` fetches it"
-                    )
+                    pytest.mark.skip(reason=f"{name} is in neither the cache nor a mirror; `make figures` fetches it")
                 )
 
 

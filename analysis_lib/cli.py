@@ -1,6 +1,7 @@
 """The mirdx command. It imports what a job needs only once the job is known, so that --help is instant."""
 
 import argparse
+import io
 import os
 import shutil
 import sys
@@ -18,9 +19,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def _parser() -> argparse.ArgumentParser:
-    parser = _Parser(
-        prog="mirdx", description="From miRNA measurements to a diagnostic test. For research use only."
-    )
+    parser = _Parser(prog="mirdx", description="From miRNA measurements to a diagnostic test. For research use only.")
     parser.add_argument("--version", action="version", version=f"mirdx {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
 
@@ -77,11 +76,7 @@ def _parser() -> argparse.ArgumentParser:
     for add in (discover, validate):
         add("--scale", help="counts (also TPM and CPM), intensity, log or cq (default: recognised)")
         add("--batch", metavar="COLUMN", help="compare within these batches (default: a column called batch)")
-        add(
-            "--group",
-            metavar="COLUMN",
-            help="the person each sample is from (default: a patient column with repeats)",
-        )
+        add("--group", metavar="COLUMN", help="the person each sample is from (default: a patient column with repeats)")
     discover("--covariates", metavar="COLUMN[,COLUMN]", help="does the panel follow these, and add to them?")
     discover("--panel-size", type=int, metavar="K", help="assays in the panel, all counted (default 5)")
     discover("--require", dest="require_assays", metavar="ASSAY[,ASSAY]", help="assays that the panel must hold")
@@ -95,8 +90,8 @@ def _parser() -> argparse.ArgumentParser:
     for name, default in (("folds", 5), ("repeats", 4), ("permutations", 199), ("seed", 0), ("jobs", "all cores")):
         discover(f"--{name}", type=int, metavar="N", help=f"default {default}")
     discover("--scheduler", metavar="ADDRESS", help="send the work to this Dask scheduler")
-    for name, default in (("auc", 0.85), ("sensitivity", 0.8), ("specificity", 0.8)):
-        plan(f"--{name}", type=float, help=f"the expected value (default {default})")
+    for name, usual in (("auc", 0.85), ("sensitivity", 0.8), ("specificity", 0.8)):
+        plan(f"--{name}", type=float, help=f"the expected value (default {usual})")
     plan("--margin", type=float, help="half the width of the wanted 95 %% interval (default 0.05)")
     plan("--prevalence", type=float, help="the target class's share of the recruits (default 0.5)")
     init("folder", metavar="DIR")
@@ -135,7 +130,8 @@ def _init(folder: str) -> None:
         if not target.exists():
             shutil.copyfile(source, target)
     print(
-        f"Notebooks and simulated examples are in {folder}; files already there were kept. Next: cd there, and run jupyter lab."
+        f"Notebooks and simulated examples are in {folder}; files already there were kept. Next: cd there, and run "
+        "jupyter lab."
     )
 
 
@@ -150,7 +146,7 @@ def _dispatch(command: str, options: dict[str, Any]) -> None:
     elif command == "run":
         from .runner import run_notebooks
 
-        run_notebooks(**options | {"parameters": _pairs(options.get("parameters", []), "a parameter")})
+        run_notebooks(options["names"], _pairs(options.get("parameters", []), "a parameter"), options.get("out"))
     elif command == "plan":
         from .stats import subjects_needed
 
@@ -159,7 +155,7 @@ def _dispatch(command: str, options: dict[str, Any]) -> None:
         from .io import read_plates
         from .io.output import to_csv
 
-        sys.stdout.write(to_csv(read_plates(**options)))
+        sys.stdout.write(to_csv(read_plates(**options).rename(columns={"control": "control_type"})))
     else:
         from . import report, workflows
         from .io.output import check_folder
@@ -184,6 +180,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         words[at : at + 2] = ["=".join(words[at : at + 2])]
     options = vars(_parser().parse_args(words))
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # the work is parallel over folds
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         _dispatch(options.pop("command"), options)
     except BrokenPipeError:

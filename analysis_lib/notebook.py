@@ -42,8 +42,7 @@ def show_table(table: pd.DataFrame | pd.Series, name: str | None = None, *, digi
     text = table.astype(object).map(format_cell, digits=digits)
     with pd.option_context("display.max_colwidth", None):
         display(
-            {"text/plain": text.to_string(index=indexed), "text/html": text.to_html(index=indexed, border=0)},
-            raw=True,
+            {"text/plain": text.to_string(index=indexed), "text/html": text.to_html(index=indexed, border=0)}, raw=True
         )
     if path := _destination(name, "csv"):
         rounded = table.astype(object).map(
@@ -82,9 +81,7 @@ def describe(figure: Figure) -> str:
             if parts := [points for artist in artists if (points := _points(artist)).size]:
                 values = np.vstack(parts)
                 values = values[np.isfinite(values).all(axis=1)]
-                moments = (
-                    [*values.mean(axis=0), *values.std(axis=0), values.prod(axis=1).mean()] if len(values) else []
-                )
+                moments = [*values.mean(axis=0), *values.std(axis=0), values.prod(axis=1).mean()] if len(values) else []
                 lines.append(f"  {len(parts)} {kind}: " + " ".join(f"{round(m, 6) + 0:.4g}" for m in moments))
     return "\n".join(lines)
 
@@ -98,9 +95,7 @@ def _points(artist: Line2D | Patch | Collection | AxesImage) -> np.ndarray:
         values = np.asarray(artist.get_array(), float).ravel()
         return np.c_[np.linspace(0, 1, len(values)), values]
     offsets = np.asarray(artist.get_offsets(), float)
-    return (
-        offsets if offsets.any() else np.vstack([np.empty((0, 2)), *(path.vertices for path in artist.get_paths())])
-    )
+    return offsets if offsets.any() else np.vstack([np.empty((0, 2)), *(path.vertices for path in artist.get_paths())])
 
 
 def say(text: str) -> None:

@@ -10,6 +10,7 @@ import time
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -22,7 +23,10 @@ from .errors import InputError, listing, require
 from .io.locked import checksums
 
 STAND_IN_FOLDER = Path("build", "stand-in")
-_STAND_IN = "# SIMULATED STAND-IN\n**The real data could not be had.** Every number and figure below is simulated. The prose describes the real data."
+_STAND_IN = (
+    "# SIMULATED STAND-IN\n**The real data could not be had.** Every number and figure below is simulated. "
+    "The prose describes the real data."
+)
 _CHANGED = "**Run with other parameters.** The outputs follow them; numbers in the prose describe the default run."
 
 
@@ -38,9 +42,7 @@ def run_notebooks(
         sorted(Path("notebooks").glob("*.ipynb")),
         {k: _value(v) for k, v in (parameters or {}).items()},
     )
-    require(
-        everything, "There is no notebooks folder here. Run this in a checkout, or in a folder made by mirdx init."
-    )
+    require(everything, "There is no notebooks folder here. Run this in a checkout, or in a folder made by mirdx init.")
     for name in names:
         require(any(path.name.startswith(name) for path in everything), f'No notebook starts with "{name}".')
     paths = [path for path in everything if path.name.startswith(tuple(names) or "")]
@@ -61,7 +63,7 @@ def run_notebooks(
     jobs.sort(key=lambda job: not job[0].name.startswith("2"))  # the slow ones first
     pool = ThreadPoolExecutor(cpu_count())
     try:
-        for line in pool.map(lambda job: _run(*job, out), jobs):
+        for line in pool.map(partial(_run, out=out), *zip(*jobs, strict=True)):
             print(line, flush=True)
     finally:
         pool.shutdown(cancel_futures=True)
@@ -121,17 +123,9 @@ def _run(path: Path, parameters: dict[str, object], missing: str, out: str | Non
             "TQDM_DISABLE": "1",
             "MIRDX_OFFLINE": "1",
         }
-        command = [
-            sys.executable,
-            "-m",
-            "papermill",
-            path.resolve(),
-            scratch / path.name,
-            "-y",
-            json.dumps(parameters),
-        ]
+        command = [sys.executable, "-m", "papermill", path.resolve(), scratch / path.name, "-y", json.dumps(parameters)]
         ran = subprocess.run(
-            [*command, "--cwd", path.parent.resolve(), "--no-request-save-on-cell-execute"],
+            [*map(str, command), "--cwd", str(path.parent.resolve()), "--no-request-save-on-cell-execute"],
             env=environment,
             capture_output=True,
             text=True,

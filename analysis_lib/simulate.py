@@ -13,9 +13,15 @@ def scores(n: int = 100, d_prime: float = 2.0, sd_ratio: float = 1.0, seed: int 
 
 
 def qpcr_subjects(
-    n: int = 30, *, assays: Sequence[str] = ("miR-A", "miR-B", "ref"), effect: float = 3.5, shared: float = 1.5,
-    classes: tuple[str, str] = ("case", "control"), first: int = 1, seed: int = 0,
-) -> pd.DataFrame:  # fmt: skip
+    n: int = 30,
+    *,
+    assays: Sequence[str] = ("miR-A", "miR-B", "ref"),
+    effect: float = 3.5,
+    shared: float = 1.5,
+    classes: tuple[str, str] = ("case", "control"),
+    first: int = 1,
+    seed: int = 0,
+) -> pd.DataFrame:
     """True Cq values of ``n`` subjects a class, and their ``label``.
 
     The first assay is ``effect`` cycles earlier in the first class. The second does not differ, but shares a
@@ -38,16 +44,33 @@ def wells(
         sigma**2 + 0.045 * (2 ** (true.clip(30, 36).to_numpy() - 30) - 1)
     )
     sample, assay = (true.index.get_level_values(level).to_numpy(object) for level in (0, 1))
-    return pd.DataFrame({
-        "plate": plate, "well": "", "sample": sample, "assay": assay, "cq": np.where(cq < 37, cq.round(2), np.nan),
-        "status": np.where(cq < 37, "ok", "nondetect"), "control": "", "label": subjects.label[sample].to_numpy(),
-    })  # fmt: skip
+    return pd.DataFrame(
+        {
+            "plate": plate,
+            "well": "",
+            "sample": sample,
+            "assay": assay,
+            "cq": np.where(cq < 37, cq.round(2), np.nan),
+            "status": np.where(cq < 37, "ok", "nondetect"),
+            "control": "",
+            "label": subjects.label[sample].to_numpy(),
+        }
+    )
 
 
 def expression(
-    n: int = 80, features: int = 100, *, markers: int = 0, effect: float = 1.0, factors: float = 0.0,
-    per_person: int = 1, batch_shift: float = 0.0, confounding: float = 0.5, world: int = 0, seed: int = 0,
-) -> tuple[pd.DataFrame, pd.DataFrame]:  # fmt: skip
+    n: int = 80,
+    features: int = 100,
+    *,
+    markers: int = 0,
+    effect: float = 1.0,
+    factors: float = 0.0,
+    per_person: int = 1,
+    batch_shift: float = 0.0,
+    confounding: float = 0.5,
+    world: int = 0,
+    seed: int = 0,
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """Log2 abundances of ``n`` people, and a sheet with ``label`` (case or control), ``person`` and ``batch``.
 
     The first ``markers`` features are in turn up and down in cases, by ``effect`` noise SDs. ``factors`` scales
@@ -75,9 +98,7 @@ def expression(
 def counts(logs: pd.DataFrame, depth: float = 2e6, seed: int = 0) -> pd.DataFrame:
     """Sequence log2 abundances to about ``depth`` reads a sample."""
     rng, shares = np.random.default_rng([seed, 4]), (2**logs).div((2**logs).sum(axis=1), axis=0)
-    return pd.DataFrame(
-        rng.poisson(shares * depth * rng.uniform(0.5, 1.5, (len(logs), 1))), logs.index, logs.columns
-    )
+    return pd.DataFrame(rng.poisson(shares * depth * rng.uniform(0.5, 1.5, (len(logs), 1))), logs.index, logs.columns)
 
 
 def as_cq(logs: pd.DataFrame, labels: pd.Series, seed: int = 0) -> pd.DataFrame:
@@ -88,7 +109,7 @@ def as_cq(logs: pd.DataFrame, labels: pd.Series, seed: int = 0) -> pd.DataFrame:
 
 
 def two_markers(n: int = 40, shape: str = "linear", seed: int = 0) -> pd.DataFrame:
-    """``n`` subjects a class in two dimensions: shifted (``linear``), or with the cases around the controls (``ring``)."""
+    """``n`` subjects a class in two dimensions: shifted (``linear``), or one around the other (``ring``)."""
     rng, y = np.random.default_rng(seed), np.arange(2 * n) % 2 == 0
     points = rng.normal(size=(2 * n, 2))
     if shape == "ring":

@@ -31,9 +31,11 @@ def noise(seed: int, n: int, design: str) -> dict[str, float]:
         data, permutations=19, splitter=CrossValidation(repeats=2), seed=seed, jobs=1, progress=False
     )
     return {
-        "winner": study.results.auc.max(), "quoted": study.corrected.auc, "panel": study.estimate().auc,
+        "winner": study.results.auc.max(),
+        "quoted": study.corrected.auc,
+        "panel": study.estimate().auc,
         "rejected at 5 %": test.p_value <= 0.05,
-    }  # fmt: skip
+    }
 
 
 def planted(seed: int, n: int) -> dict[str, float]:
@@ -43,7 +45,7 @@ def planted(seed: int, n: int) -> dict[str, float]:
     )
     study = run_study(data, panel=Panel(), jobs=1, progress=False)
     scores = fit_fold(data, panel=Panel()).scores(fresh.logs.to_numpy())
-    row = {}
+    row: dict[str, float] = {}
     for name, quoted, column in (
         ("best", study.corrected, study.pipelines.index(study.winner)),
         ("panel", study.estimate(), -1),

@@ -42,6 +42,4 @@ def overconfidence(assays: int, d_prime: float, n: int, studies: int = 300) -> d
 
 if __name__ == "__main__":
     grid = product((3, 5, 8), (1.5, 2.5, 3.5), (15, 30, 60, 100))
-    print(
-        pd.DataFrame(Parallel(-1)(delayed(overconfidence)(*case) for case in grid)).round(3).to_string(index=False)
-    )
+    print(pd.DataFrame(Parallel(-1)(delayed(overconfidence)(*case) for case in grid)).round(3).to_string(index=False))

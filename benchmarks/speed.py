@@ -43,9 +43,7 @@ def process(*command: object, **environment: str) -> tuple[float, float, str]:
     """A whole process: its seconds, its peak memory in MB, and its output."""
     with tempfile.TemporaryFile("w+") as output:
         start = time.perf_counter()
-        child = subprocess.Popen(
-            list(map(str, command)), stdout=output, stderr=output, env=os.environ | environment
-        )
+        child = subprocess.Popen(list(map(str, command)), stdout=output, stderr=output, env=os.environ | environment)
         _, status, usage = os.wait4(child.pid, 0)
         took, child.returncode = time.perf_counter() - start, status
         output.seek(0)
@@ -83,8 +81,10 @@ def study(folder: Path, baseline: Path | None) -> None:
         fast = seconds(lambda: process(*ours, "--permutations", 0), 3)  # noqa: B023
         theirs = np.mean([float(auc) for auc in re.findall(r"\b[01]\.\d+", printed.split("selector")[1])])
         mean = pd.read_csv(folder / "out" / "results.csv").query("selector != 'panel'").auc.mean()
-        print(f"study, {name}: {slow:.0f} s / {fast:.1f} s = {slow / fast:.1f}x; compiling too, {slow / first:.1f}x; "
-              f"mean AUC {mean:.3f} against {theirs:.3f}")  # fmt: skip
+        print(
+            f"study, {name}: {slow:.0f} s / {fast:.1f} s = {slow / fast:.1f}x; compiling too, {slow / first:.1f}x; "
+            f"mean AUC {mean:.3f} against {theirs:.3f}"
+        )
         if not i:
             permuted = process(*ours, "--selectors", "none", "--permutations", 1000)[0]
             print(f"1,000 permutations, {name}: {permuted:.0f} s, {permuted / slow:.2f} of the baseline's time")
@@ -142,14 +142,14 @@ def qpcr(folder: Path, subjects: int) -> None:
     training = workflows.train(file, target="case")
     writing = seconds(lambda: report.save(training, folder / "out"), 1)
     size = (folder / "out" / "report.html").stat().st_size / 1e6
-    print(f"qPCR, {subjects:,} subjects: {once:.2f} s, {once / floor:.1f}x pandas; reading the file again for the calls, "
-          f"{twice / floor:.1f}x; report {writing:.1f} s, {size:.1f} MB")  # fmt: skip
+    print(
+        f"qPCR, {subjects:,} subjects: {once:.2f} s, {once / floor:.1f}x pandas; reading the file again for the calls, "
+        f"{twice / floor:.1f}x; report {writing:.1f} s, {size:.1f} MB"
+    )
 
 
 def startup(folder: Path) -> None:
-    plate, sheet, new = (
-        datasets.EXAMPLES / f"simulated_{name}.csv" for name in ("plate", "diagnoses", "new_plate")
-    )
+    plate, sheet, new = (datasets.EXAMPLES / f"simulated_{name}.csv" for name in ("plate", "diagnoses", "new_plate"))
     process(MIRDX, "train", plate, "--labels", sheet, "--target", "case", "--out", folder / "test")
     floor = seconds(lambda: process(sys.executable, "-c", "import pandas"), 9)
     helping = seconds(lambda: process(MIRDX, "--help"), 9)

@@ -26,6 +26,4 @@ def wells(rows, plate="p1"):
 
 def cohort(n=60, features=40, batch=False, **options):
     logs, sheet = simulate.expression(n, features, **options)
-    return Cohort(
-        logs, sheet.label == "case", batch=sheet.batch if batch else None, group=sheet.person, samples=sheet
-    )
+    return Cohort(logs, sheet.label == "case", batch=sheet.batch if batch else None, group=sheet.person, samples=sheet)

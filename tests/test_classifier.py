@@ -15,9 +15,7 @@ from benchmarks.odds import overconfidence
 @pytest.mark.parametrize("seed", range(20))
 def test_the_threshold_maximises_accuracy_and_the_odds_never_turn(seed):
     rng = np.random.default_rng(seed)
-    bayes = Bayes(
-        (rng.choice([-4, 4]), rng.normal()), tuple(rng.uniform(0.6, 1.6, 2)), (20, 20), rng.uniform(0.3, 0.7)
-    )
+    bayes = Bayes((rng.choice([-4, 4]), rng.normal()), tuple(rng.uniform(0.6, 1.6, 2)), (20, 20), rng.uniform(0.3, 0.7))
     sign, (target, versus) = bayes.direction, map(norm, bayes.mean, bayes.sd)
 
     def errors(x):
@@ -108,7 +106,7 @@ def test_training_keeps_a_marker_that_is_absent_from_one_class():
     subjects = simulate.qpcr_subjects(20)
     subjects["miR-A"] = np.where(subjects.label == "case", subjects["miR-A"] + 7, 45)
     training = workflows.train(simulate.wells(subjects), target="case")
-    assert training.summary["n_versus"] == 20 and training.summary["auc"] > 0.95
+    assert training.excluded.reason.str.contains("replicates disagree").all() and training.summary["auc"] > 0.95
     assert call(training.model, [None] * 3).call == "control"
 
 
@@ -132,13 +130,7 @@ def test_a_missing_reference_is_never_averaged_over():
     typed = workflows.train(
         simulate.wells(simulate.qpcr_subjects(20)), target="case", score="miR-A - (miR-B + ref)/2"
     ).model
-    rows = {
-        ("s", "miR-A"): [28],
-        ("s", "miR-B"): [20],
-        ("s", "ref"): [22],
-        ("t", "miR-A"): [28],
-        ("t", "ref"): [22],
-    }
+    rows = {("s", "miR-A"): [28], ("s", "miR-B"): [20], ("s", "ref"): [22], ("t", "miR-A"): [28], ("t", "ref"): [22]}
     calls = workflows.diagnose(typed, wells(rows)).calls
     assert calls.score[0] == 7 and np.isnan(calls.score[1]) and calls.reason[1] == "miR-B: not measured"
     assert typed.classifier.classes.direction == -1
@@ -154,9 +146,7 @@ def test_a_call_depends_on_neither_companions_nor_labels(model):
 def test_cross_validation_refits_the_weights():
     rng, y = np.random.default_rng(0), np.arange(30) % 2 == 0
     data = [qpcr.Measurements.exact(pd.DataFrame(24 + rng.normal(size=(30, 8)))) for _ in range(25)]
-    assert np.mean([((qpcr.cross_validate(one, y)["rank"] > 0) == y).mean() for one in data]) == approx(
-        0.5, abs=0.07
-    )
+    assert np.mean([((qpcr.cross_validate(one, y)["rank"] > 0) == y).mean() for one in data]) == approx(0.5, abs=0.07)
 
 
 def test_the_model_file_round_trips(model, write):

@@ -51,12 +51,9 @@ def table(n=60, **options):
 @pytest.mark.parametrize("scale", ["counts", "intensity", "log", "cq"])
 def test_each_scale_gives_the_planted_panel_with_its_signs(discover, tmp_path, scale):
     logs, sheet = simulate.expression(80, 30, markers=4, effect=2)
-    values = {
-        "counts": simulate.counts(logs),
-        "intensity": 2**logs,
-        "log": logs,
-        "cq": (37 - logs).mask(logs < 5, 40),
-    }[scale]
+    values = {"counts": simulate.counts(logs), "intensity": 2**logs, "log": logs, "cq": (37 - logs).mask(logs < 5, 40)}[
+        scale
+    ]
     gaps = values.mask(np.random.default_rng(0).random(values.shape) < 0.02)
     summary = discover(gaps.assign(label=sheet.label), "--scale", scale, "--panel-size", 4)
     weights = Candidate.load(tmp_path / "out/panel.json").weights.sort_index()
@@ -65,9 +62,7 @@ def test_each_scale_gives_the_planted_panel_with_its_signs(discover, tmp_path, s
         and list(np.sign(weights)) == [1, -1, 1, -1]
         and weights.sum() == approx(0, abs=1e-9)
     )
-    assert (
-        summary["p_value"] == 0.025 and summary["panel_auc_low"] < summary["panel_auc"] <= summary["panel_auc_high"]
-    )
+    assert summary["p_value"] == 0.025 and summary["panel_auc_low"] < summary["panel_auc"] <= summary["panel_auc_high"]
     assert list(pd.read_csv(tmp_path / "out/results.csv").selector) == ["lasso", "panel"]
 
 
@@ -113,9 +108,7 @@ def test_depth_that_predicts_the_class(discover):
 
 
 def test_require_and_exclude(discover):
-    summary = discover(
-        table(markers=4, effect=2)[0], "--require", "sim-miR-20,SIM-MIR-21", "--exclude", "sim-miR-1"
-    )
+    summary = discover(table(markers=4, effect=2)[0], "--require", "sim-miR-20,SIM-MIR-21", "--exclude", "sim-miR-1")
     assert (
         {"sim-miR-20", "sim-miR-21"} < set(summary["panel"])
         and len(summary["panel"]) == 5
@@ -143,10 +136,7 @@ def test_merged_studies_and_an_external_cohort(mirdx, write, tmp_path):
     )
     mirdx("discover", first, second, *QUICK, "--out", tmp_path)
     summary = json.loads((tmp_path / "summary.json").read_text())
-    assert summary["features"] == 25 and [row["auc"] > 0.85 for row in summary["leave_one_study_out"]] == [
-        True,
-        True,
-    ]
+    assert summary["features"] == 25 and [row["auc"] > 0.85 for row in summary["leave_one_study_out"]] == [True, True]
     external = write((35 - logs[2][0][summary["panel"]]).assign(label=logs[2][1].label).to_csv(), "qpcr.csv")
     assert "holds up" in mirdx("validate", tmp_path / "panel.json", external, "--out", tmp_path / "external")
 
@@ -164,8 +154,7 @@ def test_a_version_1_panel_goes_to_qpcr_with_its_signs():
     for target, sign in (("case", -1), ("control", 1)):
         training = workflows.train(wells, target=target, panel=FIXTURES / "panel_v1.json")
         assert (
-            np.corrcoef(training.model.weights, sign * panel.weights)[0, 1] > 0.9
-            and not training.summary["warnings"]
+            np.corrcoef(training.model.weights, sign * panel.weights)[0, 1] > 0.9 and not training.summary["warnings"]
         )
 
 
@@ -229,9 +218,7 @@ def test_a_dask_cluster_gives_the_same_results_even_if_a_worker_dies():
 
     data = cohort(markers=3, batch=True)
     local = workflows.discover(data, permutations=99, jobs=1)
-    with LocalCluster(
-        n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0"
-    ) as cluster:
+    with LocalCluster(n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address="127.0.0.1:0") as cluster:
         with Client(cluster, set_as_default=False) as client:
             pids = client.run(os.getpid)
         with ThreadPoolExecutor(1) as pool:

@@ -19,9 +19,7 @@ def commands(page):
     return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("mirdx ")]
 
 
-@pytest.mark.parametrize(
-    "page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name
-)
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name)
 def test_the_examples_run(page, mirdx, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mirdx("init", ".")

@@ -64,9 +64,7 @@ def test_rfe_chooses_the_size_of_rfecv():
     data = cohort(60, 15, markers=3)
     X, model = scale(data.values), LogisticRegression(solver="newton-cholesky", tol=1e-12)
     theirs, ours = feature_selection.RFECV(model, scoring="roc_auc").fit(X, data.y), d.RFE().fit(X, data.y)
-    assert ours.auc_ == approx(theirs.cv_results_["mean_test_score"]) and list(ours.support_) == list(
-        theirs.support_
-    )
+    assert ours.auc_ == approx(theirs.cv_results_["mean_test_score"]) and list(ours.support_) == list(theirs.support_)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -74,9 +72,9 @@ def test_lasso_chooses_as_converged_scikit_learn(seed):
     X, y = problem(seed)
     strengths = np.array([0.05, 0.3, 2])
     for strength, ours in zip(strengths, lasso_path(X, y, strengths), strict=True):
-        model = LogisticRegression(
-            C=strength, l1_ratio=1, solver="saga", tol=1e-9, max_iter=10**6, random_state=0
-        ).fit(X, y)
+        model = LogisticRegression(C=strength, l1_ratio=1, solver="saga", tol=1e-9, max_iter=10**6, random_state=0).fit(
+            X, y
+        )
         assert set(merged(np.flatnonzero(ours))) == set(merged(np.flatnonzero(model.coef_)))
         assert X @ ours == approx(X @ model.coef_[0], abs=1e-3)
         assert not ours[[3, 4, 5]].any()
@@ -115,9 +113,7 @@ def test_the_network_matches_scikit_learn():
     data = cohort(120, 6, markers=3)
     X, theirs = (
         scale(data.values),
-        MLPClassifier(
-            (7,), activation="logistic", solver="lbfgs", alpha=1.0, random_state=0, max_iter=2000, tol=1e-8
-        ),
+        MLPClassifier((7,), activation="logistic", solver="lbfgs", alpha=1.0, random_state=0, max_iter=2000, tol=1e-8),
     )
     assert d.Network().fit(X, data.y).predict_proba(X) == approx(theirs.fit(X, data.y).predict_proba(X), abs=0.02)
 
@@ -166,9 +162,7 @@ def test_a_panel_finds_a_noise_reducer_and_prefers_the_abundant():
 
 @pytest.mark.parametrize("name", ["parametric", "covariate", "ref_batch_A"])
 def test_combat_matches_sva(name):
-    data, expected = (
-        pd.read_csv(FIXTURES / f"reference/combat/{file}.csv", index_col=0) for file in ("input", name)
-    )
+    data, expected = (pd.read_csv(FIXTURES / f"reference/combat/{file}.csv", index_col=0) for file in ("input", name))
     covariate = data.covariate if name == "covariate" else None
     ours = d.ComBat("A" if "ref" in name else None).fit_transform(
         data.iloc[:, 2:], batch=data.batch, covariates=covariate

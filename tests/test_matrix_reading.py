@@ -23,6 +23,7 @@ SAVED = {
         Age=range(40, 52), ferritin=np.arange(12) * 1.5, Total=t.sum(axis=1), sex="F"
     ).to_csv(),
     "total row": lambda t: t.assign(Total=t.sum(axis=1)).T.to_csv(),
+    "names last": lambda t: t.assign(sample=t.index).to_csv(index=False),
     "annotated": lambda t: t.T.assign(sequence="ACGU", length=22).to_csv(),
 }
 
@@ -51,9 +52,7 @@ def test_the_wells_of_an_array(write):
     subjects = simulate.qpcr_subjects(4)
     subjects.iloc[0, 0] = 45
     wells = simulate.wells(subjects, sigma=0)
-    matrix = read_matrix(
-        write(wells[["sample", "assay", "cq", "label"]].to_csv(index=False, na_rep="Undetermined"))
-    )
+    matrix = read_matrix(write(wells[["sample", "assay", "cq", "label"]].to_csv(index=False, na_rep="Undetermined")))
     assert matrix.scale == "cq" and matrix.values.iloc[0, 0] == np.inf
     assert np.allclose(matrix.values.ref, subjects.ref, atol=0.01) and list(matrix.samples.label) == list(
         subjects.label
@@ -64,7 +63,7 @@ def test_scales(write):
     assert read_matrix(write(simulate.counts(LOGS).to_csv())).scale == "counts"
     cq = (36 - LOGS).mask(LOGS < 7, 40)
     matrix = read_matrix(write(cq.to_csv()))
-    assert matrix.scale == "cq" and np.isinf(matrix.values).equals(np.isinf(matrix.values) | (cq == 40).to_numpy())
+    assert matrix.scale == "cq" and np.array_equal(np.isinf(matrix.values), cq == 40)
     for ambiguous in (2**LOGS, LOGS + 9):
         with pytest.raises(InputError, match="--scale"):
             read_matrix(write(ambiguous.to_csv()))
@@ -105,7 +104,7 @@ def test_sheets(write):
 def test_bad_matrices(write):
     for table, message in (
         (pd.concat([LOGS, LOGS[:1]]), "duplicate samples"),
-        (LOGS.astype(object).mask(LOGS == LOGS.iloc[3, 3], "x"), "sim004"),
+        (LOGS.astype(object).mask(LOGS.iloc[3, 3] == LOGS, "x"), "sim004"),
     ):
         with pytest.raises(InputError, match=message):
             read_matrix(write(table.to_csv()))
@@ -125,8 +124,6 @@ def test_bad_matrices(write):
     ],
 )
 def test_real_cohorts(mirror, file, sheet, target, shape, scale):
-    cohort = make_cohort(
-        read_matrix(mirror / file, sheets=[(mirror / file).with_name(sheet)] if sheet else []), target
-    )
+    cohort = make_cohort(read_matrix(mirror / file, sheets=[(mirror / file).with_name(sheet)] if sheet else []), target)
     assert (cohort.values.shape, cohort.scale) == (shape, scale)
     assert "series" not in file or cohort.people == (26, 12)

@@ -53,10 +53,7 @@ def test_nbval_fails_on_a_wrong_number(tmp_path, file, old, new, cell):
     source.write_text(source.read_text().replace(old, new))
     ran = python("-m", "pytest", "--nbval", "--nbval-current-env", notebook, cwd=tmp_path, PYTHONPATH=str(tmp_path))
     assert (
-        ran.returncode == 1
-        and "Cell outputs differ" in ran.stdout
-        and cell in ran.stdout
-        and " passed" in ran.stdout
+        ran.returncode == 1 and "Cell outputs differ" in ran.stdout and cell in ran.stdout and " passed" in ran.stdout
     )
 
 
@@ -73,9 +70,7 @@ def test_every_notebook_has_parameters_and_checked_outputs():
     for path in ROOT.glob("notebooks/*.ipynb"):
         cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
         assert cells[0].metadata.tags == ["parameters"] and all(cell.execution_count for cell in cells)
-        assert all(
-            "slider(" in cell.source for cell in cells if "nbval-ignore-output" in cell.metadata.get("tags", [])
-        )
+        assert all("slider(" in cell.source for cell in cells if "nbval-ignore-output" in cell.metadata.get("tags", []))
 
 
 def test_the_endometriosis_study_differs_by_parameters_alone():
@@ -179,9 +174,7 @@ def test_a_slider_moves_its_figure_in_jupyterlab(project, page):
     ]
     environment = os.environ | {"JUPYTER_CONFIG_DIR": str(project / "config")}
     lab = subprocess.Popen(
-        [Path(sys.executable).with_name("jupyter-lab"), *options, *offline],
-        env=environment,
-        stderr=subprocess.DEVNULL,
+        [Path(sys.executable).with_name("jupyter-lab"), *options, *offline], env=environment, stderr=subprocess.DEVNULL
     )
     try:
         for _ in range(600):
@@ -196,9 +189,7 @@ def test_a_slider_moves_its_figure_in_jupyterlab(project, page):
         page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
         before = page.locator(".widget-output img").get_attribute("src")
         page.locator(".noUi-handle").press("ArrowLeft")
-        page.wait_for_function(
-            "old => (document.querySelector('.widget-output img')?.src ?? old) != old", arg=before
-        )
+        page.wait_for_function("old => (document.querySelector('.widget-output img')?.src ?? old) != old", arg=before)
         assert page.inner_text(".widget-readout") == "3.00"
     finally:
         lab.terminate()

@@ -55,9 +55,7 @@ def test_labels(mirdx, plate, tmp_path):
     for versus in ([], ["--versus", "control"]):
         assert "case, control and early" in mirdx("train", file, "--target", "case", *versus, *out, fails=True)
     assert "separates case+early from control" in mirdx("train", file, "--target", "case,early", *out)
-    mirdx(
-        "train", file, "--target", "case", "--ignore", "early", "--prevalence", 0.2, "--score", "-miR-A+miR-B", *out
-    )
+    mirdx("train", file, "--target", "case", "--ignore", "early", "--prevalence", 0.2, "--score", "-miR-A+miR-B", *out)
     summary = json.loads((tmp_path / "out/summary.json").read_text())
     assert (
         summary["n_target"] == 15
@@ -68,9 +66,7 @@ def test_labels(mirdx, plate, tmp_path):
 
 def test_samples_missing_from_either_side_are_named(mirdx, write, tmp_path):
     sheet = write((EXAMPLES / "simulated_diagnoses.csv").read_text().replace("sim003", "stranger"), "sheet.csv")
-    printed = mirdx(
-        "train", EXAMPLES / "simulated_plate.csv", "--labels", sheet, "--target", "case", "--out", tmp_path
-    )
+    printed = mirdx("train", EXAMPLES / "simulated_plate.csv", "--labels", sheet, "--target", "case", "--out", tmp_path)
     assert "stranger" in printed and "sim003" in printed
 
 
@@ -114,8 +110,6 @@ def test_users_text_stays_text_in_a_browser(mirdx, plate, tmp_path, page):
         page.goto((tmp_path / folder / "report.html").as_uri())
         assert page.locator("script, b, i").count() == 0 and "For research use" in page.inner_text("footer")
         assert page.locator("section, h2").first.get_attribute("id") == "verdict"
-        assert page.evaluate(
-            "document.images.length > 0 && [...document.images].every(image => image.naturalWidth)"
-        )
+        assert page.evaluate("document.images.length > 0 && [...document.images].every(image => image.naturalWidth)")
     assert all(name in page.inner_text("body") for name in names)
     assert all(url.startswith(("file:", "data:")) for url in requests)

@@ -13,25 +13,34 @@ from analysis_lib.io import assay_key, grid, read_plates
 # The same four measurements in each layout, all made up: 007 and 1-2, by miR-21 and U6.
 EXPECTED = [("007", "mir21", 24.5), ("007", "u6", 20.25), ("1-2", "mir21", -1), ("1-2", "u6", 21.0)]
 LAYOUTS = {
-    "quantstudio": "* Block Type = 96\n[Sample Setup]\nWell|Sample Name|Target Name\n1|007|miR-21\n[Amplification Data]\n"
-    "Well|Cycle|Target Name|Rn\n1|1|miR-21|0.3\n[Results]\nWell|Well Position|Omit|Sample Name|Target Name|Task|CT|Ct Mean\n"
-    "1|A1|false|007|miR-21|UNKNOWN|24.5|9\n2|A2|false|007|U6|UNKNOWN|20.25|9\n3|A3|false|1-2|miR-21|UNKNOWN|Undetermined|\n"
-    "4|A4|false|1-2|U6|UNKNOWN|21|9\n5|A5|true|1-2|U6|UNKNOWN|30|9\n6|A6|false||U6|NTC|39|\n7|A7|false||U6|STANDARD|15|\n"
+    "quantstudio": "* Block Type = 96\n[Sample Setup]\nWell|Sample Name|Target Name\n1|007|miR-21\n"
+    "[Amplification Data]\n"
+    "Well|Cycle|Target Name|Rn\n1|1|miR-21|0.3\n[Results]\n"
+    "Well|Well Position|Omit|Sample Name|Target Name|Task|CT|Ct Mean\n"
+    "1|A1|false|007|miR-21|UNKNOWN|24.5|9\n2|A2|false|007|U6|UNKNOWN|20.25|9\n"
+    "3|A3|false|1-2|miR-21|UNKNOWN|Undetermined|\n"
+    "4|A4|false|1-2|U6|UNKNOWN|21|9\n5|A5|true|1-2|U6|UNKNOWN|30|9\n6|A6|false||U6|NTC|39|\n"
+    "7|A7|false||U6|STANDARD|15|\n"
     "8|A8|false|||||\nAnalysis Type|Singleplex",
     "stepone": "Well|Sample Name|Target Name|Cт\nA1|007|miR-21|24.5\nA2|007|U6|20.25\nA3|1-2|miR-21|40\nA4|1-2|U6|21",
-    "biorad": "|Well|Fluor|Target|Content|Sample|Cq|Cq Mean\n|A01|SYBR|miR-21|Unkn-01|007|24.5|1\n|A02|SYBR|U6|Unkn-01|007|20.25|1\n"
+    "biorad": "|Well|Fluor|Target|Content|Sample|Cq|Cq Mean\n|A01|SYBR|miR-21|Unkn-01|007|24.5|1\n"
+    "|A02|SYBR|U6|Unkn-01|007|20.25|1\n"
     "|A03|SYBR|miR-21|Unkn-02|1-2|NaN|0\n|A04|SYBR|U6|Unkn-02|1-2|21|1\n|A05|SYBR|U6|Pos Ctrl|P|21|1",
     "biomark": "Chamber|Sample|Sample|FAM-MGB|Ct|Ct\nID|Name|Type|Name|Value|Call\nS1-A1|007|Unknown|miR-21|24.5|Pass\n"
-    "S1-A2|007|Unknown|U6|20.25|Pass\nS2-A1|1-2|Unknown|miR-21|999|Fail\nS2-A2|1-2|Unknown|U6|21|Pass\nS2-A3|1-2|Unknown|U6|33|Fail",
-    "rotorgene": "Quantitative analysis of Cycling A.Green (miR-21)\nNo.|Name|Type|Ct\n1|007|Unknown|24.5\n2|1-2|Unknown|\n"
+    "S1-A2|007|Unknown|U6|20.25|Pass\nS2-A1|1-2|Unknown|miR-21|999|Fail\nS2-A2|1-2|Unknown|U6|21|Pass\n"
+    "S2-A3|1-2|Unknown|U6|33|Fail",
+    "rotorgene": "Quantitative analysis of Cycling A.Green (miR-21)\nNo.|Name|Type|Ct\n1|007|Unknown|24.5\n"
+    "2|1-2|Unknown|\n"
     "Quantitative analysis of Cycling A.Green (U6)\nNo.|Name|Type|Ct\n1|007|Unknown|20.25\n2|1-2|Unknown|21",
-    "sds": "#|Sample|Detector|Avg Ct\n1|007|hsa-miR-21-4373090|24.5\n2|007|U6|20.25\n3|1-2|hsa-miR-21-4373090|Undetermined\n4|1-2|U6|21",
+    "sds": "#|Sample|Detector|Avg Ct\n1|007|hsa-miR-21-4373090|24.5\n2|007|U6|20.25\n"
+    "3|1-2|hsa-miR-21-4373090|Undetermined\n4|1-2|U6|21",
     "dat": "# a comment\n#MiRNA|Patient|Cycle|Diagnosis\nmiR21|007|24.5|A\nU6|007|20.25|A\nmiR21|1-2|ND|B\nU6|1-2|21|B",
     "merged cells": "Sample|Gene|Cq\n007|miR-21|24.5\n|U6|20.25\n1-2|hsa-mir-21|>40\n|U6|21\nExported by|the lab",
     "replicate columns": "Sample|Gene|Ct1|Ct2\n007|miR-21|24.5|\n007|U6|20.25|\n1-2|miR-21||n.d.\n1-2|U6|21|",
     "assay columns": "Patient|Age|miR-21|U6|Group\n007|41|24.5|20.25|A\n1-2|38|Undet.|21|B\nMean|39.5|24.5|20.6|",
     "numbered assay columns": "ID|miR-21_1|miR-21_2|U6 rep 1\n007|24.5||20.25\n1-2||ND|21",
     "two-row header": "|miR-21||U6|\nSample|Ct1|Ct2|Ct1|Ct2\n007|24.5||20.25|\n1-2|ND|||21",
+    "units": "Sample|miR-21|U6\n|(cycles)|(cycles)\n007|24.5|20.25\n1-2|ND|21\n1-2|NA|-",
     "sample columns": "Target|007|1-2\nmiR-21|24.5|Undetermined\nU6|20.25|21",
 }
 
@@ -41,7 +50,7 @@ def workbook(rows):
     with pd.ExcelWriter(buffer, engine="openpyxl") as book:
         pd.DataFrame([["notes"]]).to_excel(book, sheet_name="Notes", header=False, index=False)
         typed = [[float(cell) if cell in ("24.5", "20.25", "21") else cell for cell in row] for row in rows]
-        pd.DataFrame(typed).to_excel(book, sheet_name="Results", header=False, index=False)
+        pd.DataFrame(map(pd.Series, typed)).to_excel(book, sheet_name="Results", header=False, index=False)
     return buffer.getvalue()
 
 
@@ -90,8 +99,17 @@ def test_statuses(write):
     statuses = read_plates(write(LAYOUTS["quantstudio"])).status
     assert list(statuses) == ["ok", "ok", "nondetect", "ok", "omitted", "control", "standard", "empty"]
     assert read_plates(write(LAYOUTS["biomark"])).status.iloc[-1] == "failed"
-    by_name = read_plates(write("Sample,Target,Cq\nNC,U6,20\nControl,U6,20\nNTC 1,U6,39\nH2O,U6,\nStd 2,U6,12"))
-    assert list(by_name.status) == ["ok", "ok", "control", "control", "standard"]
+    by_name = read_plates(
+        write("Sample,Target,Cq\nNC,U6,20\nSD,U6,20\nControl,U6,20\nNTC 1,U6,39\nH2O,U6,\nStd 2,U6,12")
+    )
+    assert list(by_name.status) == ["ok", "ok", "ok", "control", "control", "standard"]
+
+
+@pytest.mark.parametrize("layout", ["quantstudio", "biomark", "biorad"])
+def test_what_read_prints_can_be_read_again(write, mirdx, layout):
+    file = write(LAYOUTS[layout])
+    again = read_plates(write(mirdx("read", file), "again.csv"))
+    assert again.drop(columns="plate").equals(read_plates(file).drop(columns="plate"))
 
 
 def test_one_measurement_between_a_preamble_and_a_footer(write):
@@ -127,7 +145,8 @@ def test_rdml(write):
 )
 def test_plate_maps(write, plate_map):
     export = write(
-        "Include\tPos\tName\tCp\nTrue\tA1\tSample 1\t24.5\nTrue\tA2\tSample 2\t20.25\nTrue\tB1\tSample 3\t\nTrue\tB2\tSample 4\t21\nTrue\tB3\tSample 5\t"
+        "Include\tPos\tName\tCp\nTrue\tA1\tSample 1\t24.5\nTrue\tA2\tSample 2\t20.25\nTrue\tB1\tSample 3\t\n"
+        "True\tB2\tSample 4\t21\nTrue\tB3\tSample 5\t"
     )
     assert list(read_plates(export).status) == ["ok", "ok", "empty", "ok", "empty"]
     assert measured(read_plates(export, plate_map=write(plate_map, "map.csv"))) == EXPECTED

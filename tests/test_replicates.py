@@ -94,7 +94,8 @@ def test_plate_shifts_before_and_after_normalising():
     data = simulate.wells(simulate.qpcr_subjects(100))
     later = data["sample"] > "sim100"
     shifts = workflows.qc(data.assign(plate=np.where(later, "b", "a"), cq=data.cq + 2.5 * later)).shifts
-    assert list(shifts["shift"]) == approx([2.5] * 3, abs=0.6) and (shifts.p < 1e-6).all()
+    by_chance = data[later].groupby("assay").cq.mean() - data[~later].groupby("assay").cq.mean()
+    assert list(shifts["shift"]) == approx(list(2.5 + by_chance), abs=0.05) and (shifts.p < 1e-6).all()
     assert (shifts["shift after normalising"] < 0.4).all()
 
 
@@ -105,9 +106,7 @@ def test_genorm_by_its_definition():
     result = workflows.qc(wells({(str(i), a): [cq] for (i, a), cq in table.stack().items()})).stability.set_index(
         "assay"
     )
-    assert dict(result.M) == approx(
-        {a: np.mean([(table[a] - table[b]).std() for b in table if b != a]) for a in table}
-    )
+    assert dict(result.M) == approx({a: np.mean([(table[a] - table[b]).std() for b in table if b != a]) for a in table})
     assert dict(result["rank"]) == {"a": 1, "b": 1, "c": 3, "d": 4}
 
 
@@ -129,6 +128,4 @@ def test_subjects_are_the_unit_and_a_lower_cq_is_up():
     assert (table.n_target.a, table.se_target.a) == (2, approx(1.0))
     data = qpcr.Measurements.exact(pd.DataFrame({"marker": [25, 26, 23, 24], "ref": [20, 21, 20, 21]}))
     changes = qpcr.fold_changes(data, np.arange(4) > 1, np.array([1, -1]), np.array([False, True]))
-    assert list(changes["in the target class"].str[:6]) == ["4-fold", "1-fold"] and changes.iloc[0, -1].endswith(
-        "up"
-    )
+    assert list(changes["in the target class"].str[:6]) == ["4-fold", "1-fold"] and changes.iloc[0, -1].endswith("up")

@@ -54,10 +54,7 @@ def test_tables_3_to_5(name):
     row, data = EXPECTED["tables3to5"][name], scores(name)
     classes, results = paper.describe_classes(data).iloc[0], paper.confusion_table(data).iloc[0]
     keys = [f"{what}_{side}" for what in ("n", "mean", "sd") for side in ("target", "versus")]
-    close(
-        [*classes[keys], classes.shapiro_p_target, classes.shapiro_p_versus],
-        [*map(row.get, keys), row["shapiro_p"]],
-    )
+    close([*classes[keys], classes.shapiro_p_target, classes.shapiro_p_versus], [*map(row.get, keys), row["shapiro_p"]])
     assert classes.welch_p == pytest.approx(row["welch_p"], rel=1e-3, abs=0)
     close(list(paper.threshold_table(data).iloc[0]), list(row["thresholds_with_error"].values()))
     for side in ("target", "versus"):
@@ -84,9 +81,7 @@ def test_independent_set():
             [row["y_opt"], row["label"] == "ADC", row["variability_outlier"]],
         )
     theirs = reference("mirnaqcd")["diagnosis"]["y_opt_as_example"]["per_subject"]
-    assert dict(calls.call) == {
-        row["Subject"]: {"target": "ADC", "versus": "SQC"}[row["Diagnosis"]] for row in theirs
-    }
+    assert dict(calls.call) == {row["Subject"]: {"target": "ADC", "versus": "SQC"}[row["Diagnosis"]] for row in theirs}
 
 
 @pytest.mark.parametrize("name", FORMULAS)
@@ -118,10 +113,7 @@ def check_calls(calls):
     calls = calls.set_index("sample")
     assert calls.call["202"] == "retest" and calls.call["234"] in ("retest", "SQC")
     for sample in set(calls.index) - {"202", "234"}:
-        assert (calls.call[sample], calls.confidence[sample]) == (
-            EXPECTED["independent_set"][sample]["label"],
-            "high",
-        )
+        assert (calls.call[sample], calls.confidence[sample]) == (EXPECTED["independent_set"][sample]["label"], "high")
 
 
 @pytest.mark.parametrize("target", ["ADC", "SQC"])

@@ -16,12 +16,8 @@ def test_delong_matches_proc_with_ties():
     table = stats.delong(data.is_case, scores)
     for name, row in expected["scores"].items():
         assert list(table.loc[name]) == approx([row["auc"], row["delong_variance"], *row["ci95"]])
-    for ours, row in zip(
-        stats.compare_aucs(data.is_case, scores).itertuples(), expected["paired_delong"], strict=True
-    ):
-        assert [ours.z, ours.p, ours.low, ours.high] == approx(
-            [row["z"], row["p_two_sided"], *row["difference_ci95"]]
-        )
+    for ours, row in zip(stats.compare_aucs(data.is_case, scores).itertuples(), expected["paired_delong"], strict=True):
+        assert [ours.z, ours.p, ours.low, ours.high] == approx([row["z"], row["p_two_sided"], *row["difference_ci95"]])
 
 
 def test_the_direction_is_never_chosen_on_held_out_data():

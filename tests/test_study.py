@@ -45,7 +45,7 @@ def test_a_held_out_fold_changes_nothing_that_was_fitted(scale):
     }[scale]
     data = replace(data, values=values.mask(np.random.default_rng(0).random(values.shape) < 0.02), scale=scale)
     train, test = ONCE.split(data.y, data.person)[0]
-    values, y = data.values.copy(), data.y.copy()
+    values, y = data.values.astype(float), data.y.copy()
     values.iloc[test[1:]], y[test] = values.iloc[test[1:], ::-1].to_numpy() * 1.1, ~y[test]
     changed = replace(data, values=values, y=y)
     selectors = "pearson+rfe,lasso,significance,fold-change,cfs"
@@ -67,21 +67,20 @@ def test_results_depend_on_neither_workers_nor_column_order():
 
 
 def test_every_model_learns_a_strong_signal():
-    study = d.run_study(
-        cohort(100, 6, markers=3, effect=2), "all", [*d.MODELS, *ELIAS_MODELS], splitter=ONCE, jobs=1
-    )
+    study = d.run_study(cohort(100, 6, markers=3, effect=2), "all", [*d.MODELS, *ELIAS_MODELS], splitter=ONCE, jobs=1)
     assert len(study.results) == 12 and study.results.auc.min() > 0.85
 
 
 def test_the_quoted_auc_of_noise_is_chance():
     studies = [
-        d.run_study(
-            cohort(30, 100, seed=seed), "rfe,lasso,pearson", "network,boosting", panel=d.Panel(), splitter=ONCE
-        )
+        d.run_study(cohort(30, 100, seed=seed), "rfe,lasso,pearson", "network,boosting", panel=d.Panel(), splitter=ONCE)
         for seed in range(40)
     ]
-    quoted, best = np.mean([(study.corrected.auc, study.results.auc.max()) for study in studies], axis=0)
-    assert quoted == approx(0.5, abs=0.05) and best > quoted + 0.04
+    # The mean of all pipelines has no bias, and shares each cohort's luck with the quoted AUC.
+    quoted, mean, best = np.mean(
+        [(s.corrected.auc, s.results.auc.mean(), s.results.auc.max()) for s in studies], axis=0
+    )
+    assert mean == approx(0.5, abs=0.04) and best - mean > 0.1 and abs(quoted - mean) < (best - mean) / 3
     assert np.mean([study.estimate().auc for study in studies]) == approx(0.5, abs=0.05)
 
 

@@ -44,21 +44,25 @@ class Candidate:
 
     def to_json(self) -> str:
         assays = [{"name": name, "weight": weight} for name, weight in self.weights.items()]
-        return to_json({
-            "format": FORMAT, "version": VERSION, "status": "candidate", "target": self.target, "versus": self.versus,
-            "weights_apply_to": "log2 abundance; change their sign for Cq", "assays": assays, "evidence": self.evidence,
-        })  # fmt: skip
+        return to_json(
+            {
+                "format": FORMAT,
+                "version": VERSION,
+                "status": "candidate",
+                "target": self.target,
+                "versus": self.versus,
+                "weights_apply_to": "log2 abundance; change their sign for Cq",
+                "assays": assays,
+                "evidence": self.evidence,
+            }
+        )
 
     @classmethod
     def load(cls, file: File) -> Self:
         saved = read_locked(file, FORMAT, VERSION)
         try:
             weights = pd.Series({str(assay["name"]): float(assay["weight"]) for assay in saved["assays"]})
-            require(
-                len(weights) >= 2 and weights.any() and abs(weights.sum()) < 0.01, "its weights do not sum to zero"
-            )
+            require(len(weights) >= 2 and weights.any() and abs(weights.sum()) < 0.01, "its weights do not sum to zero")
             return cls(weights, str(saved["target"]), str(saved["versus"]), dict(saved["evidence"]))
         except (KeyError, TypeError, ValueError) as error:
-            raise InputError(
-                f"{Path(file).name} is damaged ({error}). Restore it, or run discover again."
-            ) from error
+            raise InputError(f"{Path(file).name} is damaged ({error}). Restore it, or run discover again.") from error

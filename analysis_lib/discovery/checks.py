@@ -10,7 +10,23 @@ from ..io.sheets import column
 from ..stats import auc, auc_interval, class_moments
 from .cohort import Cohort
 
-_TECHNICAL = ("batch", "plate", "run", "lane", "machine", "instrument", "site", "center", "centre", "study", "cohort", "date", "chip", "slide", "platform")  # fmt: skip
+_TECHNICAL = (
+    "batch",
+    "plate",
+    "run",
+    "lane",
+    "machine",
+    "instrument",
+    "site",
+    "center",
+    "centre",
+    "study",
+    "cohort",
+    "date",
+    "chip",
+    "slide",
+    "platform",
+)
 FEWEST_COMPARABLE = 5
 
 

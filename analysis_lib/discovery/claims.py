@@ -20,7 +20,8 @@ def check_claims(study: Study, selector: str, size: int, marker: str) -> pd.Data
         (
             f"{selector} is the best selector",
             "holds" if rivals.high < 0 else "refuted" if rivals.low > 0 else "not shown",
-            f"It ranks {list(means.index).index(selector) + 1} of {len(means)} by mean AUC ({means[selector]:.2f}; the first has "
+            f"It ranks {list(means.index).index(selector) + 1} of {len(means)} by mean AUC ({means[selector]:.2f}; "
+            "the first has "
             f"{means.iloc[0]:.2f}). The best rival differs from its best model by {rivals}.",
         ),
         (
@@ -30,7 +31,8 @@ def check_claims(study: Study, selector: str, size: int, marker: str) -> pd.Data
             else "only as the median"
             if np.median(sizes) == size
             else "does not hold",
-            f"It kept {min(sizes)} to {max(sizes)} (median {np.median(sizes):.0f}), and {size} in {sizes.count(size)} of {len(sizes)} folds.",
+            f"It kept {min(sizes)} to {max(sizes)} (median {np.median(sizes):.0f}), and {size} in {sizes.count(size)} "
+            f"of {len(sizes)} folds.",
         ),
         (
             f"{marker} is in every subset of every resplit",

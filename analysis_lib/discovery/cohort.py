@@ -35,8 +35,7 @@ class Cohort:
         require(n <= MAX_SAMPLES, f"Discovery takes up to {MAX_SAMPLES:,} samples, not {n:,}.")
         require(p <= MAX_FEATURES, f"Discovery takes up to {MAX_FEATURES:,} features, not {p:,}.")
         require(
-            set(np.unique(self.y)) == {0, 1},
-            "The labels must be true or 1 for the target class, and else false or 0.",
+            set(np.unique(self.y)) == {0, 1}, "The labels must be true or 1 for the target class, and else false or 0."
         )
         for name, kind in (("y", bool), ("batch", str), ("group", str)):
             if (given := getattr(self, name)) is not None:
@@ -66,9 +65,14 @@ class Cohort:
 
 
 def make_cohort(
-    matrix: Matrix, target: Labels, versus: Labels | None = None, *, label: str | None = None,
-    batch: str | None = None, group: str | None = None,
-) -> Cohort:  # fmt: skip
+    matrix: Matrix,
+    target: Labels,
+    versus: Labels | None = None,
+    *,
+    label: str | None = None,
+    batch: str | None = None,
+    group: str | None = None,
+) -> Cohort:
     """Label a matrix. ``label``, ``batch`` and ``group`` name columns of its sample sheet.
 
     A column called batch, and a patient column with repeated ids, are used unasked; "none" turns that off.
@@ -85,9 +89,7 @@ def make_cohort(
     people = _design_column(samples, group, _PERSON, "group", notes)
     for side, name in zip((y, ~y), classes.names, strict=True):
         if people is not None and len(set(people[side])) == 1 and side.sum() > 1:
-            notes.append(
-                f'All {name} samples share the id "{people[side][0]}", so each is taken as its own person.'
-            )
+            notes.append(f'All {name} samples share the id "{people[side][0]}", so each is taken as its own person.')
             people = np.where(side, samples.index + " (own person)", people)
     return Cohort(matrix.values[used], y, matrix.scale, batches, people, classes.names, samples, tuple(notes))
 
@@ -122,19 +124,21 @@ def merge_cohorts(studies: Mapping[str, Cohort]) -> Cohort:
     for (name, study), own in zip(studies.items(), keys, strict=True):
         part = study.values if as_is else _centred_logs(study, [own[key] for key in common])
         index = f"{name}: " + part.index.astype(str)
-        values.append(
-            pd.DataFrame(part[[own[key] for key in common]].to_numpy(), index, [keys[0][k] for k in common])
-        )
+        values.append(pd.DataFrame(part[[own[key] for key in common]].to_numpy(), index, [keys[0][k] for k in common]))
         samples.append(study.samples.reindex(part.index).set_axis(index).assign(study=name))
         batch += [name] * len(part) if study.batch is None else [f"{name}: {own}" for own in study.batch]
         group += list(index if study.group is None else study.group)
     notes = [note for study in studies.values() for note in study.notes]
     return replace(
-        next(iter(studies.values())), values=pd.concat(values), y=np.concatenate([s.y for s in studies.values()]),
-        scale=scales.pop() if as_is else "log", batch=np.array(batch), samples=pd.concat(samples).fillna(""),
+        next(iter(studies.values())),
+        values=pd.concat(values),
+        y=np.concatenate([s.y for s in studies.values()]),
+        scale=scales.pop() if as_is else "log",
+        batch=np.array(batch),
+        samples=pd.concat(samples).fillna(""),
         group=np.array(group) if len(set(group)) < len(group) else None,
         notes=(*notes, f"{len(studies)} studies were merged on {len(common)} common features."),
-    )  # fmt: skip
+    )
 
 
 def _centred_logs(study: Cohort, columns: Iterable[str]) -> pd.DataFrame:

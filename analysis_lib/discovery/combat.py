@@ -41,9 +41,7 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
             return self
         used = members.any(axis=0)
         extra = (
-            np.empty((len(values), 0))
-            if covariates is None
-            else np.asarray(covariates, float).reshape(len(values), -1)
+            np.empty((len(values), 0)) if covariates is None else np.asarray(covariates, float).reshape(len(values), -1)
         )
         values, members, extra = values[used][:, self.adjusted_], members[:, used], extra[used]
         design = np.c_[members.T, extra]

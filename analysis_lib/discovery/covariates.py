@@ -59,9 +59,7 @@ def compare_covariates(study: Study, panel: Panel, covariates: dict[str, np.ndar
 
     def fitted(values: np.ndarray, split: Split) -> np.ndarray:
         steps = SimpleImputer(keep_empty_features=True), StandardScaler(), LogisticRegression(max_iter=1000)
-        return (
-            make_pipeline(*steps).fit(values[split[0]], y[split[0]]).decision_function(values[split[1]]).round(10)
-        )
+        return make_pipeline(*steps).fit(values[split[0]], y[split[0]]).decision_function(values[split[1]]).round(10)
 
     for i, (train, test) in enumerate(study.splits):
         # A panel flatters the samples it was fitted to, so the training samples get held-out scores too.
@@ -69,9 +67,7 @@ def compare_covariates(study: Study, panel: Panel, covariates: dict[str, np.ndar
         score[test] = held_out.score[held_out.split == i]
         for inner, out in inner_splits(y[train], cohort.person[train], 5):
             rows = train[out]
-            score[rows] = fit_fold(cohort, train[inner], (), (), panel).scores(logs[rows], cohort.batch_of(rows))[
-                :, 0
-            ]
+            score[rows] = fit_fold(cohort, train[inner], (), (), panel).scores(logs[rows], cohort.batch_of(rows))[:, 0]
         scores.append(np.c_[fitted(known, (train, test)), fitted(np.c_[known, score], (train, test))])
     bootstrap = Bootstrap(y, cohort.person, cohort.batch, study.splits, scores)
     mean_score = held_out.groupby("sample").score.mean().reindex(cohort.values.index).to_numpy()

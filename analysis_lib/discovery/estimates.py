@@ -47,9 +47,13 @@ class Bootstrap:
     """The mean AUC over folds of each column of ``scores``, in and out of each resample of the people."""
 
     def __init__(
-        self, y: np.ndarray, person: np.ndarray, batch: np.ndarray | None, splits: Sequence[Split],
+        self,
+        y: np.ndarray,
+        person: np.ndarray,
+        batch: np.ndarray | None,
+        splits: Sequence[Split],
         scores: Sequence[np.ndarray],
-    ):  # fmt: skip
+    ):
         rng, kind = np.random.default_rng(0), person_class(y, person)
         draws = np.ones((RESAMPLES, len(kind)))
         for members in (np.flatnonzero(kind == k) for k in np.unique(kind)):
@@ -80,7 +84,7 @@ class Bootstrap:
         return self._interval(self.aucs[column], self.spread[column], self.instability[column])
 
     def corrected(self, columns: Sequence[int]) -> Estimate:
-        """The winner among ``columns``: chosen inside each resample, and scored outside it (Tsamardinos et al. 2018)."""
+        """The winner among ``columns``: chosen inside each resample, scored outside (Tsamardinos et al. 2018)."""
         rows = np.asarray(columns)
         scored = self.outside[rows[self.inside[rows].round(12).argmax(axis=0)], np.arange(self.outside.shape[1])]
         winner = rows[self.aucs[rows].argmax()]

@@ -28,9 +28,7 @@ def training_set(cohort: Cohort, train: np.ndarray) -> pd.DataFrame:
 
 def choices(selectors: Mapping[str, Selector]) -> pd.DataFrame:
     """Whether each fitted selector (a column) chose each feature."""
-    return pd.DataFrame({name: pd.Series(s.support_, s.feature_names_in_) for name, s in selectors.items()}).eq(
-        True
-    )
+    return pd.DataFrame({name: pd.Series(s.support_, s.feature_names_in_) for name, s in selectors.items()}).eq(True)
 
 
 def compare_lists(published: pd.Series, ours: Mapping[str, Mapping[str, list[str]]]) -> pd.DataFrame:
@@ -52,9 +50,7 @@ def filtered_logs(cohort: Cohort, *, adjusted: bool = True) -> pd.DataFrame:
     logs = cohort.logs.to_numpy()
     fitted = Preprocessor(logs, cohort.y, cohort.scale, cohort.batch)
     return pd.DataFrame(
-        fitted.logs(logs, cohort.batch if adjusted else None),
-        cohort.logs.index,
-        cohort.logs.columns[fitted.columns],
+        fitted.logs(logs, cohort.batch if adjusted else None), cohort.logs.index, cohort.logs.columns[fitted.columns]
     )
 
 
@@ -72,9 +68,7 @@ def principal_components(logs: pd.DataFrame) -> pd.DataFrame:
 def clustered_correlations(logs: pd.DataFrame) -> pd.DataFrame:
     """Pearson correlations, with similar features side by side."""
     matrix = logs.corr()
-    order = hierarchy.leaves_list(
-        hierarchy.linkage(1 - matrix.to_numpy()[np.triu_indices(len(matrix), 1)], "average")
-    )
+    order = hierarchy.leaves_list(hierarchy.linkage(1 - matrix.to_numpy()[np.triu_indices(len(matrix), 1)], "average"))
     return matrix.iloc[order, order]
 
 

@@ -18,9 +18,14 @@ from .preprocess import Preprocessor
 from .selectors import RFE, Fixed, Lasso, Pearson
 
 SELECTORS = {
-    "pearson": Pearson, "rfe": RFE, "lasso": Lasso, "significance": Significance, "fold-change": FoldChange,
-    "cfs": CFS, "all": Fixed,
-}  # fmt: skip
+    "pearson": Pearson,
+    "rfe": RFE,
+    "lasso": Lasso,
+    "significance": Significance,
+    "fold-change": FoldChange,
+    "cfs": CFS,
+    "all": Fixed,
+}
 TEAM_SELECTORS = ("pearson", "rfe", "lasso", "pearson+rfe", "pearson+lasso")
 PANEL = ("panel", "zero-sum")
 Choices = str | Iterable[str] | Mapping[str, BaseEstimator]
@@ -41,7 +46,7 @@ class Fold:
     @property
     def chosen(self) -> dict[str, list[str]]:
         """The features of each selector, and of the panel at its own size."""
-        panel = {PANEL[0]: members for members, _, _ in list(self.panels.values())[:1]}
+        panel = {PANEL[0]: next(iter(self.panels.values()))[0]} if self.panels else {}
         return {name: list(self.features[subset]) for name, subset in (self.subsets | panel).items()}
 
     def scores(self, logs: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
@@ -63,9 +68,14 @@ def _score(model: BaseEstimator | None, values: np.ndarray) -> np.ndarray:
 
 
 def fit_fold(
-    cohort: Cohort, train: np.ndarray | None = None, selectors: Choices = TEAM_SELECTORS, models: Choices = TEAM_MODELS,
-    panel: Panel | None = None, sizes: Sequence[int] = (), y: np.ndarray | None = None,
-) -> Fold:  # fmt: skip
+    cohort: Cohort,
+    train: np.ndarray | None = None,
+    selectors: Choices = TEAM_SELECTORS,
+    models: Choices = TEAM_MODELS,
+    panel: Panel | None = None,
+    sizes: Sequence[int] = (),
+    y: np.ndarray | None = None,
+) -> Fold:
     """Fit everything on the rows ``train`` (by default all). Each selector is fitted once, for all the models.
 
     ``sizes`` are further panel sizes, and ``y`` stands in for the cohort's labels.
@@ -105,9 +115,7 @@ def fit_fold(
 
 def chosen_names(choices: str | Iterable[str]) -> list[str]:
     names = choices.split(",") if isinstance(choices, str) else choices
-    return [
-        name for name in dict.fromkeys(name.strip().lower() for name in names) if name not in ("", "none", "panel")
-    ]
+    return [name for name in dict.fromkeys(name.strip().lower() for name in names) if name not in ("", "none", "panel")]
 
 
 def make_selectors(choices: Choices, scale: str) -> dict[str, dict[str, BaseEstimator]]:
@@ -117,8 +125,7 @@ def make_selectors(choices: Choices, scale: str) -> dict[str, dict[str, BaseEsti
     for name in chosen_names(choices):
         for step in name.split("+"):
             require(
-                step in SELECTORS,
-                f'There is no selector "{step}". Choose from {listing(SELECTORS)}; + chains them.',
+                step in SELECTORS, f'There is no selector "{step}". Choose from {listing(SELECTORS)}; + chains them.'
             )
             options = {"base": 2} if step == "fold-change" and scale != "tpm" else {}
             chains.setdefault(name, {})[step] = SELECTORS[step](**options)

@@ -47,13 +47,7 @@ class Boosting(Classifier):
         order = np.argsort(columns, axis=1, kind="stable").astype(np.uint32)
         self.start_ = float(logit(target.mean()))
         self.column_, self.cut_, self.leaf_ = grow_trees(
-            np.sort(columns, axis=1),
-            order,
-            target.astype(float),
-            self.start_,
-            self.trees,
-            self.depth,
-            float(self.rate),
+            np.sort(columns, axis=1), order, target.astype(float), self.start_, self.trees, self.depth, float(self.rate)
         )
         return self
 

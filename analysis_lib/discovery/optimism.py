@@ -30,21 +30,21 @@ def measure_optimism(
     tries = {f"network {i}": Network(alpha=0.1, iterations=5 + i % 25, random_state=i) for i in range(networks)}
     honest = run_study(cohort, selectors, models, splitter=splitter, within_batch=False).fold_aucs
     leaky, retried = (run_study(adjusted, lists, chosen, splitter=splitter).fold_aucs for chosen in (models, tries))
-    return pd.DataFrame({
-        "no shortcut": honest.mean(axis=1),
-        "selecting on all samples": leaky.mean(axis=1),
-        "winner chosen on the test set": honest.max(axis=1),
-        "both": leaky.max(axis=1),
-        f"both, and the best of {networks} networks": pd.concat([leaky, retried], axis=1).max(axis=1),
-    })  # fmt: skip
+    return pd.DataFrame(
+        {
+            "no shortcut": honest.mean(axis=1),
+            "selecting on all samples": leaky.mean(axis=1),
+            "winner chosen on the test set": honest.max(axis=1),
+            "both": leaky.max(axis=1),
+            f"both, and the best of {networks} networks": pd.concat([leaky, retried], axis=1).max(axis=1),
+        }
+    )
 
 
 def summarise_optimism(ways: pd.DataFrame, reported: float) -> pd.DataFrame:
     """Each way's AUC over the splits, and how much of the way from the honest mean to ``reported`` it covers."""
     table = (
-        ways.agg(["mean", "min", "max"])
-        .T.set_axis(["mean", "lowest", "highest"], axis=1)
-        .rename_axis("reported with")
+        ways.agg(["mean", "min", "max"]).T.set_axis(["mean", "lowest", "highest"], axis=1).rename_axis("reported with")
     )
     gain = table["mean"] - table["mean"].iloc[0]
     return table.assign(

@@ -71,7 +71,8 @@ class PanelSearch:
         """The separation of each set (a row) with each candidate (a column) added, by Schur complements."""
         variance = self.covariance.diagonal()
         left, d, one = variance[None], self.difference[None], np.ones((1, len(variance)))
-        rows, factors, dd, d1, ones = np.arange(len(sets)), [], 0.0, 0.0, 0.0
+        rows, (dd, d1, ones) = np.arange(len(sets)), np.zeros((3, len(sets), 1))
+        factors: list[np.ndarray] = []
         for member in sets.T:
             shared = self.covariance[member]
             for factor in factors:
@@ -85,9 +86,7 @@ class PanelSearch:
         usable = left > 0.01 * variance
         left = np.maximum(left, 0.01 * variance)
         separation = dd + d * d / left - (d1 + d * one / left) ** 2 / (ones + one * one / left)
-        separation = np.where(
-            usable, separation.astype(np.float32), -1
-        )  # single precision turns near-ties into ties
+        separation = np.where(usable, separation.astype(np.float32), -1)  # single precision turns near-ties into ties
         np.put_along_axis(separation, sets, -2, axis=1)
         return separation
 
@@ -102,9 +101,7 @@ class PanelSearch:
         members, found = self.best(size), {}
         for i, member in enumerate(members):
             separation = self.extended(np.delete(members, i)[None])[0]
-            near = [
-                j for j in np.argsort(-separation, kind="stable") if separation[j] >= share**2 * separation[member]
-            ]
+            near = [j for j in np.argsort(-separation, kind="stable") if separation[j] >= share**2 * separation[member]]
             found[self.columns[member]] = [self.columns[j] for j in near if j not in members][:most]
         return found
 
@@ -160,13 +157,12 @@ class Panel(Selector, Classifier):
         """The search in one training set."""
         require(2 <= self.size <= MAX_SIZE, f"A panel has 2 to {MAX_SIZE} assays, not {self.size}.")
         require(
-            len(self.require) <= self.size,
-            f"{len(self.require)} assays are required, but the panel has {self.size}.",
+            len(self.require) <= self.size, f"{len(self.require)} assays are required, but the panel has {self.size}."
         )
         required = pd.Index(names).get_indexer(list(self.require)) if len(self.require) else np.empty(0, int)
         missing = [name for name, at in zip(self.require, required, strict=True) if at < 0]
         require(not missing, f"The required {listing(missing)} is detected in too few samples to be in a panel.")
-        return PanelSearch(logs, y, abundant, required)
+        return PanelSearch(logs, y, abundant, required.tolist())
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         logs, target = self._training(X, y)

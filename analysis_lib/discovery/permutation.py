@@ -29,9 +29,17 @@ class Permutation:
 
 
 def permutation_test(
-    cohort: Cohort, selector: Choices = (), model: Choices = (), *, panel: Panel | None = None,
-    permutations: int = 199, splitter: Splitter | None = None, seed: int = 0, jobs: int = -1, progress: bool = True,
-) -> Permutation:  # fmt: skip
+    cohort: Cohort,
+    selector: Choices = (),
+    model: Choices = (),
+    *,
+    panel: Panel | None = None,
+    permutations: int = 199,
+    splitter: Splitter | None = None,
+    seed: int = 0,
+    jobs: int = -1,
+    progress: bool = True,
+) -> Permutation:
     """Test one pipeline that was fixed beforehand: a selector with a model, or else the panel."""
     pipelines = len(make_selectors(selector, cohort.scale)) * len(make_models(model))
     require(pipelines + (panel is not None) <= 1, "A permutation test is of one pipeline, fixed beforehand.")
@@ -41,9 +49,7 @@ def permutation_test(
     light, splitter = for_workers(cohort), splitter or CrossValidation()
     tasks = [(light, labels[i : i + 10], splitter, fit) for i in range(0, len(labels), 10)]
     aucs = np.concatenate(
-        run_tasks(
-            _aucs, tasks, jobs=jobs, threads=len(tasks) < 5, progress="permutations (tens)" if progress else None
-        )
+        run_tasks(_aucs, tasks, jobs=jobs, threads=len(tasks) < 5, progress="permutations (tens)" if progress else None)
     )
     return Permutation(float(aucs[0]), aucs[1:])
 
@@ -74,8 +80,6 @@ def _aucs(
         aucs = []
         for train, test in splitter.split(y, cohort.person):
             batch = cohort.batch_of(test)
-            aucs.append(
-                fold_auc(y[test], fit_fold(cohort, train, *fit, y=y).scores(logs[test], batch)[:, 0], batch)
-            )
+            aucs.append(fold_auc(y[test], fit_fold(cohort, train, *fit, y=y).scores(logs[test], batch)[:, 0], batch))
         means.append(pd.Series(aucs).mean())
     return means

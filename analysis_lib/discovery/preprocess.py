@@ -65,16 +65,12 @@ class DetectionFilter(Selector, _WithGaps):
         self.threshold, self.share = threshold, share
 
     def fit(self, X: ArrayLike, y: object = None, batch: ArrayLike | None = None) -> Self:
-        self.support_ = _detected(
-            validate_data(self, X, ensure_all_finite=False) > self.threshold, self.share, batch
-        )
+        self.support_ = _detected(validate_data(self, X, ensure_all_finite=False) > self.threshold, self.share, batch)
         return self
 
 
 def _detected(above: np.ndarray, share: float, batch: ArrayLike | None) -> np.ndarray:
-    parts = (
-        [above] if batch is None else [above[np.asarray(batch) == name] for name in np.unique(np.asarray(batch))]
-    )
+    parts = [above] if batch is None else [above[np.asarray(batch) == name] for name in np.unique(np.asarray(batch))]
     return np.all([np.count_nonzero(part, axis=0) >= share * len(part) for part in parts], axis=0)
 
 

@@ -82,18 +82,19 @@ class Study:
             ]
             for (_, test), score in zip(self.splits, self.scores, strict=True)
         ]
-        return pd.DataFrame(
-            np.array(rows)[:, : len(self.pipelines)], columns=pd.MultiIndex.from_tuples(self.pipelines)
-        )
+        return pd.DataFrame(np.array(rows)[:, : len(self.pipelines)], columns=pd.MultiIndex.from_tuples(self.pipelines))
 
     def predictions(self, pipeline: Key = PANEL) -> pd.DataFrame:
         """Out-of-fold scores: ``split, sample, target, score``."""
         tested = np.concatenate([test for _, test in self.splits])
-        return pd.DataFrame({
-            "split": np.repeat(np.arange(len(self.splits)), [len(test) for _, test in self.splits]),
-            "sample": self.cohort.values.index[tested], "target": self.cohort.y[tested],
-            "score": np.vstack(self.scores)[:, self.pipelines.index(pipeline)],
-        })  # fmt: skip
+        return pd.DataFrame(
+            {
+                "split": np.repeat(np.arange(len(self.splits)), [len(test) for _, test in self.splits]),
+                "sample": self.cohort.values.index[tested],
+                "target": self.cohort.y[tested],
+                "score": np.vstack(self.scores)[:, self.pipelines.index(pipeline)],
+            }
+        )
 
     def roc(self, pipeline: Key = PANEL) -> pd.DataFrame:
         """The mean ROC curve of the folds (and batches), whose area is the pipeline's AUC."""
@@ -104,9 +105,7 @@ class Study:
             if parts:
                 corners = [roc_curve(y[rows], score[rows, column]) for rows in parts]
                 pairs = [y[rows].sum() * (~y[rows]).sum() for rows in parts]
-                curves.append(
-                    np.average([np.interp(fpr + 1e-9, c.fpr, c.tpr) for c in corners], axis=0, weights=pairs)
-                )
+                curves.append(np.average([np.interp(fpr + 1e-9, c.fpr, c.tpr) for c in corners], axis=0, weights=pairs))
         return pd.DataFrame({"fpr": np.r_[0, fpr], "tpr": np.r_[0, np.mean(curves, axis=0)]})
 
     @cached_property
@@ -120,7 +119,6 @@ class Study:
     def panel_curve(self) -> pd.DataFrame:
         """The panel's AUC at each size."""
         rows = {
-            size: vars(self._bootstrap.estimate(len(self.pipelines) - 1 + i))
-            for i, size in enumerate(self.panel_sizes)
+            size: vars(self._bootstrap.estimate(len(self.pipelines) - 1 + i)) for i, size in enumerate(self.panel_sizes)
         }
         return pd.DataFrame(rows).T.sort_index().rename_axis("assays")

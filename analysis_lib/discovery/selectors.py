@@ -35,7 +35,7 @@ class Pearson(Selector):
         values = validate_data(self, X, dtype=float)
         order = np.argsort(feature_names(self), kind="stable")
         unit = unit_columns(values[:, order])
-        kept = unit.any(axis=0)
+        kept = np.count_nonzero(unit, axis=0) > 0
         for start in range(0, len(kept), 256):  # in blocks, so that memory stays linear in the features
             close = np.triu(np.abs(unit[:, start : start + 256].T @ unit[:, start:]) > self.threshold, 1)
             for row in np.flatnonzero(close.any(axis=1)):

@@ -59,8 +59,7 @@ class CrossValidation:
         smaller = _smaller_class(y, person)
         remedy = f"Use --folds {smaller}, or add subjects." if smaller >= 4 else "A study needs at least 4."
         require(
-            smaller >= max(self.folds, 4),
-            f"A class has {smaller} subjects, too few for {self.folds} folds. {remedy}",
+            smaller >= max(self.folds, 4), f"A class has {smaller} subjects, too few for {self.folds} folds. {remedy}"
         )
         splitter = RepeatedStratifiedKFold(n_splits=self.folds, n_repeats=self.repeats, random_state=self.seed)
         return _rows(splitter, _strata(y, person, self.folds), person)

@@ -18,19 +18,25 @@ from .workers import run_tasks
 
 
 def run_study(
-    cohort: Cohort, selectors: Choices = TEAM_SELECTORS, models: Choices = TEAM_MODELS, *,
-    splitter: Splitter | None = None, panel: Panel | None = None, sizes: Iterable[int] = (),
-    within_batch: bool = True, correct_test: bool = True, jobs: int = -1, progress: bool = True,
-) -> Study:  # fmt: skip
+    cohort: Cohort,
+    selectors: Choices = TEAM_SELECTORS,
+    models: Choices = TEAM_MODELS,
+    *,
+    splitter: Splitter | None = None,
+    panel: Panel | None = None,
+    sizes: Iterable[int] = (),
+    within_batch: bool = True,
+    correct_test: bool = True,
+    jobs: int = -1,
+    progress: bool = True,
+) -> Study:
     """Evaluate each selector with each model, and ``panel`` at its own size and at ``sizes``.
 
     Selectors and models are names, or a mapping from names to scikit-learn estimators (a selector needs
     ``get_support``). ``splitter`` defaults to 5 folds, 4 times. Without ``within_batch``, AUCs compare across
     batches too; without ``correct_test``, test samples get no batch correction.
     """
-    selectors, models = (
-        given if isinstance(given, Mapping) else chosen_names(given) for given in (selectors, models)
-    )
+    selectors, models = (given if isinstance(given, Mapping) else chosen_names(given) for given in (selectors, models))
     pipelines = [
         (selector, model) for selector in make_selectors(selectors, cohort.scale) for model in make_models(models)
     ]
@@ -56,9 +62,14 @@ def for_workers(cohort: Cohort) -> Cohort:
 
 
 def _run_fold(
-    cohort: Cohort, split: Split, selectors: Choices, models: Choices, panel: Panel | None, sizes: Sequence[int],
+    cohort: Cohort,
+    split: Split,
+    selectors: Choices,
+    models: Choices,
+    panel: Panel | None,
+    sizes: Sequence[int],
     correct_test: bool,
-) -> tuple[np.ndarray, dict[str, list[str]]]:  # fmt: skip
+) -> tuple[np.ndarray, dict[str, list[str]]]:
     train, test = split
     fold = fit_fold(cohort, train, selectors, models, panel, sizes)
     scores = fold.scores(cohort.logs.to_numpy()[test], cohort.batch_of(test) if correct_test else None)

@@ -18,12 +18,7 @@ _libraries = cache(ThreadpoolController)
 
 
 def run_tasks(
-    function: Callable[..., Result],
-    tasks: Sequence[tuple[Any, ...]],
-    *,
-    jobs: int,
-    threads: bool,
-    progress: str | None,
+    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], *, jobs: int, threads: bool, progress: str | None
 ) -> list[Result]:
     """The results in order. BLAS keeps to one thread a task: no oversubscription, and the same sums everywhere."""
     require(jobs != 0, "The number of jobs cannot be 0; -1 uses all cores.")

@@ -12,10 +12,10 @@ from itertools import repeat
 from os import PathLike
 from pathlib import Path
 
-import charset_normalizer
 import numpy as np
 import pandas as pd
 import python_calamine
+from bs4.dammit import UnicodeDammit
 
 from ..errors import InputError, require
 
@@ -45,9 +45,7 @@ def read_bytes(path: Path) -> bytes:
             data = stream.read(MAX_BYTES + 1)
         require(len(data) <= MAX_BYTES, too_large)
         if data.startswith(b"PK\x03\x04"):
-            require(
-                sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist) <= MAX_BYTES, too_large
-            )
+            require(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist) <= MAX_BYTES, too_large)
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
     return data
@@ -73,7 +71,7 @@ def _check_size(name: str, cells: int) -> None:
 def _workbook(data: bytes, name: str) -> Iterator[Grid]:
     book = python_calamine.load_workbook(io.BytesIO(data))
     for title in book.sheet_names:
-        sheet = book.get_sheet_by_name(title)
+        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         _check_size(name, sheet.total_height * sheet.total_width)
         rows = [
             [str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell) for cell in row]
@@ -83,9 +81,8 @@ def _workbook(data: bytes, name: str) -> Iterator[Grid]:
 
 
 def _text(data: bytes, name: str) -> Iterator[Grid]:
-    decoded = charset_normalizer.from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=10).best()
-    text = str(decoded).lstrip("\ufeff")
-    require(decoded is not None and "\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")
+    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    require("\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")
     _check_size(name, max(text.count("\n"), text.count("\r")))
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
     separator = _separator(lines)
@@ -96,9 +93,15 @@ def _text(data: bytes, name: str) -> Iterator[Grid]:
     # A full row on top sets the width, however ragged the file. Equal cells come back as one shared string.
     content = io.BytesIO("\n".join([separator.join("x" * width), *lines]).encode())
     table = pd.read_csv(
-        content, sep=separator, header=None, dtype=object, na_filter=False, skip_blank_lines=False,
-        skipinitialspace=True, low_memory=False,
-    )  # fmt: skip
+        content,
+        sep=separator,
+        header=None,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+    )
     yield _grid(name, table.to_numpy()[1:])
 
 

@@ -8,13 +8,13 @@ import pandas as pd
 
 from ..errors import InputError, require
 from .grid import Grid
-from .names import COLUMNS, each, find_columns, heading, is_clinical, is_small_rna
-from .numbers import is_number, is_value
+from .names import COLUMNS, each, find_columns, heading, is_clinical, is_small_rna, is_summary
+from .numbers import MISSING, is_number, is_value
 
 Rows = dict[str, np.ndarray]
 _NUMBERED_CQ = re.compile(r"(c[tqp]|rep|replicate)(rep)?\d{1,2}|(rep|replicate)\d{1,2}c[tqp]")
+_BLOCK_TITLE = re.compile(r"analysis of .*?\((.+)\)$", re.I | re.M)  # where a Rotor-Gene names the assay
 _WELL = re.compile(r"[A-Za-z]{0,2}\d+(-[A-Za-z]\d+)?")
-_SUMMARY = {"mean", "average", "avg", "sd", "stdev", "median", "total", "sum"}
 
 
 def long_tables(grids: list[Grid], named: Mapping[str, str]) -> list[Rows]:
@@ -69,16 +69,15 @@ def _block(grid: Grid, row: int, end: int, fields: dict[str, int], cq: list[int]
     body, lines = body[keep], lines[keep]
     _check_width(grid, row, body, lines, cq[-1])
     rows = {field: body[:, i] for field, i in fields.items()} | {"line": lines}
-    if "sample" not in rows and "label" in rows:  # "Condition" and "Replicate" name a biological sample
-        numbered = "replicate" in rows and len(cq) > 1
-        if "well" not in rows:
-            rows["sample"] = rows["label"] + "_" + rows["replicate"] if numbered else rows["label"]
+    if "sample" not in rows and {"label", "replicate"} <= rows.keys() and len(cq) > 1:
+        # "Condition" and "Replicate" name a biological sample
+        rows["sample"] = rows["label"] + "_" + rows["replicate"]
     if "well" not in rows:
         for field in rows.keys() & {"sample", "assay"}:
             rows[field] = _fill_merged(rows[field], lines, grid.name, field)
     rows = {field: np.repeat(values, len(cq)) for field, values in rows.items()} | {"cq": body[:, cq].ravel()}
     above = grid.cells[row - 1] if row else np.full(grid.cells.shape[1], "", object)
-    if "assay" not in rows and (title := re.search(r"analysis of .*?\((.+)\)$", above[0], re.I)):
+    if "assay" not in rows and (title := _BLOCK_TITLE.search("\n".join(grid.cells[:row][:-7:-1].ravel()))):
         rows["assay"] = np.full(len(rows["cq"]), title[1], object)
     elif "assay" not in rows and "well" not in rows and len(cq) > 1 and above[cq[0]]:
         rows["assay"] = np.tile(_carry(above[cq]), len(body))
@@ -90,15 +89,17 @@ def _data_rows(body: np.ndarray, fields: dict[str, int], cq: list[int]) -> np.nd
     """Leave out footers, block titles, comments and rows of means."""
     measured = body[:, cq].astype(bool).any(axis=1)
     if "well" in fields:
-        return each(body[:, fields["well"]], _WELL.fullmatch, bool) | each(body[:, cq[0]], is_number, bool)
-    keep = measured.copy()
+        well = body[:, fields["well"]]
+        return each(well, _WELL.fullmatch, bool) | (each(body[:, cq[0]], is_number, bool) & ~is_summary(well))
+    keep = np.array(measured)
     keep[~measured] = [row.astype(bool).sum() > 1 and not row[0].startswith("#") for row in body[~measured]]
+    keep &= ~units_row(body, fields.get("assay", fields.get("sample", 0)))
     if "assay" in fields:
         assay = body[:, fields["assay"]]
         last = np.flatnonzero(measured).max(initial=-1) + 1
         keep[last:] &= np.array([name in assay[:last] for name in assay[last:]], bool)
     for field in fields.keys() & {"sample", "assay"}:
-        keep &= ~each(body[:, fields[field]], lambda text: text.lower() in _SUMMARY, bool)
+        keep &= ~is_summary(body[:, fields[field]])
     return keep
 
 
@@ -129,8 +130,15 @@ def _fill_merged(names: np.ndarray, lines: np.ndarray, where: str, field: str) -
 
 
 def _without_unused(rows: Rows) -> Rows:
-    """In a wide table, a blank cell is a well that was not run."""
-    return {field: values[rows["cq"].astype(bool)] for field, values in rows.items()}
+    """In a wide table, a blank cell, a dash or NA is a well that was not run."""
+    run = each(rows["cq"], lambda text: text.lower() not in MISSING, bool)
+    return {field: values[run] for field, values in rows.items()}
+
+
+def units_row(body: np.ndarray, key: int) -> np.ndarray:
+    """Marks the row under the header if it has neither a name nor a value."""
+    is_units = len(body) and not body[0, key] and not any(map(is_value, filter(None, body[0])))
+    return np.arange(len(body)) < int(is_units)
 
 
 def wide_table(grid: Grid, named: Mapping[str, str]) -> Rows | None:
@@ -139,7 +147,7 @@ def wide_table(grid: Grid, named: Mapping[str, str]) -> Rows | None:
     header, body, lines = grid.cells[row], grid.cells[row + 1 :], grid.lines[row + 1 :]
     fields = find_columns(header, named)
     key = fields.get("sample", fields.get("assay", 0))
-    keep = (body.astype(bool).sum(axis=1) > 1) & ~each(body[:, key], lambda text: text.lower() in _SUMMARY, bool)
+    keep = (body.astype(bool).sum(axis=1) > 1) & ~is_summary(body[:, key]) & ~units_row(body, key)
     body, lines, header = body[keep], lines[keep], _carry(header)
     if not len(body) or {"sample", "assay"} <= fields.keys():
         return None
@@ -147,9 +155,10 @@ def wide_table(grid: Grid, named: Mapping[str, str]) -> Rows | None:
     if not (by_assay or "sample" in fields or any(map(is_small_rna, header))):
         return None
     columns = [
-        i for i, name in enumerate(header)
+        i
+        for i, name in enumerate(header)
         if i != key and i not in fields.values() and name and not is_clinical(name) and _holds_cq(body[:, i])
-    ]  # fmt: skip
+    ]
     if not columns:
         return None
     _check_width(grid, row, body, lines, columns[0])
@@ -178,19 +187,15 @@ def header_row(grid: Grid) -> int:
 
 def _holds_cq(column: np.ndarray) -> bool:
     texts = pd.unique(column[column.astype(bool)][:500])
-    return len(texts) > 0 and np.mean([is_value(text) for text in texts]) > 0.5
+    return sum(map(is_value, texts)) > len(texts) / 2
 
 
 def _without_replicate(names: np.ndarray, *, assays: bool) -> np.ndarray:
     """Read "miR-21 rep 2" as miR-21. A bare number is a replicate's only after an assay that has several."""
-    suffix = (
-        r"[ _.(-]+((c[tq][ _]?)?(rep|replicate)[ _]?\d+" + (r"|r\d|c[tqp][ _]?\d?" if assays else "") + r")\)?$"
-    )
+    suffix = r"[ _.(-]+((c[tq][ _]?)?(rep|replicate)[ _]?\d+" + (r"|r\d|c[tqp][ _]?\d?" if assays else "") + r")\)?$"
     stems = [re.sub(suffix, "", name, flags=re.I) for name in names]
     if assays:
         stems = [re.sub(r"^c[tqp][ _]+", "", stem, flags=re.I) for stem in stems]
-        bare = [
-            re.sub(r"(?<!mir)(?<!let)(?<!assay)(?<!gene)[ _.]\(?\d\)?$", "", stem, flags=re.I) for stem in stems
-        ]
+        bare = [re.sub(r"(?<!mir)(?<!let)(?<!assay)(?<!gene)[ _.]\(?\d\)?$", "", stem, flags=re.I) for stem in stems]
         stems = [short if bare.count(short) > 1 else stem for stem, short in zip(stems, bare, strict=True)]
     return np.array(stems, object)

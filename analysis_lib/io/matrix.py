@@ -12,8 +12,8 @@ import pandas as pd
 
 from ..errors import InputError, listing, require
 from .grid import File, Grid, read_grids
-from .layouts import header_row, long_tables
-from .names import COLUMNS, each, find_columns, heading, is_clinical, is_small_rna
+from .layouts import header_row, long_tables, units_row
+from .names import COLUMNS, each, find_columns, heading, is_clinical, is_small_rna, is_summary
 from .numbers import CQ_FILLERS, is_number, is_value, parse_numbers
 from .plates import list_files, read_plates
 from .sheets import read_sheet, unique_names
@@ -85,12 +85,10 @@ def _from_grid(grid: Grid, ids: set[str], described: set[str], scale: str | None
     cells = _geo(grid) if str(grid.cells[0, 0]).lower().startswith("!s") else _upright(grid, ids, described)
     require(min(cells.shape) > 2, f"{grid.name} is not a matrix: it needs several samples and several features.")
     header, body = cells[0], cells[1:]
-    key = find_columns(header[:4]).get("sample", 0)
-    if is_small_rna(header[key]) or not header[key] and is_small_rna(header[1]) and "." in body[0, key]:
-        require(not is_number(body[0, key]), f"{grid.name} has no sample names. Put them in the first column.")
-    body = body[
-        ~each(body[:, key], lambda name: name.lower().startswith("total") or name.lower() in ("sum", "mean"), bool)
-    ]
+    key = _sample_column(header, body)
+    unnamed = is_small_rna(header[key]) or ("." in body[0, key] and is_number(body[0, key]))
+    require(not unnamed, f"{grid.name} has no sample names. Put them in the first column.")
+    body = body[~is_summary(body[:, key]) & ~units_row(body, key)]
     index = pd.Index(body[:, key], name="sample", dtype=object)
     require(all(index), f"{grid.name} has a sample without a name.")
     twice = index[index.map(str.casefold).duplicated()].unique()
@@ -108,9 +106,7 @@ def _from_grid(grid: Grid, ids: set[str], described: set[str], scale: str | None
     scale, reason = (scale, "as asked") if scale else recognise_scale(values, grid.name)
     if scale == "cq":
         values[np.isin(values, CQ_FILLERS)] = np.inf
-        require(
-            values[np.isfinite(values)].max(initial=0) <= 70, f"{grid.name} has values above 70: they are not Cq."
-        )
+        require(values[np.isfinite(values)].max(initial=0) <= 70, f"{grid.name} has values above 70: they are not Cq.")
     else:
         values[np.isinf(values)] = 0 if scale == "counts" else np.nan
     require(scale != "counts" or np.nanmin(values) >= 0, f"{grid.name} has negative values: they are not counts.")
@@ -151,13 +147,14 @@ def _upright(grid: Grid, ids: set[str], described: set[str]) -> np.ndarray:
     cells = cells[:, cells.astype(bool).any(axis=0)]
     if cells[0, 0] and not cells[0, -1]:  # R writes no heading above the row names
         require(
-            cells[0, -2],
-            f"{grid.name} has rows longer than its header, as when decimal commas meet comma separators.",
+            cells[0, -2], f"{grid.name} has rows longer than its header, as when decimal commas meet comma separators."
         )
         if cells[1:, -1].astype(bool).all():
             cells[0] = np.roll(cells[0], 1)
-    key = max(range(min(3, cells.shape[1])), key=lambda i: each(cells[1:, i], is_small_rna, bool).mean() > 0.5)
+    key = int(np.argmax(each(cells[1:21].ravel(), is_small_rna, bool).reshape(-1, cells.shape[1]).mean(axis=0) > 0.5))
     across, down = cells[0, 1:], cells[1:, key]
+    if heading(cells[0, named := _sample_column(cells[0], cells[1:])]) in COLUMNS["sample"][:5] and named:
+        return cells
 
     def evidence(samples: np.ndarray, features: np.ndarray, corner: str) -> tuple[float, ...]:
         return (
@@ -171,10 +168,18 @@ def _upright(grid: Grid, ids: set[str], described: set[str]) -> np.ndarray:
     if evidence(down, across, "sample") >= evidence(across, down, "assay"):
         return cells
     # Beside the features' names there may be more about them, such as an accession or a sequence.
-    is_sample = _mostly_values(cells[1:]) & ~each(cells[0], is_clinical, bool) & (np.arange(cells.shape[1]) > key)
+    is_sample = _mostly_values(cells[1:]) & ~each(cells[0], is_clinical, bool) & cells[0].astype(bool)
+    is_sample[key] = False
     upright = cells[:, [key, *np.flatnonzero(is_sample)]].T
     upright[0, 0] = "sample"
     return upright
+
+
+def _sample_column(header: np.ndarray, body: np.ndarray) -> int:
+    """The first column, unless it holds numbers or repeats and another is headed like a sample id."""
+    named = find_columns(header).get("sample", 0)
+    distinct = [len(set(body[:, i])) == len(body) for i in (0, named)]
+    return named if distinct[1] and (not distinct[0] or is_number(body[-1, 0])) else 0
 
 
 def _mostly_values(body: np.ndarray) -> np.ndarray:

@@ -20,7 +20,8 @@ COLUMNS = {
         "mir gene genename primer primerset marker fammgbname evagreenname",
         "well": "wellposition well pos position chamberid wellid no #",
         "plate": "plate plateid platename run runid session",
-        "role": "task content sampletype role type welltype",
+        "role": "task content sampletype role type welltype controltype",
+        "status": "status",
         "omit": "omit omitted exclude excluded",
         "include": "include",
         "quality": "ampstatus ctcall",
@@ -38,6 +39,7 @@ _CLINICAL = re.compile(
     r"|(total|libsize|librarysize|unmapped|mapped|nofeature|ambiguous|toolowaqual|notaligned|alignmentnot).*"
     r"|(sample|patient|subject|person|donor)(id|no|number)"
 )
+_SUMMARIES = dict.fromkeys(["mean", "average", "avg", "median", "total", "sum"], 1) | {"sd": 2, "stdev": 2}
 _SMALL_RNA = re.compile(
     r"([a-z]{3,4}[-_. ]?)?(mirplus|mir|let|lin|mimat)[-_. ]?[a-z]{0,4}-?\d|(mamm|rn)?u\d|snor[da]|rnu", re.I
 )
@@ -63,6 +65,12 @@ def find_columns(header: Iterable[str], named: Mapping[str, str] | None = None) 
 def is_clinical(name: str) -> bool:
     """Whether a heading names a clinical variable, an id or a total."""
     return bool(_CLINICAL.fullmatch(heading(name)))
+
+
+def is_summary(names: np.ndarray) -> np.ndarray:
+    """Which rows hold totals or means. "SD" may be someone's initials, unless there is a row of means too."""
+    kinds = each(names, lambda name: _SUMMARIES.get(name.lower().rstrip(":"), 0), int)
+    return (kinds > 0) & (kinds == 1).any()
 
 
 def is_small_rna(name: str) -> bool:

@@ -10,8 +10,7 @@ from ..errors import InputError
 
 MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "--", "–", "—", ".", "*", "missing"}
 NONDETECT = re.compile(
-    r"undet\w*\.?|und\.?|n\.?\s?d\.?|n/d|no[ _]?(c[tqp]|amp\w*)|not?[ -]?detect\w*|neg\w*|[>≥]=?\s*\d\d([.,]\d*)?",
-    re.I,
+    r"undet\w*\.?|und\.?|n\.?\s?d\.?|n/d|no[ _]?(c[tqp]|amp\w*)|not?[ -]?detect\w*|neg\w*|[>≥]=?\s*\d\d([.,]\d*)?", re.I
 )
 # What instruments and people write for "no signal": the last cycle, or a code.
 CQ_FILLERS = (-1, 0, 40, 45, 50, 99, 100, 999)

@@ -21,9 +21,7 @@ def to_csv(table: pd.DataFrame) -> str:
     """CSV in which a cell that a spreadsheet would run as a formula starts with an apostrophe."""
 
     def guard(cell: object) -> object:
-        formula = (
-            isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number(cell)
-        )
+        formula = isinstance(cell, str) and cell.startswith(("=", "+", "-", "@", "\t", "\r")) and not is_number(cell)
         return f"'{cell}" if formula else cell
 
     text = table.select_dtypes(exclude=["number", "bool"])
@@ -41,9 +39,7 @@ def check_folder(folder: File, names: Iterable[str], inputs: Iterable[File]) -> 
     """Refuse a folder in which these files cannot be written, or would replace an input."""
     folder, inputs = Path(folder), [Path(path) for path in inputs if Path(path).exists()]
     nearest = next(path for path in [folder, *folder.absolute().parents] if path.exists())
-    require(
-        nearest.is_dir() and os.access(nearest, os.W_OK), f"Cannot write to {folder}. Choose another --out folder."
-    )
+    require(nearest.is_dir() and os.access(nearest, os.W_OK), f"Cannot write to {folder}. Choose another --out folder.")
     for name in names:
         target = folder / name
         taken = target.exists() and (target.is_dir() or any(map(target.samefile, inputs)))

@@ -71,8 +71,6 @@ def apply_plate_map(rows: Rows, plate_map: pd.DataFrame) -> Rows:
         names = dict(zip(part.well, part["name"], strict=True))
         mapped = np.array([names.get(well, "") for well in wells], object)
         if field == "assay" and len(set(wells)) < len(wells):
-            require(
-                not rows["dye"].any(), f"{source} has several dyes in a well; a plate map gives a well one assay."
-            )
+            require(not rows["dye"].any(), f"{source} has several dyes in a well; a plate map gives a well one assay.")
         rows[field] = mapped if field == "sample" else np.where(mapped != "", mapped, rows[field])
     return rows

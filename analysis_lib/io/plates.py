@@ -17,19 +17,8 @@ from .numbers import CQ_FILLERS, parse_numbers
 from .platemap import apply_plate_map, read_plate_map
 from .rdml import read_rdml
 
-_TEXT_FIELDS = (
-    "plate",
-    "well",
-    "sample",
-    "assay",
-    "role",
-    "omit",
-    "include",
-    "quality",
-    "standard",
-    "dye",
-    "label",
-)
+_TEXT_FIELDS = ("plate", "well", "sample", "assay", "role", "omit", "include", "quality", "standard", "dye", "label")
+STATUSES = np.array(["omitted", "control", "standard", "empty", "nondetect", "failed", "ok"], object)
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xls", ".xlsx", ".gz", ".rdml"}
 _YES = {"true", "yes", "y", "1", "x", "wahr", "vrai"}
 _NO = {"false", "no", "n", "0", "falsch", "faux"}
@@ -41,7 +30,8 @@ _ROLES = {
 }
 # A name alone must be unmistakable: "NC", "Control" and "Negative" may be patients.
 _ROLE_NAMES = {
-    "negative": r"ntc(\b|[\d_]).*|.*[\W_]ntc|(no[\W_]?template([\W_]?control)?|no[\W_]?rt|nrt|-rt|h2o|water|blank)[\W_]?\d*",
+    "negative": r"ntc(\b|[\d_]).*|.*[\W_]ntc|"
+    r"(no[\W_]?template([\W_]?control)?|no[\W_]?rt|nrt|-rt|h2o|water|blank)[\W_]?\d*",
     "positive": r"(ipc|inter[\W_]?plate[\W_]?calibrator|pos(itive)?[\W_]?(control|ctrl))[\W_]?\d*",
     "standard": r"(std|standard)[\W_]?\d*",
     "empty": r"empty|unused",
@@ -102,9 +92,7 @@ def read_plates(
             parts.append(wells)
     joined = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
     renamed = {assay_key(old): new for old, new in (aliases or {}).items()}
-    joined["assay"] = first_spelling(
-        each(joined["assay"], lambda name: renamed.get(assay_key(name), name)), assay_key
-    )
+    joined["assay"] = first_spelling(each(joined["assay"], lambda name: renamed.get(assay_key(name), name)), assay_key)
     joined["sample"] = first_spelling(joined["sample"])
     return pd.DataFrame({field: pd.Series(values, dtype=values.dtype) for field, values in joined.items()})
 
@@ -142,14 +130,14 @@ def _wells(rows: Rows) -> Rows:
     failed = each(rows["quality"], lambda text: heading(text) in {"noamp", "inconclusive", "fail"}, bool)
     is_control = (role == "negative") | (role == "positive")
     status = np.select([omitted, is_control, role == "standard", role == "empty", nondetect, failed], range(6), 6)
-    source = rows["source"][0]
+    source, status = rows["source"][0], STATUSES[status]
+    if "status" in rows and "ok" in (stated := set(rows["status"])) and stated <= set(STATUSES):  # from mirdx read
+        status = np.where(rows["status"] == "ok", status, rows["status"])
     return {
         "plate": each(rows["plate"], lambda plate: f"{source} [{plate}]" if plate else source),
         **{field: rows[field] for field in ("well", "sample", "assay")},
         "cq": np.where(nondetect, np.nan, cq),
-        "status": np.array(["omitted", "control", "standard", "empty", "nondetect", "failed", "ok"], object)[
-            status
-        ],
+        "status": status,
         "control": np.where(is_control, role, ""),
         "label": rows["label"],
     }
@@ -162,9 +150,7 @@ def _roles(rows: Rows, nondetect: np.ndarray) -> np.ndarray:
         role[each(rows["role"], lambda text: heading(text) in {"positive", "negative", "pos", "neg"}, bool)] = ""
     by_name = each(rows["sample"], lambda text: match.lastgroup if (match := _ROLE_NAME.fullmatch(text)) else "")
     role = np.where(role.astype(bool), role, by_name)
-    role[each(rows["standard"], lambda text: bool(re.fullmatch(r"[0.,]*[1-9][\d.,eE+-]*", text)), bool)] = (
-        "standard"
-    )
+    role[each(rows["standard"], lambda text: bool(re.fullmatch(r"[0.,]*[1-9][\d.,eE+-]*", text)), bool)] = "standard"
     subject, named, assayed = role == "", rows["sample"].astype(bool), rows["assay"].astype(bool)
     if named[subject].any():
         role[subject & ~named] = "empty"

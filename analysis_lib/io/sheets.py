@@ -33,8 +33,7 @@ def read_sheet(file: File, samples: Iterable[str]) -> pd.DataFrame:
     above = grid.cells[:first]
     if len(above):
         fit = [
-            (len(find_columns(cells)) > 0 and cells.astype(bool).sum() > 1, cells.astype(bool).sum())
-            for cells in above
+            (len(find_columns(cells)) > 0 and cells.astype(bool).sum() > 1, cells.astype(bool).sum()) for cells in above
         ]
         row = max(range(len(fit)), key=fit.__getitem__)
         header, body = list(above[row]), grid.cells[row + 1 :]
@@ -63,12 +62,8 @@ def unique_names(names: Iterable[str]) -> list[str]:
 def column(sheet: pd.DataFrame, name: str) -> pd.Series:
     """A column by its heading in any letter case, with one spelling per value and "" where it is missing."""
     matches = [c for c in sheet if c == name] or [c for c in sheet if heading(c) == heading(name)]
-    require(
-        matches, f'There is no column "{name}". The columns that describe samples are {listing(sheet.columns)}.'
-    )
-    values = each(
-        sheet[matches[0]].fillna(""), lambda text: "" if text.lower() in MISSING - {"-", "none"} else text
-    )
+    require(matches, f'There is no column "{name}". The columns that describe samples are {listing(sheet.columns)}.')
+    values = each(sheet[matches[0]].fillna(""), lambda text: "" if text.lower() in MISSING - {"-", "none"} else text)
     return pd.Series(first_spelling(values), sheet.index, dtype=object, name=matches[0])
 
 
@@ -80,9 +75,7 @@ def label_column(sheet: pd.DataFrame, target: Labels, name: str | None = None) -
     holding = [c for c in sheet if wanted & set(map(_key, sheet[c].dropna().unique()))]
     usual = [c for c in sheet if heading(c) in COLUMNS["label"]]
     candidates = [c for c in holding if c in usual] or holding or usual or list(sheet.columns)
-    require(
-        candidates, "The samples have no labels. Give a sheet with --labels, or name a column with --label-column."
-    )
+    require(candidates, "The samples have no labels. Give a sheet with --labels, or name a column with --label-column.")
     require(len(candidates) == 1, f"The labels could be in {listing(candidates)}. Name one with --label-column.")
     return column(sheet, candidates[0])
 

@@ -47,9 +47,7 @@ def curves(table: pd.DataFrame, ylabel: str, *, level: float | None = None, log:
     """Each column against the index, with a reference ``level``."""
     figure, (ax,) = panels(width=5.2, height=3)
     for i, name in enumerate(table):
-        ax.plot(
-            table.index, table[name], label=name, marker="o" if len(table) < 15 else None, markersize=3, **line(i)
-        )
+        ax.plot(table.index, table[name], label=name, marker="o" if len(table) < 15 else None, markersize=3, **line(i))
     if level is not None:
         ax.axhline(level, color=GREY, linewidth=0.6)
     if log:

@@ -54,9 +54,7 @@ def detection(shares: pd.DataFrame, kept: np.ndarray, threshold: float) -> Figur
     """How often each feature is detected, in the batch that detects it least."""
     figure, (ax,) = panels(width=5.2, height=2.8)
     least, edges = shares.min(axis=1), np.linspace(0, 1, 21)
-    ax.hist(
-        least[~kept], edges, color="#CCCCCC", hatch="////", edgecolor=GREY, label=f"dropped ({(~kept).sum():,})"
-    )
+    ax.hist(least[~kept], edges, color="#CCCCCC", hatch="////", edgecolor=GREY, label=f"dropped ({(~kept).sum():,})")
     ax.hist(least[kept], edges, color=BLUE, label=f"kept ({kept.sum():,})")
     ax.set(
         yscale="log",
@@ -164,9 +162,7 @@ def lasso_path(weights: pd.DataFrame, auc: np.ndarray, chosen: float) -> Figure:
     """Weights (a column per feature) and the inner AUC against C. The first six features to enter are named."""
     figure, (left, right) = panels(2, width=3.7, height=3.1)
     used = weights.loc[:, weights.ne(0).any()]
-    used = used.iloc[
-        :, np.lexsort((-used.abs().iloc[len(used) // 4].to_numpy(), used.ne(0).to_numpy().argmax(axis=0)))
-    ]
+    used = used.iloc[:, np.lexsort((-used.abs().iloc[len(used) // 4].to_numpy(), used.ne(0).to_numpy().argmax(axis=0)))]
     left.plot(used.index, used.iloc[:, 6:], color="#CCCCCC", linewidth=0.5)
     for i, name in enumerate(used.columns[:6]):
         left.plot(used.index, used[name], label=short(name), **line(i))
@@ -183,9 +179,7 @@ def lasso_path(weights: pd.DataFrame, auc: np.ndarray, chosen: float) -> Figure:
 def panel_performance(curve: pd.DataFrame, size: int, roc: pd.DataFrame) -> Figure:
     """The panel's AUC at each size with its interval, and the mean ROC curve of the chosen size."""
     figure, (left, right) = panels(2, height=3.1)
-    left.fill_between(
-        curve.index, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0, label="95 % interval"
-    )
+    left.fill_between(curve.index, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0, label="95 % interval")
     left.plot(curve.index, curve.auc, "o-", color=BLUE, markersize=4)
     left.plot(size, curve.auc[size], "o", color=RED, markersize=10, fillstyle="none", label="this panel")
     left.axhline(0.5, color=GREY, linewidth=0.6)

@@ -60,9 +60,7 @@ def boundaries(points: pd.DataFrame, models: Mapping[str, Any]) -> Figure:
                 linestyles=["--", "-", "--"] if has_margin else "-",
             )
         if has_margin:
-            ax.plot(
-                *model.support_vectors_.T, "o", color="black", fillstyle="none", markersize=8, markeredgewidth=0.6
-            )
+            ax.plot(*model.support_vectors_.T, "o", color="black", fillstyle="none", markersize=8, markeredgewidth=0.6)
         for (target, colour, marker), name in zip(CLASS_STYLES, ("ill", "healthy"), strict=True):
             ax.plot(*plane[points.target == target].to_numpy().T, marker, color=colour, markersize=3, label=name)
         ax.set(title=title, xlabel=plane.columns[0], ylabel=plane.columns[1], xlim=(-4, 4), ylim=(-4, 4))

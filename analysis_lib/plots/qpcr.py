@@ -31,9 +31,7 @@ def noise_fit(sd: pd.DataFrame, noise: pd.DataFrame, replicates: int) -> Figure:
         ax.plot(s, chdtr(df, df * (s / fit.sigma) ** 2), color=BLUE, linestyle="--", label="fitted")
         ax.axvline(fit.sigma_max, color=RED, linestyle=":", label="σmax")
         ax.set(
-            title=f"{assay}: σ = {fit.sigma:.2f}, p = {fit.ks_p:.2f}",
-            xlabel="Replicate SD (cycles)",
-            ylim=(0, 1.03),
+            title=f"{assay}: σ = {fit.sigma:.2f}, p = {fit.ks_p:.2f}", xlabel="Replicate SD (cycles)", ylim=(0, 1.03)
         )
     axes[0].set_ylabel("Cumulative share")
     figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
@@ -98,13 +96,7 @@ def draw_histogram(
     ax.set(xlabel=f"{short(score.name, 60)} (cycles)", ylabel="Share of the class")
     ax.set_ylim(0, 1.2 * ax.get_ylim()[1])
     ax.legend(
-        ncols=3,
-        loc="upper center",
-        columnspacing=0.8,
-        handletextpad=0.2,
-        frameon=True,
-        edgecolor="none",
-        framealpha=1,
+        ncols=3, loc="upper center", columnspacing=0.8, handletextpad=0.2, frameon=True, edgecolor="none", framealpha=1
     )
 
 
@@ -144,9 +136,7 @@ def _draw_threshold(draw: Any, threshold: float, error: float, colour: str) -> N
 def draw_zones(ax: Any, points: pd.DataFrame, name: str, thresholds: pd.DataFrame, bayes: Bayes) -> None:
     points = points[points[name].notna()]
     score, x = points[name].to_numpy(), np.arange(1, len(points) + 1)
-    ends = np.r_[
-        score, bayes.mean, thresholds.threshold - thresholds.error, thresholds.threshold + thresholds.error
-    ]
+    ends = np.r_[score, bayes.mean, thresholds.threshold - thresholds.error, thresholds.threshold + thresholds.error]
     low, high = np.nanmin(ends), np.nanmax(ends)
     low, high = low - 0.08 * (high - low), high + 0.08 * (high - low)
     first, last = (low, high)[:: bayes.direction]
@@ -159,9 +149,7 @@ def draw_zones(ax: Any, points: pd.DataFrame, name: str, thresholds: pd.DataFram
     for (odds, row), colour in zip(thresholds.iterrows(), (RED, "black", BLUE), strict=True):
         _draw_threshold(ax.axhline, row.threshold, row.error, colour)
         if np.isfinite(row.threshold):
-            ax.text(
-                1.01, row.threshold, odds, transform=ax.get_yaxis_transform(), va="center", size=7, color=colour
-            )
+            ax.text(1.01, row.threshold, odds, transform=ax.get_yaxis_transform(), va="center", size=7, color=colour)
     noisy, biased = (
         points.get(kind, pd.Series(False, points.index)).to_numpy(bool)
         for kind in ("variability_outlier", "bias_outlier")

@@ -25,10 +25,18 @@ COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, "black", SKY)
 DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3)))
 CLASS_STYLES = ((True, BLUE, "o"), (False, RED, "^"))
 STYLE: dict[Any, Any] = {
-    "font.size": 9, "axes.titlesize": 9.5, "legend.fontsize": 8, "legend.frameon": False, "lines.linewidth": 1.4,
-    "axes.spines.top": False, "axes.spines.right": False, "text.parse_math": False, "pdf.fonttype": 42,
-    "hatch.linewidth": 0.5, "axes.formatter.useoffset": False,
-}  # fmt: skip
+    "font.size": 9,
+    "axes.titlesize": 9.5,
+    "legend.fontsize": 8,
+    "legend.frameon": False,
+    "lines.linewidth": 1.4,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "text.parse_math": False,
+    "pdf.fonttype": 42,
+    "hatch.linewidth": 0.5,
+    "axes.formatter.useoffset": False,
+}
 
 
 def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
@@ -42,9 +50,7 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     return wrapper
 
 
-def panels(
-    count: int = 1, *, columns: int = 2, width: float = 3.5, height: float = 2.8
-) -> tuple[Figure, list[Any]]:
+def panels(count: int = 1, *, columns: int = 2, width: float = 3.5, height: float = 2.8) -> tuple[Figure, list[Any]]:
     """A figure of ``count`` axes, each of the given size in inches."""
     columns = min(columns, count)
     rows = int(np.ceil(count / columns))
@@ -64,9 +70,7 @@ def short(name: object, most: int = 40) -> str:
 def stamp(figure: Figure, text: str = "SIMULATED DATA") -> Figure:
     """Mark a figure, so that it cannot pass for measured data."""
     size = min(30, 90 * figure.get_figwidth() / len(text))
-    figure.text(
-        0.5, 0.5, text, size=size, color=RED, alpha=0.35, ha="center", va="center", rotation=15, weight="bold"
-    )
+    figure.text(0.5, 0.5, text, size=size, color=RED, alpha=0.35, ha="center", va="center", rotation=15, weight="bold")
     return figure
 
 

@@ -33,10 +33,7 @@ class Bayes:
         a, b = values[target], values[~target]
         require(min(len(a), len(b)) >= 2, "Each class needs at least 2 subjects.")
         return cls(
-            (float(a.mean()), float(b.mean())),
-            (float(a.std(ddof=1)), float(b.std(ddof=1))),
-            (len(a), len(b)),
-            prior,
+            (float(a.mean()), float(b.mean())), (float(a.std(ddof=1)), float(b.std(ddof=1))), (len(a), len(b)), prior
         )
 
     @property

@@ -44,7 +44,7 @@ def plate_shifts(groups: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
     rows = rows.assign(label=rows["sample"].map(labels).fillna(""))
     raw, normalised = _plate_effect(rows), _plate_effect(rows.assign(cq=rows.cq - level).dropna())
     return (
-        raw.join(normalised.drop(columns="plates"), rsuffix=" after normalising").query("plates > 1").reset_index()
+        raw.join(normalised.drop(columns="plates").add_suffix(" after normalising")).query("plates > 1").reset_index()
     )
 
 
@@ -52,10 +52,18 @@ def _plate_effect(rows: pd.DataFrame) -> pd.DataFrame:
     cell = rows.groupby(["assay", "label", "plate"]).cq.agg(["size", "mean", "var"]).reset_index()
     by_label = cell.assign(total=cell["size"] * cell["mean"]).groupby(["assay", "label"])
     effect = cell["mean"] - by_label.total.transform("sum") / by_label["size"].transform("sum")
-    sums = pd.DataFrame({
-        "between": cell["size"] * effect**2, "within": (cell["size"] - 1) * cell["var"].fillna(0),
-        "df_between": 1 - 1 / by_label["size"].transform("size"), "df_within": cell["size"] - 1,
-    }).groupby(cell.assay).sum()  # fmt: skip
+    sums = (
+        pd.DataFrame(
+            {
+                "between": cell["size"] * effect**2,
+                "within": (cell["size"] - 1) * cell["var"].fillna(0),
+                "df_between": 1 - 1 / by_label["size"].transform("size"),
+                "df_within": cell["size"] - 1,
+            }
+        )
+        .groupby(cell.assay)
+        .sum()
+    )
     plates = effect.groupby([cell.assay, cell.plate]).mean().groupby("assay")
     p = fdtrc(sums.df_between, sums.df_within, (sums.between / sums.df_between) / (sums.within / sums.df_within))
     return pd.DataFrame({"plates": plates.size(), "shift": plates.max() - plates.min(), "p": p})
@@ -82,7 +90,7 @@ def reference_stability(groups: pd.DataFrame) -> pd.DataFrame:
 
 
 def haemolysis(groups: pd.DataFrame) -> pd.DataFrame:
-    """Cq(miR-23a) - Cq(miR-451a) in each sample. Red cells are rich in miR-451a: above 5 the risk is possible, above 7 high."""
+    """Cq(miR-23a) - Cq(miR-451a). Red cells are rich in miR-451a: above 5 the risk is possible, above 7 high."""
     names = {assay_key(name): name for name in groups.assay.unique()}
     pair = [
         next((names[key] for key in keys if key in names), None)
@@ -110,6 +118,4 @@ def fold_changes(data: Measurements, y: np.ndarray, weights: np.ndarray, referen
         words = f"{2 ** abs(change):.3g}-fold {'up' if change < 0 else 'down'}"
         words += " (with non-detects)" if data.bounded[:, j].any() else ""
         rows.append((assay, weights[j], listing(np.array(data.assays)[others], 3), change, error, words))
-    return pd.DataFrame(
-        rows, columns=["assay", "weight", "against", "ΔΔCq", "standard error", "in the target class"]
-    )
+    return pd.DataFrame(rows, columns=["assay", "weight", "against", "ΔΔCq", "standard error", "in the target class"])

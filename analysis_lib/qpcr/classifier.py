@@ -80,9 +80,7 @@ class Classifier:
         helps = np.where(log_odds >= 0, 1, -1)[:, None] * self.classes.direction * self.weights > 0
         problem, fine = data.problem.copy(), ~data.problem.astype(bool)
         for i, j in np.argwhere(data.bounded & (self.references | ~helps) & fine[:, None]):
-            why = (
-                "a reference should always amplify" if self.references[j] else "its bound does not settle the call"
-            )
+            why = "a reference should always amplify" if self.references[j] else "its bound does not settle the call"
             problem[i] += f"{data.assays[j]}: not detected, and {why}; "
         outside = fine & ~data.bounded.any(axis=1) & (self.usual.tail(score, extra).max(axis=0) < OUTSIDE)
         problem[outside] += "the score lies outside both classes; "
@@ -124,9 +122,7 @@ def fit_classifier(
     references = _references(data.cq, y)
     sound = ~(data.bounded & references).any(axis=1)
     cq, variance, y = data.cq[sound], data.variance[sound], y[sound]
-    require(
-        min(y.sum(), (~y).sum()) >= 2, "Too few subjects: a class has fewer than 2 with every reference detected."
-    )
+    require(min(y.sum(), (~y).sum()) >= 2, "Too few subjects: a class has fewer than 2 with every reference detected.")
     learned = weights is None
     weights = learn_weights(cq, y, start) if weights is None else weights
     score = held_out = cq @ weights
@@ -168,16 +164,17 @@ def _references(cq: np.ndarray, y: np.ndarray) -> np.ndarray:
 
 
 def cross_validate(
-    data: Measurements, y: np.ndarray, weights: np.ndarray | None = None, start: np.ndarray | None = None,
+    data: Measurements,
+    y: np.ndarray,
+    weights: np.ndarray | None = None,
+    start: np.ndarray | None = None,
     prior: float = 0.5,
-) -> pd.DataFrame:  # fmt: skip
+) -> pd.DataFrame:
     """Each subject's decision by a classifier fitted, weights and all, to the other nine tenths."""
     require(min(y.sum(), (~y).sum()) >= FEWEST, f"Too few subjects: each class needs at least {FEWEST}.")
     fold, parts = deal(y, 10), []
     for out in (fold == k for k in range(fold.max() + 1)):
         parts.append(fit_classifier(data[~out], y[~out], weights, start).decide(data[out], prior))
     order = np.argsort(np.argsort(fold, kind="stable"))
-    columns = {
-        name: np.concatenate([part[name] for part in parts])[order] for name in ("rank", "log_odds", "problem")
-    }
+    columns = {name: np.concatenate([part[name] for part in parts])[order] for name in ("rank", "log_odds", "problem")}
     return pd.DataFrame({"target": y, **columns}, pd.Index(data.samples, dtype=object))

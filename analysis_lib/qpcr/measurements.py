@@ -69,9 +69,7 @@ def measure(groups: pd.DataFrame, limits: Mapping[str, float]) -> Measurements:
     variance[cells], bounded[cells] = groups.variance, share < 1
     problem, remark = np.full(len(samples), "", object), np.full(len(samples), "", object)
     remarked = groups[groups.reason.to_numpy().astype(bool)]
-    for i, assay, reason, usable in zip(
-        remarked.row, remarked.assay, remarked.reason, remarked.usable, strict=True
-    ):
+    for i, assay, reason, usable in zip(remarked.row, remarked.assay, remarked.reason, remarked.usable, strict=True):
         (remark if usable else problem)[i] += f"{assay}: {reason}; "
     absent = np.ones(shape, bool)
     absent[cells] = False

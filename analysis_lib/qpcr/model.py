@@ -59,25 +59,38 @@ class Model:
         reason[pd.Index(data.samples).isin(lysed["sample"][lysed.risk == "high"])] += "signs of haemolysis; "
         target, versus = self.names
         zones = np.array([versus, f"probably {versus}", f"probably {target}", target], object)
-        return pd.DataFrame({
-            "sample": data.samples, "score": decided["score"],
-            "probability": np.where(retest, np.nan, expit(decided["log_odds"])),
-            "call": np.where(retest, "retest", np.where(zone >= 2, target, versus)),
-            "confidence": np.where(retest, "", np.where(zone % 3, "low", "high")),
-            "reason": each(reason, lambda text: text.removesuffix("; ")), "zone": np.where(retest, "", zones[zone]),
-        })  # fmt: skip
+        return pd.DataFrame(
+            {
+                "sample": data.samples,
+                "score": decided["score"],
+                "probability": np.where(retest, np.nan, expit(decided["log_odds"])),
+                "call": np.where(retest, "retest", np.where(zone >= 2, target, versus)),
+                "confidence": np.where(retest, "", np.where(zone % 3, "low", "high")),
+                "reason": each(reason, lambda text: text.removesuffix("; ")),
+                "zone": np.where(retest, "", zones[zone]),
+            }
+        )
 
     def to_json(self) -> str:
         test = self.classifier
         assays = zip(self.limits.items(), test.weights, test.references, strict=True)
-        return to_json({
-            "format": FORMAT, "version": VERSION, "target": self.target, "versus": self.versus,
-            "prevalence": self.prevalence,
-            "assays": [{"name": a, "weight": w, "detection_limit": limit, "reference": r} for (a, limit), w, r in assays],
-            "classes": {"mean": test.classes.mean, "sd": test.classes.sd, "n": test.classes.n},
-            "usual_range": {"mean": test.usual.mean, "sd": test.usual.sd},
-            "score_noise": test.noise, "replicate_noise": vars(self.noise), "training": self.training,
-        })  # fmt: skip
+        return to_json(
+            {
+                "format": FORMAT,
+                "version": VERSION,
+                "target": self.target,
+                "versus": self.versus,
+                "prevalence": self.prevalence,
+                "assays": [
+                    {"name": a, "weight": w, "detection_limit": limit, "reference": r} for (a, limit), w, r in assays
+                ],
+                "classes": {"mean": test.classes.mean, "sd": test.classes.sd, "n": test.classes.n},
+                "usual_range": {"mean": test.usual.mean, "sd": test.usual.sd},
+                "score_noise": test.noise,
+                "replicate_noise": vars(self.noise),
+                "training": self.training,
+            }
+        )
 
     @classmethod
     def load(cls, file: File) -> Self:
@@ -85,25 +98,27 @@ class Model:
         saved = read_locked(file, FORMAT, VERSION)
         try:
             assays, noise = saved["assays"], saved["replicate_noise"]
-            classes = Bayes(*(_pair(saved["classes"][key]) for key in ("mean", "sd", "n")))
+            classes = Bayes(
+                _pair(saved["classes"]["mean"]), _pair(saved["classes"]["sd"]), _pair(saved["classes"]["n"])
+            )
             usual = replace(classes, mean=_pair(saved["usual_range"]["mean"]), sd=_pair(saved["usual_range"]["sd"]))
             weights, limits = (np.array([float(a[key]) for a in assays]) for key in ("weight", "detection_limit"))
             names, references = [str(a["name"]) for a in assays], np.array([bool(a["reference"]) for a in assays])
             variances = {name: _pair(value) for name, value in noise["assays"].items()}
-            replicates = NoiseModel(
-                variances, _pair(noise["pooled"]), _pair(noise["growth"]), float(noise["alpha"])
-            )
+            replicates = NoiseModel(variances, _pair(noise["pooled"]), _pair(noise["growth"]), float(noise["alpha"]))
             require(
-                weights.any() and len(set(names)) == len(names) and 0 < replicates.alpha < 0.5,
-                "its assays or alpha",
+                weights.any() and len(set(names)) == len(names) and 0 < replicates.alpha < 0.5, "its assays or alpha"
             )
             require(np.min([*variances.values(), replicates.pooled]) > 0 <= min(replicates.growth), "its noise")
             return cls(
-                tuple(map(str, saved["target"])), tuple(map(str, saved["versus"])),
+                tuple(map(str, saved["target"])),
+                tuple(map(str, saved["versus"])),
                 dict(zip(names, limits.tolist(), strict=True)),
-                Classifier(weights, classes, usual, float(saved["score_noise"]), references), replicates,
-                float(saved["prevalence"]), dict(saved["training"]),
-            )  # fmt: skip
+                Classifier(weights, classes, usual, float(saved["score_noise"]), references),
+                replicates,
+                float(saved["prevalence"]),
+                dict(saved["training"]),
+            )
         except (KeyError, TypeError, ValueError, AttributeError) as error:
             raise InputError(f"{Path(file).name} is damaged ({error}). Restore it, or train again.") from error
 

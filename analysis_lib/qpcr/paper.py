@@ -31,11 +31,19 @@ def fit_ks(sd: pd.Series, replicates: int, alpha: float) -> pd.Series:
 
     sigma = np.exp(optimize.brentq(imbalance, np.log(sd.median()) - 20, np.log(sd.max()) + 20))
     test, critical = stats.kstest(df * squares / sigma**2, stats.chi2(df).cdf), stats.chi2.isf(alpha, df)
-    return pd.Series({
-        "n": len(sd), "sigma": sigma, "ks_d": test.statistic, "ks_p": test.pvalue, "sigma_max": sigma * np.sqrt(critical),
-        "rms_sd": np.sqrt(squares.mean()), "fourth_root": squares.var() ** 0.25,
-        "outliers": (sd > sigma * np.sqrt(critical)).sum(), "real_alpha": stats.chi2.sf(df * critical, df),
-    })  # fmt: skip
+    return pd.Series(
+        {
+            "n": len(sd),
+            "sigma": sigma,
+            "ks_d": test.statistic,
+            "ks_p": test.pvalue,
+            "sigma_max": sigma * np.sqrt(critical),
+            "rms_sd": np.sqrt(squares.mean()),
+            "fourth_root": squares.var() ** 0.25,
+            "outliers": (sd > sigma * np.sqrt(critical)).sum(),
+            "real_alpha": stats.chi2.sf(df * critical, df),
+        }
+    )
 
 
 @dataclass(frozen=True)
@@ -55,8 +63,7 @@ class Session:
         groups, labels = summarise_replicates(wells), wells.groupby("sample", sort=False).label.first()
         full = groups[groups.detected == replicates]
         require(
-            replicates >= 2 and len(full),
-            f"No sample has {replicates} replicates of an assay; at least 2 are needed.",
+            replicates >= 2 and len(full), f"No sample has {replicates} replicates of an assay; at least 2 are needed."
         )
         cq, sd = (
             full.pivot(index="sample", columns="assay", values=name).reindex(labels.index) for name in ("cq", "sd")
@@ -112,11 +119,9 @@ def describe_classes(scores: pd.DataFrame) -> pd.DataFrame:
     """Table 3. Shapiro-Wilk is not defined above 5,000 values, so it then takes an even spread of them."""
     rows: dict[str, dict[str, float]] = {}
     for name, (score, y) in each_score(scores).items():
-        rows[name] = row = {}
+        row = rows.setdefault(name, {})
         for side, values in (("target", score[y]), ("versus", score[~y])):
-            normal = (
-                stats.shapiro(values.iloc[:: (len(values) - 1) // 5000 + 1]).pvalue if len(values) > 2 else np.nan
-            )
+            normal = stats.shapiro(values.iloc[:: (len(values) - 1) // 5000 + 1]).pvalue if len(values) > 2 else np.nan
             summary = {
                 "n": len(values),
                 "mean": values.mean(),
@@ -147,9 +152,7 @@ def threshold_table(scores: pd.DataFrame, prior: float = 0.5) -> pd.DataFrame:
     """Table 4."""
     tables = {name: Bayes.fit(*data, prior).thresholds.stack() for name, data in each_score(scores).items()}
     table = pd.DataFrame(tables).T.rename_axis("score")
-    return table.set_axis(
-        [odds if kind == "threshold" else f"{odds} error" for odds, kind in table.columns], axis=1
-    )
+    return table.set_axis([odds if kind == "threshold" else f"{odds} error" for odds, kind in table.columns], axis=1)
 
 
 def confusion_table(scores: pd.DataFrame, prior: float = 0.5) -> pd.DataFrame:
@@ -175,16 +178,12 @@ def correlation_table(scores: pd.DataFrame, pairs: list[tuple[str, str]], classe
     """Table 6, with the coefficient c of Eq. 9 and the factor √(1 - r²) by which it narrows the first score."""
     rows = {}
     for a, b in pairs:
-        for name, part in zip(
-            ("all", *classes), (scores, scores[scores.target], scores[~scores.target]), strict=True
-        ):
+        for name, part in zip(("all", *classes), (scores, scores[scores.target], scores[~scores.target]), strict=True):
             both = part[[a, b]].dropna()
             r, p = stats.pearsonr(both[a], both[b])
             rows[f"{a} ~ {b}", name] = (len(both), r, p, -r * both[a].std() / both[b].std(), np.sqrt(1 - r * r))
     return pd.DataFrame(
-        rows.values(),
-        pd.MultiIndex.from_tuples(rows, names=["pair", "subjects"]),
-        ["n", "r", "p", "c", "narrowing"],
+        rows.values(), pd.MultiIndex.from_tuples(rows, names=["pair", "subjects"]), ["n", "r", "p", "c", "narrowing"]
     )
 
 
@@ -192,8 +191,16 @@ def apply_to(session: Session, text: str, bayes: Bayes, outside: float = 0.01) -
     """The paper's test of an independent set: each subject's call, and both kinds of outlier."""
     score = session.score(text, keep_outliers=True)
     y, zone, tail = session.y[score.index], bayes.zone(score), bayes.tail(score)
-    return pd.DataFrame({
-        "score": score, "target": y, "call": np.where(zone >= 2, *session.classes), "right": (zone >= 2) == y,
-        "at_90_10": zone % 3 == 0, "variability_outlier": ~score.index.isin(session.score(text).index),
-        "bias_p": tail.max(axis=0), "own_class_p": np.where(y, *tail), "bias_outlier": tail.max(axis=0) < outside,
-    })  # fmt: skip
+    return pd.DataFrame(
+        {
+            "score": score,
+            "target": y,
+            "call": np.where(zone >= 2, *session.classes),
+            "right": (zone >= 2) == y,
+            "at_90_10": zone % 3 == 0,
+            "variability_outlier": ~score.index.isin(session.score(text).index),
+            "bias_p": tail.max(axis=0),
+            "own_class_p": np.where(y, *tail),
+            "bias_outlier": tail.max(axis=0) < outside,
+        }
+    )

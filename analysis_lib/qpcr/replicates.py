@@ -31,9 +31,7 @@ def summarise_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     rows = ok | nondetect
     lost = wells[~rows & named]
     rows[np.flatnonzero(~rows & named)] = lost.status.isin(["failed", "omitted"]) & (lost.control == "")
-    part = wells[["plate", "sample", "assay"]].assign(
-        cq=wells.cq.where(ok), n=ok | nondetect, lost=~(ok | nondetect)
-    )
+    part = wells[["plate", "sample", "assay"]].assign(cq=wells.cq.where(ok), n=ok | nondetect, lost=~(ok | nondetect))
     by = part[rows].groupby(["plate", "sample", "assay"], sort=False)
     groups = by[["n", "lost"]].sum().assign(detected=by.cq.count(), cq=by.cq.mean(), sd=by.cq.std()).reset_index()
     _check_arms(groups)
@@ -51,7 +49,8 @@ def _check_arms(groups: pd.DataFrame) -> None:
             first, second = (set(groups["sample"][groups.assay == assay]) for assay in (bare, name))
             require(
                 first & second,
-                f'Is {bare} the same assay as {name}? If so, pass --alias "{bare}={name}"; if not, alias it to its own arm.',
+                f'Is {bare} the same assay as {name}? If so, pass --alias "{bare}={name}"; if not, alias it to its '
+                "own arm.",
             )
 
 

@@ -19,16 +19,13 @@ Term = dict[str, float]
 def parse_score(text: str, assays: Iterable[str], where: str = "The data") -> pd.Series:
     """The weight of each assay in a sum of multiples. Quote a name that could be read as a number."""
     require(
-        len(text) <= 2000 and text.count("(") <= 50,
-        "The score is too long: at most 2,000 characters and 50 brackets.",
+        len(text) <= 2000 and text.count("(") <= 50, "The score is too long: at most 2,000 characters and 50 brackets."
     )
     parser = _Parser(text, _tokens(text.translate(_SIGNS), list(assays), where))
     term = parser.sum()
     if parser.tokens:
         raise parser.error()
-    require(
-        not term.pop(_CONSTANT, 0), f'The score "{text}" adds a constant. Leave it out: the threshold is learned.'
-    )
+    require(not term.pop(_CONSTANT, 0), f'The score "{text}" adds a constant. Leave it out: the threshold is learned.')
     weights = pd.Series(term, dtype=float).round(12)
     require(np.isfinite(weights).all() and weights.any(), f'The score "{text}" gives no assay a usable weight.')
     return weights[weights != 0]
@@ -39,9 +36,7 @@ def _tokens(text: str, assays: list[str], where: str) -> list[str | Term]:
     known = {assay_key(name): name for name in assays}
     tokens: list[str | Term] = []
     while text := text.lstrip():
-        ends = [
-            m.start() for m in re.finditer(r"[-+*/()\s]|$", text) if m.start() and text[m.start() - 1] not in "- "
-        ]
+        ends = [m.start() for m in re.finditer(r"[-+*/()\s]|$", text) if m.start() and text[m.start() - 1] not in "- "]
         end = max((end for end in ends if assay_key(text[:end]) in known and " - " not in text[:end]), default=0)
         if re.match(r"-[35]p\b", text[end:], re.I):
             end = 0

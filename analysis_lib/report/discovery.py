@@ -13,9 +13,12 @@ from .page import Page, Section
 from .plates import Output
 
 _TRANSFORMS = {
-    "counts": "converted to log2(counts per million + 1)", "tpm": "converted to log10", "log": "used as given",
-    "intensity": "converted to log2 and centred in each sample", "cq": "negated and centred in each sample",
-}  # fmt: skip
+    "counts": "converted to log2(counts per million + 1)",
+    "tpm": "converted to log10",
+    "log": "used as given",
+    "intensity": "converted to log2 and centred in each sample",
+    "cq": "negated and centred in each sample",
+}
 
 
 def of_result(result: Discovery | Validation) -> Output:
@@ -39,8 +42,7 @@ def _of_discovery(found: Discovery) -> Output:
         files["predictions.csv"] = to_csv(study.predictions().round(6))
     kinds = pd.Series(cohort.y).map({True: cohort.classes[0], False: cohort.classes[1]}).to_numpy(str)
     items: list = [
-        *summary["notes"],
-        f"{summary['features_after_filter']:,} of {summary['features']:,} features pass the detection filter.",
+        f"{summary['features_after_filter']:,} of {summary['features']:,} features pass the detection filter."
     ]
     items.append("No duplicate samples and no copy of the label were found.")
     if cohort.batch is not None:
@@ -61,7 +63,7 @@ def _of_discovery(found: Discovery) -> Output:
         bool(summary["signal"]),
         sections,
         _methods(found),
-        summary["warnings"],
+        summary["warnings"] + summary["notes"],
         summary["simulated"],
     ), files
 
@@ -73,30 +75,44 @@ def _panel_sections(found: Discovery, study: Study) -> list[Section]:
         substitutes=found.assays.substitutes.map(lambda names: ", ".join(names) or "none"),
     ).rename(columns={"frequency": "folds that chose it", "substitutes": "near-equal substitutes"})
     rates = study.results.iloc[-1]
-    sections = [Section("The panel", [
-        f"Its weights apply to log2 abundance, and a higher score means {found.cohort.classes[0]}. They sum to zero, so no separate "
-        "reference assay is needed. It is a candidate until qPCR confirms it: mirdx train PLATES --panel panel.json. A substitute keeps "
-        "90 % of the separation in these data. The AUC is that of choosing a panel this way, and assays that few folds chose are uncertain.",
-        assays,
-        f"At even odds, its cross-validated sensitivity is {rates.sensitivity:.0%} and its specificity {rates.specificity:.0%}.",
-        plot.panel_performance(study.panel_curve, len(assays), study.roc()),
-        "Choosing the size from this curve would flatter it; the quoted AUC is for the size fixed beforehand.",
-        *([plot.permutations(found.permutation.null, found.permutation.auc)] if found.permutation else []),
-    ])]  # fmt: skip
+    sections = [
+        Section(
+            "The panel",
+            [
+                f"Its weights apply to log2 abundance, and a higher score means {found.cohort.classes[0]}. They sum "
+                "to zero, so no separate "
+                "reference assay is needed. It is a candidate until qPCR confirms it: mirdx train PLATES --panel "
+                "panel.json. A substitute keeps "
+                "90 % of the separation in these data. The AUC is that of choosing a panel this way, and assays that "
+                "few folds chose are uncertain.",
+                assays,
+                f"At even odds, its cross-validated sensitivity is {rates.sensitivity:.0%} and its specificity "
+                f"{rates.specificity:.0%}.",
+                plot.panel_performance(study.panel_curve, len(assays), study.roc()),
+                "Choosing the size from this curve would flatter it; the quoted AUC is for the size fixed beforehand.",
+                *([plot.permutations(found.permutation.null, found.permutation.auc)] if found.permutation else []),
+            ],
+        )
+    ]
     if found.left_out is not None:
         sections.append(
-            Section(
-                "Leaving one study out", ["A panel chosen from the other studies, scored in each.", found.left_out]
-            )
+            Section("Leaving one study out", ["A panel chosen from the other studies, scored in each.", found.left_out])
         )
     if compared := found.covariates:
         adds = "adds to" if compared.gain.low > 0 else "is not shown to add to"
-        sections.append(Section("Covariates", [
-            f"The panel {adds} the covariates. Alone they give an AUC of {compared.alone}; with the panel, {compared.with_panel}. "
-            f"The gain is {compared.gain}.",
-            "How much of the panel score's variation within classes each explains. A small p means that the panel follows it.",
-            compared.follows,
-        ]))  # fmt: skip
+        sections.append(
+            Section(
+                "Covariates",
+                [
+                    f"The panel {adds} the covariates. Alone they give an AUC of {compared.alone}; with the panel, "
+                    f"{compared.with_panel}. "
+                    f"The gain is {compared.gain}.",
+                    "How much of the panel score's variation within classes each explains. A small p means that the "
+                    "panel follows it.",
+                    compared.follows,
+                ],
+            )
+        )
     if found.summary["signal"]:
         expected = {
             "auc": found.summary["panel_auc"],
@@ -120,10 +136,12 @@ def _pipeline_sections(study: Study, verdict: list[str]) -> list[Section]:
         return [chosen]
     gain = study.gain()
     verdict.append(
-        f"The best of the larger pipelines {'adds' if gain.low > 0 else 'is not shown to add'} to the panel: its AUC differs by {gain}."
+        f"The best of the larger pipelines {'adds' if gain.low > 0 else 'is not shown to add'} to the panel: its AUC "
+        f"differs by {gain}."
     )
     text = (
-        f"The winner among all {len(study.pipelines)} pipelines is {' with '.join(study.winner)}. Corrected for having been chosen, its AUC "
+        f"The winner among all {len(study.pipelines)} pipelines is {' with '.join(study.winner)}. Corrected for "
+        "having been chosen, its AUC "
         f"is {study.corrected}. Quote that, not the largest number below."
     )
     return [Section("Larger pipelines", [text, plot.auc_tables({"Mean AUC over folds": study.table})]), chosen]
@@ -132,25 +150,29 @@ def _pipeline_sections(study: Study, verdict: list[str]) -> list[Section]:
 def _methods(found: Discovery) -> str:
     cohort, splitter, study = found.cohort, found.splitter, found.study
     text = (
-        f"{cohort.y.sum()} {cohort.classes[0]} and {(~cohort.y).sum()} {cohort.classes[1]} samples were analysed with mirdx {__version__}. "
+        f"{cohort.y.sum()} {cohort.classes[0]} and {(~cohort.y).sum()} {cohort.classes[1]} samples were analysed with "
+        f"mirdx {__version__}. "
         f"Values were {_TRANSFORMS[cohort.scale]}."
     )
     if study is None:
         return text + " Batch and class were confounded, so no model was evaluated."
     text += (
-        f" A panel of {study.panel_sizes[0]} assays with weights summing to zero was chosen by linear discriminant separation, and evaluated "
-        f"by stratified {splitter.folds}-fold cross-validation repeated {splitter.repeats} times (seed {splitter.seed}). Filtering, imputation, "
+        f" A panel of {study.panel_sizes[0]} assays with weights summing to zero was chosen by linear discriminant "
+        "separation, and evaluated "
+        f"by stratified {splitter.folds}-fold cross-validation repeated {splitter.repeats} times (seed "
+        f"{splitter.seed}). Filtering, imputation, "
         "scaling, selection and tuning were done within each training fold."
     )
     if cohort.group is not None:
         text += " Each person's samples were kept in one fold, and people were the unit of resampling."
     if cohort.batch is not None:
-        text += " Batches were adjusted by ComBat within each training fold, and AUCs and permutations were restricted to batches."
+        text += " ComBat was fitted in each training fold; AUCs and permutations were restricted to batches."
     if found.permutation:
-        text += f" Significance was assessed by repeating the cross-validation on {len(found.permutation.null)} permutations of the labels."
+        text += f" The cross-validation was repeated on {len(found.permutation.null)} permutations of the labels."
     return (
         text
-        + " Intervals are from 1,000 bootstrap resamples; the best pipeline's AUC was corrected for selection (Tsamardinos et al. 2018)."
+        + " Intervals are from 1,000 bootstrap resamples; "
+        + "the best pipeline's AUC was corrected for selection (Tsamardinos et al. 2018)."
     )
 
 
@@ -159,8 +181,10 @@ def _of_validation(result: Validation) -> Output:
     weights = result.candidate.weights.rename_axis("assay").reset_index(name="weight")
     roc = common.rocs({"all samples": stats.roc_curve(scores.target, scores.score)})
     methods = (
-        f"The locked panel was applied with mirdx {__version__} to the log abundances of {summary['n_target']} target and "
-        f"{summary['n_versus']} versus samples, with no refitting. The interval is from 1,000 bootstrap resamples of people."
+        f"The locked panel was applied with mirdx {__version__} to the log abundances of {summary['n_target']} target "
+        "and "
+        f"{summary['n_versus']} versus samples, with no refitting. The interval is from 1,000 bootstrap resamples of "
+        "people."
     )
     sections = [Section("The panel", [weights, roc]), Section("Checks", summary["notes"])]
     page = Page(

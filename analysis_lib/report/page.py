@@ -44,11 +44,11 @@ def format_cell(value: object, digits: int = 3) -> str:
         if np.isnan(value):
             return "–"
         return (
-            f"{value:.1e}" if 1e-14 < abs(value) < 10**-digits else f"{round(float(value), digits) + 0:.{digits}f}"
+            f"{value:.1e}"
+            if 1e-14 < abs(float(value)) < 10**-digits
+            else f"{round(float(value), digits) + 0:.{digits}f}"
         )
-    return (
-        "–" if value is None else ("no", "yes")[bool(value)] if isinstance(value, bool | np.bool_) else str(value)
-    )
+    return "–" if value is None else ("no", "yes")[bool(value)] if isinstance(value, bool | np.bool_) else str(value)
 
 
 def to_html(page: Page) -> str:
@@ -62,9 +62,7 @@ def to_html(page: Page) -> str:
             return {"columns": list(item.columns), "rows": rows, "numeric": numeric, "more": len(item) - len(rows)}
         return {"text": item}
 
-    template = jinja2.Template(
-        files(__package__).joinpath("page.html").read_text(encoding="utf-8"), autoescape=True
-    )
+    template = jinja2.Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"), autoescape=True)
     versions = [f"mirdx {__version__}", f"Python {platform.python_version()}"]
     versions += [f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn")]
     sections = [(section.title, list(map(block, section.items))) for section in page.sections if section.items]

@@ -13,20 +13,7 @@ from ..workflows import Diagnosis, Plates, Training
 from .page import Page, Section
 
 Output = tuple[Page, dict[str, str]]
-_REPLICATES = [
-    "plate",
-    "sample",
-    "assay",
-    "n",
-    "detected",
-    "lost",
-    "cq",
-    "sd",
-    "sd_limit",
-    "flag",
-    "usable",
-    "reason",
-]
+_REPLICATES = ["plate", "sample", "assay", "n", "detected", "lost", "cq", "sd", "sd_limit", "flag", "usable", "reason"]
 
 
 def _qc_warnings(plates: Plates) -> list[str]:
@@ -34,9 +21,7 @@ def _qc_warnings(plates: Plates) -> list[str]:
     if len(failed := controls[controls.samples_failed > 0]):
         found.append(f"Contaminated negative controls: {listing(failed.assay + ' on ' + failed.plate)}.")
     if len(shifts) and len(
-        left := shifts[
-            (shifts["p after normalising"] < 0.01 / len(shifts)) & (shifts["shift after normalising"] > 0.5)
-        ]
+        left := shifts[(shifts["p after normalising"] < 0.01 / len(shifts)) & (shifts["shift after normalising"] > 0.5)]
     ):
         found.append(f"Plates still differ after normalising, for {listing(left.assay)}.")
     if len(high := lysed["sample"][lysed.risk == "high"]):
@@ -61,20 +46,44 @@ def _qc_sections(plates: Plates, *, figure: bool = True) -> list[Section]:
 
     return [
         Section("Replicates", replicates),
-        optional("Flagged replicates", "Groups that cannot be used come first. No single well is ever dropped to make a group pass.",
-                 remarked[["sample", "assay", "plate", "lost", "usable", "reason"]].rename(columns={"lost": "failed or omitted wells"})),
-        optional("Negative controls", "A control before Cq 38 fails the samples within 5 cycles of it, for that assay on that plate.", plates.controls),
-        optional("Plate shifts", "The range of the plate means in cycles, within each class; then with each sample's mean Cq removed.", plates.shifts),
-        optional("Candidate references", "geNorm: a lower M is more stable. An assay that differs between classes is no reference.", plates.stability),
-        optional("Haemolysis", "Cq(miR-23a) − Cq(miR-451a); above 7 the risk is high.", plates.haemolysis.sort_values("delta_cq", ascending=False)),
-    ]  # fmt: skip
+        optional(
+            "Flagged replicates",
+            "Groups that cannot be used come first. No single well is ever dropped to make a group pass.",
+            remarked[["sample", "assay", "plate", "lost", "usable", "reason"]].rename(
+                columns={"lost": "failed or omitted wells"}
+            ),
+        ),
+        optional(
+            "Negative controls",
+            "A control before Cq 38 fails the samples within 5 cycles of it, for that assay on that plate.",
+            plates.controls,
+        ),
+        optional(
+            "Plate shifts",
+            "The range of the plate means in cycles, within each class; then with each sample's mean Cq removed.",
+            plates.shifts,
+        ),
+        optional(
+            "Candidate references",
+            "geNorm: a lower M is more stable. An assay that differs between classes is no reference.",
+            plates.stability,
+        ),
+        optional(
+            "Haemolysis",
+            "Cq(miR-23a) − Cq(miR-451a); above 7 the risk is high.",
+            plates.haemolysis.sort_values("delta_cq", ascending=False),
+        ),
+    ]
 
 
 def _qc_methods(plates: Plates) -> str:
     return (
-        f"Cq values were analysed with mirdx {__version__}. Replicate variance was modelled for each assay, growing above Cq 30, "
-        f"and groups whose SD exceeded both 0.3 cycles and an F-based limit (false-alarm rate {plates.noise.alpha:g}) were "
-        "excluded, as were groups within 5 cycles of a negative control. Non-detects were treated as lower bounds on Cq."
+        f"Cq values were analysed with mirdx {__version__}. Replicate variance was modelled for each assay, growing "
+        "above Cq 30, "
+        f"and groups whose SD exceeded both 0.3 cycles and an F-based limit (false-alarm rate {plates.noise.alpha:g}) "
+        "were "
+        "excluded, as were groups within 5 cycles of a negative control. Non-detects were treated as lower bounds on "
+        "Cq."
     )
 
 
@@ -86,10 +95,12 @@ def of_qc(plates: Plates) -> Output:
     groups, warnings = plates.groups, _qc_warnings(plates)
     bad, flags = groups[~groups.usable], groups.flag.value_counts()
     verdict = [
-        f"{len(bad):,} of {len(groups):,} replicate groups fail, in {bad['sample'].nunique():,} of {len(plates.labels):,} samples."
-        if len(bad) else f"None of the {len(groups):,} replicate groups of {len(plates.labels):,} samples fails.",
+        f"{len(bad):,} of {len(groups):,} replicate groups fail, in {bad['sample'].nunique():,} of "
+        f"{len(plates.labels):,} samples."
+        if len(bad)
+        else f"None of the {len(groups):,} replicate groups of {len(plates.labels):,} samples fails.",
         f"Groups: {listing(f'{n:,} {flag}' for flag, n in flags.items())}.",
-    ]  # fmt: skip
+    ]
     page = Page(
         "qPCR quality control",
         verdict,
@@ -105,9 +116,12 @@ def of_qc(plates: Plates) -> Output:
 def _model_methods(model: Model) -> str:
     test = model.classifier
     return (
-        f" The score {format_score(model.weights)} was modelled as normal in each class ({test.classes.n[0]} {model.names[0]} and "
-        f"{test.classes.n[1]} {model.names[1]} subjects), after Ricci et al. (2015, doi 10.1186/s12859-015-0715-9), with a prior of "
-        f"{model.prevalence:g} for {model.names[0]}. Likelihood ratios were tempered by their sampling error and capped at "
+        f" The score {format_score(model.weights)} was modelled as normal in each class ({test.classes.n[0]} "
+        f"{model.names[0]} and "
+        f"{test.classes.n[1]} {model.names[1]} subjects), after Ricci et al. (2015, doi 10.1186/s12859-015-0715-9), "
+        "with a prior of "
+        f"{model.prevalence:g} for {model.names[0]}. Likelihood ratios were tempered by their sampling error and "
+        "capped at "
         f"{np.exp(test.cap):.0f}. Scores outside both classes (one-tailed p < 0.01) were sent to retest."
     )
 
@@ -117,9 +131,12 @@ def of_training(training: Training) -> Output:
     test, thresholds = model.classifier, model.classifier.thresholds(model.prevalence)
     verdict = [
         summary["verdict"],
-        f"Score: {summary['score']}. A {'higher' if test.classes.direction > 0 else 'lower'} score means {model.names[0]}. "
-        f"In cross-validation, {rates.right.accuracy} of {rates.right.accuracy + rates.wrong.accuracy} calls were right, "
-        f"and {summary['retest_rate']:.0%} of the subjects went to retest. {len(training.excluded)} samples were excluded.",
+        f"Score: {summary['score']}. A {'higher' if test.classes.direction > 0 else 'lower'} score means "
+        f"{model.names[0]}. "
+        f"In cross-validation, {rates.right.accuracy} of {rates.right.accuracy + rates.wrong.accuracy} calls were "
+        "right, "
+        f"and {summary['retest_rate']:.0%} of the subjects went to retest. {len(training.excluded)} samples were "
+        "excluded.",
     ]
     performance: list = [
         "Each subject was called by a test fitted to the other nine tenths. Intervals are 95 %.",
@@ -130,7 +147,7 @@ def of_training(training: Training) -> Output:
     ]
     if summary["prevalence"] is not None:
         ends = {
-            name: stats.predictive_values(*rates[end][:2], model.prevalence)
+            name: stats.predictive_values(rates[end].sensitivity, rates[end].specificity, model.prevalence)
             for name, end in (("estimate", "rate"), ("at the low ends", "low"))
         }
         performance += [
@@ -139,24 +156,33 @@ def of_training(training: Training) -> Output:
         ]
     sections = [
         Section("Performance", performance),
-        Section("The score", [
-            training.assays, plot.histograms(subjects, {"score": test.usual}, model.names, width=None),
-            plot.zones(subjects, {"score": test.classes}, model.names, thresholds),
-            f"Where the odds for {model.names[0]} reach each level. A dash means that they never do.",
-            thresholds.rename_axis("odds").reset_index(),
-        ]),
+        Section(
+            "The score",
+            [
+                training.assays,
+                plot.histograms(subjects, {"score": test.usual}, model.names, width=None),
+                plot.zones(subjects, {"score": test.classes}, model.names, thresholds),
+                f"Where the odds for {model.names[0]} reach each level. A dash means that they never do.",
+                thresholds.rename_axis("odds").reset_index(),
+            ],
+        ),
         Section("Excluded samples", [training.excluded] if len(training.excluded) else ["None."]),
         *_qc_sections(training.plates),
-    ]  # fmt: skip
+    ]
     how = (
         "Weights summing to zero were learned by ridge linear discriminant analysis"
         if summary["learned"]
         else "The weights were fixed beforehand"
     )
-    methods = _qc_methods(training.plates) + _model_methods(model) + (
-        f" {how}. Performance was estimated by stratified 10-fold cross-validation, refitting the classifier in each fold "
-        f"(AUC {summary['auc']:.2f}, 95 % score interval {summary['auc_low']:.2f} to {summary['auc_high']:.2f})."
-    )  # fmt: skip
+    methods = (
+        _qc_methods(training.plates)
+        + _model_methods(model)
+        + (
+            f" {how}. Performance was estimated by stratified 10-fold cross-validation, refitting the classifier in "
+            "each fold "
+            f"(AUC {summary['auc']:.2f}, 95 % score interval {summary['auc_low']:.2f} to {summary['auc_high']:.2f})."
+        )
+    )
     warnings = summary["warnings"] + _qc_warnings(training.plates)
     page = Page(
         f"Test for {' against '.join(model.names)}",
@@ -190,17 +216,33 @@ def of_diagnosis(diagnosis: Diagnosis) -> Output:
     outside = calls.reason.str.contains("outside both classes").to_numpy()
     points = pd.DataFrame({"score": calls.score.to_numpy(), "target": diagnosis.target, "bias_outlier": outside})
     sections = [
-        Section("Calls", [
-            f"The probability is that of {model.names[0]}, at a prior of {model.prevalence:g}. Retests and doubtful calls come first.",
-            calls.sort_values("confidence", key=lambda c: c.map({"": 0, "low": 1, "high": 2}), kind="stable").drop(columns="zone"),
-            plot.zones(points, {"score": model.classifier.classes}, model.names, model.classifier.thresholds(model.prevalence)),
-        ]),
-        Section("Validation", [
-            "Against the given labels, for samples that got a call. Intervals are 95 %.",
-            diagnosis.validation.rename_axis("measure").reset_index(),
-        ] if len(diagnosis.validation) else []),
+        Section(
+            "Calls",
+            [
+                f"The probability is that of {model.names[0]}, at a prior of {model.prevalence:g}. Retests and "
+                "doubtful calls come first.",
+                calls.sort_values("confidence", key=lambda c: c.map({"": 0, "low": 1, "high": 2}), kind="stable").drop(
+                    columns="zone"
+                ),
+                plot.zones(
+                    points,
+                    {"score": model.classifier.classes},
+                    model.names,
+                    model.classifier.thresholds(model.prevalence),
+                ),
+            ],
+        ),
+        Section(
+            "Validation",
+            [
+                "Against the given labels, for samples that got a call. Intervals are 95 %.",
+                diagnosis.validation.rename_axis("measure").reset_index(),
+            ]
+            if len(diagnosis.validation)
+            else [],
+        ),
         *_qc_sections(plates, figure=False),
-    ]  # fmt: skip
+    ]
     methods = (
         _qc_methods(plates)
         + _model_methods(model)

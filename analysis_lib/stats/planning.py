@@ -10,9 +10,13 @@ from .roc import auc_interval, wilson
 
 
 def subjects_needed(
-    *, auc: float = 0.85, sensitivity: float = 0.8, specificity: float = 0.8, margin: float = 0.05,
+    *,
+    auc: float = 0.85,
+    sensitivity: float = 0.8,
+    specificity: float = 0.8,
+    margin: float = 0.05,
     prevalence: float = 0.5,
-) -> pd.DataFrame:  # fmt: skip
+) -> pd.DataFrame:
     """The fewest subjects for which each 95 % interval is at most ``2 * margin`` wide at the expected value.
 
     ``prevalence`` is the share of the target class among the recruits. The intervals are Newcombe's for
@@ -27,9 +31,7 @@ def subjects_needed(
     def width(measure: str, n: int) -> float:
         target, versus = n * prevalence, n * (1 - prevalence)
         size = target if measure == "sensitivity" else versus
-        low, high = (
-            auc_interval(auc, target, versus) if measure == "auc" else wilson(expected[measure] * size, size)
-        )
+        low, high = auc_interval(auc, target, versus) if measure == "auc" else wilson(expected[measure] * size, size)
         return high - low
 
     rows = {}

@@ -101,5 +101,5 @@ def predictive_values(sensitivity: float, specificity: float, prevalence: ArrayL
     """How often a positive (``ppv``) and a negative (``npv``) call is right, at each prevalence."""
     ill = pd.Series(np.atleast_1d(prevalence), dtype=float)
     found, cleared = sensitivity * ill, specificity * (1 - ill)
-    ppv, npv = found / (found + (1 - ill) - cleared), cleared / (cleared + ill - found)
+    ppv, npv = found / (found + (1 - specificity) * (1 - ill)), cleared / (cleared + (1 - sensitivity) * ill)
     return pd.DataFrame({"prevalence": ill, "ppv": ppv, "npv": npv})

@@ -24,9 +24,7 @@ class Diagnosis:
     validation: pd.DataFrame
 
 
-def diagnose(
-    model: qpcr.Model | File, files: Source, *, prevalence: float | None = None, **reading: Any
-) -> Diagnosis:
+def diagnose(model: qpcr.Model | File, files: Source, *, prevalence: float | None = None, **reading: Any) -> Diagnosis:
     """Call each sample by the model alone: nothing is fitted to the new plates. ``reading`` is as for :func:`qc`."""
     locked = model if isinstance(model, qpcr.Model) else qpcr.Model.load(model)
     if prevalence is not None:
@@ -34,9 +32,9 @@ def diagnose(
     plates = qc(files, noise=locked.noise, target=locked.target + locked.versus, **reading)
     calls, target = locked.call(plates.groups), Classes(locked.target, locked.versus).encode(plates.labels)
     stray = plates.labels[target.isna() & (plates.labels != "")].unique()
-    notes = [
-        f"The label {listing(stray)} is in neither class, so those samples are called but not validated."
-    ] * bool(len(stray))
+    notes = [f"The label {listing(stray)} is in neither class, so those samples are called but not validated."] * bool(
+        len(stray)
+    )
     inputs = [] if isinstance(model, qpcr.Model) else [Path(model)]
     plates = replace(plates, notes=plates.notes + notes, inputs=plates.inputs + inputs)
     known = target.notna().to_numpy() & (calls.call != "retest").to_numpy()

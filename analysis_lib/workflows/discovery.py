@@ -25,7 +25,7 @@ from ..discovery import (
     merge_cohorts,
     permutation_test,
     run_study,
-)  # fmt: skip
+)
 from ..discovery.candidate import Candidate
 from ..discovery.covariates import Covariates, compare_covariates, encode_covariates
 from ..discovery.estimates import Bootstrap
@@ -67,12 +67,10 @@ def _paths(files: Files | None) -> list[Path]:
     return [] if files is None else [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
 
 
-def _read(
-    matrices: Files, labels: Files | None, scale: str | None, describing: list[str | None]
-) -> dict[str, Matrix]:
+def _read(matrices: Files, labels: Files | None, scale: str | None, describing: list[str | None]) -> dict[str, Matrix]:
     """With as many sheets as matrices, each has its own; otherwise each matrix gets them all."""
     paths, sheets = _paths(matrices), _paths(labels)
-    scales = split_names(scale) or [None]
+    scales: list[str | None] = [*split_names(scale)] or [None]
     require(paths and len(scales) in (1, len(paths)), "Give a matrix, and one --scale or one for each matrix.")
     names = [path.name.split(".")[0] for path in paths]
     names = unique_names(
@@ -80,28 +78,45 @@ def _read(
     )
     return {
         name: read_matrix(
-            path, sheets=[sheets[i]] if len(sheets) == len(paths) else sheets, scale=scales[i % len(scales)],
+            path,
+            sheets=[sheets[i]] if len(sheets) == len(paths) else sheets,
+            scale=scales[i % len(scales)],
             describing=filter(None, describing),
         )
         for i, (name, path) in enumerate(zip(names, paths, strict=True))
-    }  # fmt: skip
+    }
 
 
 def discover(
-    matrices: Files | Cohort, *, target: Labels = (), versus: Labels | None = None, labels: Files | None = None,
-    label_column: str | None = None, scale: str | None = None, batch: str | None = None, group: str | None = None,
-    covariates: Labels = (), panel_size: int = 5, require_assays: Labels = (), exclude: Labels = (),
-    selectors: Choices = TEAM_SELECTORS, models: Choices = TEAM_MODELS, folds: int = 5, repeats: int = 4,
-    permutations: int = 199, seed: int = 0, jobs: int = -1, scheduler: str | None = None, progress: bool = True,
-) -> Discovery:  # fmt: skip
+    matrices: Files | Cohort,
+    *,
+    target: Labels = (),
+    versus: Labels | None = None,
+    labels: Files | None = None,
+    label_column: str | None = None,
+    scale: str | None = None,
+    batch: str | None = None,
+    group: str | None = None,
+    covariates: Labels = (),
+    panel_size: int = 5,
+    require_assays: Labels = (),
+    exclude: Labels = (),
+    selectors: Choices = TEAM_SELECTORS,
+    models: Choices = TEAM_MODELS,
+    folds: int = 5,
+    repeats: int = 4,
+    permutations: int = 199,
+    seed: int = 0,
+    jobs: int = -1,
+    scheduler: str | None = None,
+    progress: bool = True,
+) -> Discovery:
     """Choose a panel, and measure it and the larger pipelines by nested cross-validation.
 
     Several matrices are merged, and also validated by leaving out each in turn. ``selectors`` and ``models``
     are names, or mappings from names to your own scikit-learn estimators.
     """
-    require(
-        permutations == 0 or permutations >= 19, "Use 0 permutations, or at least 19: fewer cannot reach p = 0.05."
-    )
+    require(permutations == 0 or permutations >= 19, "Use 0 permutations, or at least 19: fewer cannot reach p = 0.05.")
     require(
         folds * repeats * (permutations + 100) <= MOST_FITS,
         f"Folds x repeats x (permutations + 100) is past the limit of {MOST_FITS:,}.",
@@ -130,13 +145,10 @@ def discover(
     checks.refuse_leaks(cohort)
     known, whole = encode_covariates(cohort, covariates), fit_fold(cohort, None, (), (), panel)
     require(
-        len(whole.features) >= panel_size,
-        f"Only {len(whole.features)} features pass the filter. Lower --panel-size.",
+        len(whole.features) >= panel_size, f"Only {len(whole.features)} features pass the filter. Lower --panel-size."
     )
     summary = _blank_summary(cohort, whole, splitter)
-    result = Discovery(
-        cohort, splitter, inputs, principal_components(filtered_logs(cohort, adjusted=False)), summary
-    )
+    result = Discovery(cohort, splitter, inputs, principal_components(filtered_logs(cohort, adjusted=False)), summary)
     if checks.is_confounded(cohort):
         summary["verdict"] = (
             "No evidence of a signal can come from these data: batch and class cannot be told apart. No AUC is quoted. "
@@ -166,8 +178,7 @@ def discover(
     assays = _describe(whole, panel_size, study)
     summary |= _findings(study, test, assays)
     evidence = {
-        key: summary[key]
-        for key in ("verdict", "panel_auc", "panel_auc_low", "panel_auc_high", "p_value", "simulated")
+        key: summary[key] for key in ("verdict", "panel_auc", "panel_auc_low", "panel_auc_high", "p_value", "simulated")
     }
     evidence |= {
         "substitutes": dict(zip(assays.assay, assays.substitutes, strict=True)),
@@ -203,24 +214,36 @@ def _blank_summary(cohort: Cohort, whole: Fold, splitter: CrossValidation) -> di
         "verdict panel panel_auc panel_auc_low panel_auc_high p_value auc auc_low auc_high best_selector best_model"
     )
     return {
-        **dict.fromkeys(unknown.split()), "signal": False, "target": cohort.classes[0], "versus": cohort.classes[1],
-        "n_target": cohort.y.sum(), "n_versus": (~cohort.y).sum(), "features": cohort.values.shape[1],
-        "features_after_filter": len(whole.features), "scale": cohort.scale, "within_batch": cohort.batch is not None,
+        **dict.fromkeys(unknown.split()),
+        "signal": False,
+        "target": cohort.classes[0],
+        "versus": cohort.classes[1],
+        "n_target": cohort.y.sum(),
+        "n_versus": (~cohort.y).sum(),
+        "features": cohort.values.shape[1],
+        "features_after_filter": len(whole.features),
+        "scale": cohort.scale,
+        "within_batch": cohort.batch is not None,
         "batch_only_auc": None if cohort.batch is None else batch_only_auc(cohort, splitter),
-        "simulated": is_simulated(cohort.values.index), "warnings": checks.technical_warnings(cohort), "notes": notes,
-    }  # fmt: skip
+        "simulated": is_simulated(cohort.values.index),
+        "warnings": checks.technical_warnings(cohort),
+        "notes": notes,
+    }
 
 
 def _describe(whole: Fold, size: int, study: Study) -> pd.DataFrame:
     assert whole.search is not None
     members, weights, _ = whole.panels[size]
     substitutes, names = whole.search.substitutes(size), whole.features[members]
-    table = pd.DataFrame({
-        "assay": names, "weight": weights / max(weights[weights > 0].sum(), 1e-12),
-        "frequency": study.frequencies[PANEL[0]].reindex(names).fillna(0).to_numpy(),
-        "abundant": whole.preprocessor.abundant[members],
-        "substitutes": [list(whole.features[substitutes[member]]) for member in members],
-    })  # fmt: skip
+    table = pd.DataFrame(
+        {
+            "assay": names,
+            "weight": weights / max(weights[weights > 0].sum(), 1e-12),
+            "frequency": study.frequencies[PANEL[0]].reindex(names).fillna(0).to_numpy(),
+            "abundant": whole.preprocessor.abundant[members],
+            "substitutes": [list(whole.features[substitutes[member]]) for member in members],
+        }
+    )
     return table.sort_values("weight", ascending=False, ignore_index=True)
 
 
@@ -229,10 +252,11 @@ def _findings(study: Study, test: Permutation | None, assays: pd.DataFrame) -> d
     figure = f"cross-validated AUC of {panel}" + " within batches" * (study.cohort.batch is not None)
     signal = None if test is None else test.p_value <= SIGNIFICANCE and panel.auc > 0.5
     if test is None:
-        verdict = f"Whether there is a signal was not tested, as no permutations were run. The candidate panel has a {figure}."
+        verdict = f"No permutations were run, so the signal is untested. The candidate panel has a {figure}."
     elif signal:
         verdict = (
-            f"There is a signal: a candidate panel of {len(assays)} assays tells {target} from {versus} with a {figure}, "
+            f"There is a signal: a candidate panel of {len(assays)} assays tells {target} from {versus} with a "
+            f"{figure}, "
             f"p = {test.p_value:.2g}. Confirm it by qPCR in new subjects."
         )
     else:
@@ -267,10 +291,18 @@ class Validation:
 
 
 def validate(
-    panel: Candidate | File, matrix: File, *, target: Labels | None = None, versus: Labels | None = None,
-    labels: Files | None = None, label_column: str | None = None, scale: str | None = None, batch: str | None = None,
-    group: str | None = None, aliases: Mapping[str, str] | None = None,
-) -> Validation:  # fmt: skip
+    panel: Candidate | File,
+    matrix: File,
+    *,
+    target: Labels | None = None,
+    versus: Labels | None = None,
+    labels: Files | None = None,
+    label_column: str | None = None,
+    scale: str | None = None,
+    batch: str | None = None,
+    group: str | None = None,
+    aliases: Mapping[str, str] | None = None,
+) -> Validation:
     """Score an external cohort with a panel's weights as they are. Nothing is fitted, not even the direction."""
     candidate = panel if isinstance(panel, Candidate) else Candidate.load(panel)
     (data,) = _read(matrix, labels, scale, [label_column, batch, group]).values()
@@ -292,10 +324,16 @@ def validate(
     verdict = "The locked panel holds up" if estimate.low > 0.5 else "No evidence that the locked panel works"
     notes = [*cohort.notes, *[f"Not scored, as an assay is missing: {listing(gaps, len(gaps))}."] * bool(len(gaps))]
     summary = {
-        "verdict": f"{verdict} in this cohort: AUC {estimate}.", "auc": estimate.auc, "auc_low": estimate.low,
-        "auc_high": estimate.high, "n_target": cohort.y.sum(), "n_versus": (~cohort.y).sum(),
-        "simulated": is_simulated(score.index), "warnings": checks.technical_warnings(cohort), "notes": notes,
-    }  # fmt: skip
+        "verdict": f"{verdict} in this cohort: AUC {estimate}.",
+        "auc": estimate.auc,
+        "auc_low": estimate.low,
+        "auc_high": estimate.high,
+        "n_target": cohort.y.sum(),
+        "n_versus": (~cohort.y).sum(),
+        "simulated": is_simulated(score.index),
+        "warnings": checks.technical_warnings(cohort),
+        "notes": notes,
+    }
     scores = pd.DataFrame({"sample": cohort.values.index, "score": values, "target": cohort.y})
     inputs = _paths(matrix) + _paths(labels) + ([] if isinstance(panel, Candidate) else [Path(panel)])
     return Validation(candidate, scores, estimate, summary, inputs)

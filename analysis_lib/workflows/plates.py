@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 
@@ -16,7 +17,7 @@ from ..io.names import find_columns
 from ..io.plates import list_files
 from ..io.sheets import Labels, column, label_column
 
-Source = File | Iterable[File] | pd.DataFrame
+Source: TypeAlias = File | Iterable[File] | pd.DataFrame
 
 
 def is_simulated(samples: Iterable[str]) -> bool:
@@ -57,10 +58,16 @@ class Plates:
 
 
 def qc(
-    files: Source, *, labels: File | None = None, plate_map: File | None = None, columns: Mapping[str, str] | None = None,
-    aliases: Mapping[str, str] | None = None, alpha: float = 0.0025, noise: qpcr.NoiseModel | None = None,
+    files: Source,
+    *,
+    labels: File | None = None,
+    plate_map: File | None = None,
+    columns: Mapping[str, str] | None = None,
+    aliases: Mapping[str, str] | None = None,
+    alpha: float = 0.0025,
+    noise: qpcr.NoiseModel | None = None,
     target: Labels = (),
-) -> Plates:  # fmt: skip
+) -> Plates:
     """Read plates (files, a folder, or a table of wells) and check their replicates and controls.
 
     The noise model is fitted to them, unless ``noise`` gives one. ``labels`` is a sample sheet, in which

@@ -36,9 +36,16 @@ class Training:
 
 
 def train(
-    files: Source, *, target: Labels, versus: Labels | None = None, ignore: Labels = (), score: str | None = None,
-    panel: File | None = None, prevalence: float | None = None, **reading: Any,
-) -> Training:  # fmt: skip
+    files: Source,
+    *,
+    target: Labels,
+    versus: Labels | None = None,
+    ignore: Labels = (),
+    score: str | None = None,
+    panel: File | None = None,
+    prevalence: float | None = None,
+    **reading: Any,
+) -> Training:
     """Train a test. The score is typed, or learned: from every assay, or from those of a ``panel`` file.
 
     Every label must be in ``target``, ``versus`` or ``ignore``. ``reading`` holds the options of :func:`qc`.
@@ -82,17 +89,27 @@ def train(
     model = qpcr.Model(classes.target, classes.versus, limits, classifier, plates.noise, prior, record)
     threshold = classifier.thresholds(prior).loc["50:50"]
     summary = {
-        "verdict": verdict, "reliable": bool(low > 0.5 and min(classifier.classes.n) >= ENOUGH), **facts,
-        **rates.rate.to_dict(), "retest_rate": 1 - len(called) / len(subjects),
-        "target": classes.names[0], "versus": classes.names[1], "n_target": y.sum(), "n_versus": (~y).sum(),
-        "score": qpcr.format_score(model.weights), "weights": model.weights.to_dict(), "learned": weights is None,
-        "threshold": threshold.threshold, "threshold_error": threshold.error, "prevalence": prevalence,
-        "ppv": None, "npv": None, "warnings": warnings + plates.notes,
-    }  # fmt: skip
+        "verdict": verdict,
+        "reliable": bool(low > 0.5 and min(classifier.classes.n) >= ENOUGH),
+        **facts,
+        **rates.rate.to_dict(),
+        "retest_rate": 1 - len(called) / len(subjects),
+        "target": classes.names[0],
+        "versus": classes.names[1],
+        "n_target": y.sum(),
+        "n_versus": (~y).sum(),
+        "score": qpcr.format_score(model.weights),
+        "weights": model.weights.to_dict(),
+        "learned": weights is None,
+        "threshold": threshold.threshold,
+        "threshold_error": threshold.error,
+        "prevalence": prevalence,
+        "ppv": None,
+        "npv": None,
+        "warnings": warnings + plates.notes,
+    }
     if prevalence is not None:
-        summary |= (
-            stats.predictive_values(summary["sensitivity"], summary["specificity"], prevalence).iloc[0].to_dict()
-        )
+        summary |= stats.predictive_values(summary["sensitivity"], summary["specificity"], prevalence).iloc[0].to_dict()
     excluded = pd.DataFrame({"sample": everyone.samples, "reason": reasons})[reasons.astype(bool)]
     excluded["reason"] = excluded.reason.astype(str).str.removesuffix("; ")
     summary["excluded"] = dict(excluded.to_numpy())
@@ -109,8 +126,7 @@ def train(
 
 def _classes(labels: pd.Series, target: Labels, versus: Labels | None, ignore: Labels) -> Classes:
     require(
-        labels.any(),
-        "The samples have no labels. Give a sheet with --labels, or name a column with --label-column.",
+        labels.any(), "The samples have no labels. Give a sheet with --labels, or name a column with --label-column."
     )
     kept = labels[~labels.isin(match_labels(labels, ignore))]
     classes = Classes.choose(kept, target, versus)
@@ -147,9 +163,7 @@ def _score(
     labelled = groups[groups["sample"].isin(code.index[code.notna()]) & (groups.n > 0)]
     share = labelled.groupby("assay")["sample"].nunique() / code.notna().sum()
     amplified = labelled.groupby("assay").detected.sum() > 0
-    assays = sorted(
-        name for name in share.index if share[name] >= 0.7 and amplified[name] and not is_spike_in(name)
-    )
+    assays = sorted(name for name in share.index if share[name] >= 0.7 and amplified[name] and not is_spike_in(name))
     require(
         len(assays) >= 2,
         f"Learning a score needs two assays that most subjects have; here: {listing(assays)}. Give --score.",
@@ -193,12 +207,14 @@ def _warnings(
         )
     if abs(np.log(prior / (1 - prior))) >= classifier.cap:
         found.append(
-            f"At this prevalence every sample gets the same call: these subjects support odds of {np.exp(classifier.cap):.0f}:1 at most."
+            "At this prevalence every sample gets the same call: these subjects support odds of "
+            f"{np.exp(classifier.cap):.0f}:1 at most."
         )
     if plates.groups.plate.nunique() > 1:
         side = plates.groups["sample"].map(pd.Series(y * 1.0, data.samples))
         if side.groupby(plates.groups.plate).nunique().max() == 1:
             found.append(
-                "No plate holds both classes, so a difference between plates would pass for a difference between classes."
+                "No plate holds both classes, so a difference between plates would pass for a difference between "
+                "classes."
             )
     return found

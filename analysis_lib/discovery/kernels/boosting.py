@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from .common import exact, sigmoid
+from .common import compiled, sigmoid
 
 
-@exact
+@compiled
 def grow_trees(
     values: np.ndarray, order: np.ndarray, y: np.ndarray, start: float, trees: int, depth: int, rate: float
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

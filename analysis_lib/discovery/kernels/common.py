@@ -3,12 +3,12 @@
 import numpy as np
 from numba import njit
 
-exact = njit(cache=True, nogil=True, error_model="numpy")
-# Sums may be reordered, which lets them vectorise.
-fast = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
+compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath=False)
 
 
-@fast
+# Only this sum may be reordered, so that it vectorises. In a loop that also writes, the order would depend on
+# where the arrays lie in memory, and two runs would differ in their last bits.
+@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
 def dot(a: np.ndarray, b: np.ndarray, n: int) -> float:
     total = 0.0
     for i in range(n):
@@ -16,17 +16,17 @@ def dot(a: np.ndarray, b: np.ndarray, n: int) -> float:
     return total
 
 
-@fast
+@compiled
 def add(into: np.ndarray, factor: float, a: np.ndarray, n: int) -> None:
     for i in range(n):
         into[i] += factor * a[i]
 
 
-@fast
+@compiled
 def sigmoid(x: float) -> float:
     return 1.0 / (1.0 + np.exp(-x))
 
 
-@fast
+@compiled
 def log_loss(margin: float, y: float) -> float:
     return max(margin, 0.0) + np.log1p(np.exp(-abs(margin))) - y * margin

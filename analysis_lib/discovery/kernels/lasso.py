@@ -2,20 +2,24 @@
 
 import numpy as np
 
-from .common import add, dot, fast, log_loss, sigmoid
+from .common import add, compiled, dot, log_loss, sigmoid
 
 
 def lasso_path(train: np.ndarray, y: np.ndarray, strengths: np.ndarray) -> np.ndarray:
     """The weights that minimise |w|₁ + C Σ loss, a row for each C in ``strengths``. The intercept is free.
 
-    Of columns that are exact copies, the first takes the weight.
+    Of columns that are copies or mirror images of each other, the first takes the weight.
     """
-    data = np.ones((train.shape[1] + 1, len(train)))
-    data[1:] = (train - train.mean(axis=0)).T
-    return _path(data, np.asarray(y, float), 1 / np.asarray(strengths, float))[:, 1:]
+    centred = (train - train.mean(axis=0)).T
+    prints = np.abs(centred @ np.random.default_rng(0).normal(size=(len(train), 2))).round(9)
+    distinct = np.sort(np.unique(prints @ [1, 1j], return_index=True)[1])
+    data, path = np.ones((len(distinct) + 1, len(train))), np.zeros((len(strengths), len(centred)))
+    data[1:] = centred[distinct]
+    path[:, distinct] = _path(data, np.asarray(y, float), 1 / np.asarray(strengths, float))[:, 1:]
+    return path
 
 
-@fast
+@compiled
 def _path(data: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     p, n = data.shape
     path, w, gradient, working = np.zeros((len(penalties), p)), np.zeros(p), np.zeros(p), np.zeros(p, np.int64)
@@ -66,7 +70,7 @@ def _path(data: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     return path
 
 
-@fast
+@compiled
 def _line_search(
     margin: np.ndarray, change: np.ndarray, y: np.ndarray, start: np.ndarray, goal: np.ndarray, penalty: float
 ) -> float:
@@ -86,7 +90,7 @@ def _line_search(
     return share
 
 
-@fast
+@compiled
 def _quadratic(
     hessian: np.ndarray, slope: np.ndarray, start: np.ndarray, penalty: float, tolerance: float
 ) -> np.ndarray:
@@ -124,7 +128,7 @@ def _quadratic(
     return w
 
 
-@fast
+@compiled
 def _newton_step(
     hessian: np.ndarray, slope: np.ndarray, w: np.ndarray, support: np.ndarray, k: int, penalty: float
 ) -> np.ndarray:

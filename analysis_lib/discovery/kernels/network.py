@@ -5,15 +5,13 @@ SciPy's L-BFGS holds the GIL and spends longer between evaluations than this los
 
 import numpy as np
 
-from .common import add, dot, fast, log_loss, sigmoid
+from .common import add, compiled, dot, log_loss, sigmoid
 
 MEMORY = 10
 
 
-@fast
-def loss_and_gradient(
-    theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, gradient: np.ndarray
-) -> float:
+@compiled
+def loss_and_gradient(theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, gradient: np.ndarray) -> float:
     """``data`` starts with a column of ones. ``theta`` is a row of it per hidden unit, then the output layer."""
     n, p = data.shape
     units = (len(theta) - 1) // (p + 1)
@@ -44,7 +42,7 @@ def loss_and_gradient(
     return loss
 
 
-@fast
+@compiled
 def train(theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, iterations: int) -> np.ndarray:
     """Descend from ``theta`` until no component of the mean gradient exceeds 1e-4, as scikit-learn does."""
     m = len(theta)

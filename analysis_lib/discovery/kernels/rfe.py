@@ -8,7 +8,7 @@ sample coefficients a of w = X'a, so a step costs n² instead of n p.
 import numpy as np
 from scipy.special import expit
 
-from .common import add, dot, fast, sigmoid
+from .common import add, compiled, dot, sigmoid
 
 TIE = 1e-8  # weights closer than this are equal, and the later column goes first
 
@@ -38,7 +38,7 @@ def rfe_path(train: np.ndarray, y: np.ndarray, held_out: np.ndarray | None = Non
     return order, scores
 
 
-@fast
+@compiled
 def _eliminate(
     data: np.ndarray, basis: np.ndarray, y: np.ndarray, inverse: np.ndarray, curvature: np.ndarray,
     theta: np.ndarray, margin: np.ndarray, order: np.ndarray, scores: np.ndarray, size: int, wide: bool,
@@ -114,13 +114,13 @@ def _eliminate(
     return size
 
 
-@fast
+@compiled
 def _swap(a: np.ndarray, b: np.ndarray) -> None:
     for i in range(len(a)):
         a[i], b[i] = b[i], a[i]
 
 
-@fast
+@compiled
 def _weakest(
     data: np.ndarray, theta: np.ndarray, order: np.ndarray, weight: np.ndarray, norm: np.ndarray,
     anchor: np.ndarray, size: int, wide: bool,
