@@ -9,7 +9,7 @@ from scipy.special import fdtrc
 from sklearn.impute import SimpleImputer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from ..errors import listing, require
 from ..io.numbers import parse_numbers
@@ -58,7 +58,8 @@ def compare_covariates(study: Study, panel: Panel, covariates: dict[str, np.ndar
     logs, held_out, scores = cohort.logs.to_numpy(), study.predictions(PANEL), []
 
     def fitted(values: np.ndarray, split: Split) -> np.ndarray:
-        steps = SimpleImputer(keep_empty_features=True), StandardScaler(), LogisticRegression(max_iter=1000)
+        ranks = QuantileTransformer(n_quantiles=min(len(split[0]), 100))  # clinical values are often very skewed
+        steps = ranks, SimpleImputer(keep_empty_features=True), StandardScaler(), LogisticRegression(max_iter=1000)
         return make_pipeline(*steps).fit(values[split[0]], y[split[0]]).decision_function(values[split[1]]).round(10)
 
     for i, (train, test) in enumerate(study.splits):

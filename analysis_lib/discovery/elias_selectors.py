@@ -79,7 +79,6 @@ class CFS(Selector, Supervised):
                     heapq.heappush(queue, (loss, grown))
                     if loss < best[0]:
                         best, stale = (loss, grown), 0
-        self.merit_ = -best[0]
         self.support_ = self._as_given(np.isin(np.arange(len(codes)), best[1]))
         return self
 

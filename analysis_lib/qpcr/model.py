@@ -6,7 +6,7 @@ from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
+from scipy.special import expit, logit
 
 from ..errors import InputError, require
 from ..io.grid import File
@@ -44,6 +44,13 @@ class Model:
     @property
     def names(self) -> tuple[str, str]:
         return "+".join(self.target), "+".join(self.versus)
+
+    @property
+    def warnings(self) -> list[str]:
+        if abs(logit(self.prevalence)) < self.classifier.cap:
+            return []
+        odds = f"{np.exp(self.classifier.cap):.0f}:1"
+        return [f"At this prevalence every sample gets the same call: the training supports odds of {odds} at most."]
 
     def call(self, groups: pd.DataFrame) -> pd.DataFrame:
         """``sample, score, probability, call, confidence, reason, zone`` from groups checked by this model's noise."""

@@ -11,7 +11,8 @@ from .plates import Plates, qc
 from .training import Training, train
 
 if TYPE_CHECKING:
-    from .discovery import Discovery, Validation, discover, validate
+    from .discovery import Discovery, discover
+    from .validation import Validation, validate
 
 __all__ = [
     "Diagnosis",
@@ -30,4 +31,4 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(import_module(".discovery", __name__), name)
+    return getattr(import_module(".discovery" if name in ("Discovery", "discover") else ".validation", __name__), name)

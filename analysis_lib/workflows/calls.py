@@ -36,7 +36,7 @@ def diagnose(model: qpcr.Model | File, files: Source, *, prevalence: float | Non
         len(stray)
     )
     inputs = [] if isinstance(model, qpcr.Model) else [Path(model)]
-    plates = replace(plates, notes=plates.notes + notes, inputs=plates.inputs + inputs)
+    plates = replace(plates, notes=locked.warnings + plates.notes + notes, inputs=plates.inputs + inputs)
     known = target.notna().to_numpy() & (calls.call != "retest").to_numpy()
     y = target[known].to_numpy(bool)
     validation = stats.confusion(y, calls.call[known] == locked.names[0]) if known.any() else pd.DataFrame()

@@ -1,8 +1,6 @@
-"""From a matrix to a candidate panel, and a locked panel on an external cohort."""
+"""From a matrix to a candidate panel."""
 
-from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +11,6 @@ from .. import __version__
 from ..discovery import (
     Cohort,
     CrossValidation,
-    Estimate,
     LeaveBatchOut,
     Panel,
     Permutation,
@@ -34,14 +31,13 @@ from ..discovery.fold import PANEL, TEAM_SELECTORS, Choices, Fold
 from ..discovery.models import TEAM_MODELS
 from ..discovery.workers import cluster
 from ..errors import listing, require
-from ..io import Matrix, find_assay, read_matrix
-from ..io.grid import File
+from ..io import find_assay
 from ..io.locked import checksums
 from ..io.plates import list_files
-from ..io.sheets import Labels, split_names, unique_names
+from ..io.sheets import Labels, split_names
+from .matrices import Files, as_paths, read_matrices
 from .plates import is_simulated
 
-Files = File | Iterable[File]
 SIGNIFICANCE = 0.05
 MOST_FITS = 2_000_000
 
@@ -61,30 +57,6 @@ class Discovery:
     permutation: Permutation | None = None
     covariates: Covariates | None = None
     left_out: pd.DataFrame | None = None
-
-
-def _paths(files: Files | None) -> list[Path]:
-    return [] if files is None else [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
-
-
-def _read(matrices: Files, labels: Files | None, scale: str | None, describing: list[str | None]) -> dict[str, Matrix]:
-    """With as many sheets as matrices, each has its own; otherwise each matrix gets them all."""
-    paths, sheets = _paths(matrices), _paths(labels)
-    scales: list[str | None] = [*split_names(scale)] or [None]
-    require(paths and len(scales) in (1, len(paths)), "Give a matrix, and one --scale or one for each matrix.")
-    names = [path.name.split(".")[0] for path in paths]
-    names = unique_names(
-        names if len(set(names)) == len(names) else [f"{p.resolve().parent.name}/{p.stem}" for p in paths]
-    )
-    return {
-        name: read_matrix(
-            path,
-            sheets=[sheets[i]] if len(sheets) == len(paths) else sheets,
-            scale=scales[i % len(scales)],
-            describing=filter(None, describing),
-        )
-        for i, (name, path) in enumerate(zip(names, paths, strict=True))
-    }
 
 
 def discover(
@@ -126,13 +98,13 @@ def discover(
     if isinstance(matrices, Cohort):
         cohort = matrices
     else:
-        read = _read(matrices, labels, scale, [label_column, batch, group, *covariates])
+        read = read_matrices(matrices, labels, scale, [label_column, batch, group, *covariates])
         studies = {
             name: make_cohort(m, target, versus, label=label_column, batch=batch, group=group)
             for name, m in read.items()
         }
         cohort = merge_cohorts(studies) if len(studies) > 1 else next(iter(studies.values()))
-        inputs = list_files(_paths(matrices), _paths(labels)) + _paths(labels)
+        inputs = list_files(as_paths(matrices), as_paths(labels)) + as_paths(labels)
     excluded = [find_assay(name, [*cohort.values, *cohort.samples], "The matrix") for name in split_names(exclude)]
     required = tuple(
         dict.fromkeys(find_assay(name, cohort.values, "The matrix") for name in split_names(require_assays))
@@ -277,63 +249,3 @@ def _leave_studies_out(cohort: Cohort, panel: Panel) -> pd.DataFrame:
         estimate = Bootstrap(cohort.y, cohort.person, cohort.batch, [split], [scores]).estimate(0)
         rows.append({"study left out": source[split[1][0]], "samples": len(split[1]), **vars(estimate)})
     return pd.DataFrame(rows)
-
-
-@dataclass(frozen=True)
-class Validation:
-    """A locked panel's scores in an external cohort."""
-
-    candidate: Candidate
-    scores: pd.DataFrame
-    estimate: Estimate
-    summary: dict[str, Any]
-    inputs: list[Path]
-
-
-def validate(
-    panel: Candidate | File,
-    matrix: File,
-    *,
-    target: Labels | None = None,
-    versus: Labels | None = None,
-    labels: Files | None = None,
-    label_column: str | None = None,
-    scale: str | None = None,
-    batch: str | None = None,
-    group: str | None = None,
-    aliases: Mapping[str, str] | None = None,
-) -> Validation:
-    """Score an external cohort with a panel's weights as they are. Nothing is fitted, not even the direction."""
-    candidate = panel if isinstance(panel, Candidate) else Candidate.load(panel)
-    (data,) = _read(matrix, labels, scale, [label_column, batch, group]).values()
-    renamed = {find_assay(old, data.values, Path(matrix).name): new for old, new in (aliases or {}).items()}
-    data = replace(data, values=data.values.rename(columns=renamed))
-    score = candidate.score(data, Path(matrix).name)
-    scored, gaps = score.notna(), score.index[score.isna()]
-    complete = replace(data, values=data.values[scored], samples=data.samples[scored])
-    cohort = make_cohort(
-        complete, target or candidate.target.split("+"), versus, label=label_column, batch=batch, group=group
-    )
-    require(
-        not checks.is_confounded(cohort),
-        "Batch and class cannot be told apart in this cohort, so it can validate nothing.",
-    )
-    swapped = cohort.classes[0].casefold() == candidate.versus.casefold()
-    rows, values = np.arange(len(cohort.y)), score[cohort.values.index].to_numpy() * (-1 if swapped else 1)
-    estimate = Bootstrap(cohort.y, cohort.person, cohort.batch, [(rows[:0], rows)], [values[:, None]]).estimate(0)
-    verdict = "The locked panel holds up" if estimate.low > 0.5 else "No evidence that the locked panel works"
-    notes = [*cohort.notes, *[f"Not scored, as an assay is missing: {listing(gaps, len(gaps))}."] * bool(len(gaps))]
-    summary = {
-        "verdict": f"{verdict} in this cohort: AUC {estimate}.",
-        "auc": estimate.auc,
-        "auc_low": estimate.low,
-        "auc_high": estimate.high,
-        "n_target": cohort.y.sum(),
-        "n_versus": (~cohort.y).sum(),
-        "simulated": is_simulated(score.index),
-        "warnings": checks.technical_warnings(cohort),
-        "notes": notes,
-    }
-    scores = pd.DataFrame({"sample": cohort.values.index, "score": values, "target": cohort.y})
-    inputs = _paths(matrix) + _paths(labels) + ([] if isinstance(panel, Candidate) else [Path(panel)])
-    return Validation(candidate, scores, estimate, summary, inputs)

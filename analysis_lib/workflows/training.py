@@ -80,7 +80,7 @@ def train(
     low, high = stats.auc_interval(area, y.sum(), (~y).sum())
     called = subjects[subjects.problem == ""]
     rates = stats.confusion(called.target, called.log_odds >= 0)
-    warnings += _warnings(plates, classifier, data, y, start, prior)
+    warnings += _warnings(plates, data, y, start)
     facts = {"auc": area, "auc_low": low, "auc_high": high, "simulated": plates.simulated}
     verdict = _verdict(classes.names, y, area, low, high)
     if panel is not None:
@@ -106,7 +106,7 @@ def train(
         "prevalence": prevalence,
         "ppv": None,
         "npv": None,
-        "warnings": warnings + plates.notes,
+        "warnings": warnings + model.warnings + plates.notes,
     }
     if prevalence is not None:
         summary |= stats.predictive_values(summary["sensitivity"], summary["specificity"], prevalence).iloc[0].to_dict()
@@ -192,23 +192,11 @@ def _verdict(names: tuple[str, str], y: np.ndarray, area: float, low: float, hig
     return f"The score {separates}: {figure}." + " Do not use this test." * (low <= 0.5)
 
 
-def _warnings(
-    plates: Plates,
-    classifier: qpcr.Classifier,
-    data: qpcr.Measurements,
-    y: np.ndarray,
-    start: np.ndarray | None,
-    prior: float,
-) -> list[str]:
+def _warnings(plates: Plates, data: qpcr.Measurements, y: np.ndarray, start: np.ndarray | None) -> list[str]:
     found = []
     if start is not None and (area := stats.auc(y, data.cq @ start)) < 0.5:
         found.append(
             f"The panel's own weights point the wrong way in these data (AUC {area:.2f}), so they do not confirm it."
-        )
-    if abs(np.log(prior / (1 - prior))) >= classifier.cap:
-        found.append(
-            "At this prevalence every sample gets the same call: these subjects support odds of "
-            f"{np.exp(classifier.cap):.0f}:1 at most."
         )
     if plates.groups.plate.nunique() > 1:
         side = plates.groups["sample"].map(pd.Series(y * 1.0, data.samples))
