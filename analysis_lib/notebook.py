@@ -3,10 +3,10 @@
 A named table or figure is saved only if ``MIRDX_FIGURES`` is set, so exploring in JupyterLab changes no file.
 """
 
+import inspect
 import os
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -103,17 +103,29 @@ def say(text: str) -> None:
     print(f"[SIMULATED] {text}" if datasets.stand_ins_used else text)
 
 
-def slider(draw: Callable[..., Figure], **ranges: Any) -> None:
-    """Redraw a figure of simulated data as its arguments move. A range is (low, high, step), or a list of choices."""
-    import inspect
+def slider(draw: Callable[..., Figure], **ranges: tuple[float, float, float]) -> None:
+    """Redraw a figure of simulated data as its arguments move, each from low to high by a step.
 
+    It fills an Image widget: the Output widget behind ``interact`` now and then hangs papermill.
+    """
     import ipywidgets
 
-    def redraw(**values: Any) -> None:
-        show_figure(draw(**values), simulated=True)
+    controls, picture = {}, ipywidgets.Image(layout={"max_width": "100%"})
 
-    redraw.__signature__ = inspect.signature(draw)  # type: ignore[attr-defined]
-    widget = ipywidgets.interactive(redraw, **ranges)
-    for control in widget.children[:-1]:
-        control.continuous_update, control.style.description_width = False, "initial"
-    display(widget, exclude=["text/plain"])
+    def redraw(_change: object = None) -> None:
+        picture.value = render(label_simulated(draw(**{name: control.value for name, control in controls.items()})))
+
+    for name, (low, high, step) in ranges.items():
+        kind = ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider
+        start = inspect.signature(draw).parameters[name].default
+        look = {
+            "description": name.replace("_", " "),
+            "style": {"description_width": "initial"},
+            "layout": {"width": "32em"},
+        }
+        controls[name] = kind(start, min=low, max=high, step=step, continuous_update=False, **look)
+        controls[name].observe(redraw, "value")
+    redraw()
+    display(
+        ipywidgets.VBox([*controls.values(), picture], layout={"align_items": "flex-start"}), exclude=["text/plain"]
+    )

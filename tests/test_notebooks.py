@@ -187,9 +187,9 @@ def test_a_slider_moves_its_figure_in_jupyterlab(project, page):
         page.goto(f"http://127.0.0.1:{port}/lab/tree/notebooks/00_quickstart.ipynb?token=test")
         page.get_by_text("| Idle").wait_for()
         page.evaluate("void jupyterapp.commands.execute('notebook:run-all-cells')")
-        before = page.locator(".widget-output img").get_attribute("src")
+        before = page.locator("img.widget-image").get_attribute("src")
         page.locator(".noUi-handle").press("ArrowLeft")
-        page.wait_for_function("old => (document.querySelector('.widget-output img')?.src ?? old) != old", arg=before)
+        page.wait_for_function("old => (document.querySelector('img.widget-image')?.src ?? old) != old", arg=before)
         assert page.inner_text(".widget-readout") == "3.00"
     finally:
         lab.terminate()

@@ -26,7 +26,7 @@ def _first_best(fold_aucs: list[np.ndarray], length: int) -> tuple[np.ndarray, i
 
 
 class Pearson(Selector):
-    """In the order of their names, drop each feature whose |r| with one already kept exceeds ``threshold``."""
+    """In the order of their names, drop each feature whose absolute r with one already kept exceeds ``threshold``."""
 
     def __init__(self, threshold: float = 0.9):
         self.threshold = threshold
