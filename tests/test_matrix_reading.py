@@ -64,6 +64,8 @@ def test_scales(write):
     cq = (36 - LOGS).mask(LOGS < 7, 40)
     matrix = read_matrix(write(cq.to_csv()))
     assert matrix.scale == "cq" and np.array_equal(np.isinf(matrix.values), cq == 40)
+    with pytest.raises(InputError, match="Negate"):
+        read_matrix(write(LOGS.to_csv(), "serum_dCt.csv"))
     for ambiguous in (2**LOGS, LOGS + 9):
         with pytest.raises(InputError, match="--scale"):
             read_matrix(write(ambiguous.to_csv()))

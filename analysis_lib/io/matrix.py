@@ -103,6 +103,11 @@ def _from_grid(grid: Grid, ids: set[str], described: set[str], scale: str | None
         raise InputError(f'{grid.name}: "{measured[i, j]}" (sample {index[i]}, {names[j]}) is not a number.')
     empty = index[np.isnan(values).all(axis=1)]
     require(empty.empty, f"{grid.name} has no values for {listing(empty)}. Remove them.")
+    titles = " ".join([grid.name, *grid.cells[:3, :3].ravel()])
+    require(
+        scale or not re.search(r"(?<![a-z])(d|delta|[Δ∆])[ _-]?c[tq](?![a-z0-9])", titles, re.I),
+        f"{grid.name} seems to hold ΔCq values, which fall as abundance rises. Negate them, and say --scale log.",
+    )
     scale, reason = (scale, "as asked") if scale else recognise_scale(values, grid.name)
     if scale == "cq":
         values[np.isin(values, CQ_FILLERS)] = np.inf

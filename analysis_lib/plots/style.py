@@ -70,7 +70,8 @@ def short(name: object, most: int = 40) -> str:
 def stamp(figure: Figure, text: str = "SIMULATED DATA") -> Figure:
     """Mark a figure, so that it cannot pass for measured data."""
     size = min(30, 90 * figure.get_figwidth() / len(text))
-    figure.text(0.5, 0.5, text, size=size, color=RED, alpha=0.35, ha="center", va="center", rotation=15, weight="bold")
+    box = {"facecolor": "white", "edgecolor": RED, "alpha": 0.6}
+    figure.text(0.5, 0.5, text, size=size, alpha=0.75, bbox=box, ha="center", va="center", rotation=15, weight="bold")
     return figure
 
 
