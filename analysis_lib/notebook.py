@@ -110,7 +110,8 @@ def slider(draw: Callable[..., Figure], **ranges: tuple[float, float, float]) ->
     """
     import ipywidgets
 
-    controls, picture = {}, ipywidgets.Image(layout={"max_width": "100%"})
+    controls: dict[str, Any] = {}
+    picture = ipywidgets.Image(layout={"max_width": "100%"})
 
     def redraw(_change: object = None) -> None:
         picture.value = render(label_simulated(draw(**{name: control.value for name, control in controls.items()})))
