@@ -110,7 +110,7 @@ def slider(draw: Callable[..., Figure], **ranges: tuple[float, float, float]) ->
     """
     import ipywidgets
 
-    controls: dict[str, Any] = {}
+    controls: dict[str, ipywidgets.Widget] = {}
     picture = ipywidgets.Image(layout={"max_width": "100%"})
 
     def redraw(_change: object = None) -> None:
