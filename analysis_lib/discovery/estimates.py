@@ -86,18 +86,20 @@ class Bootstrap:
     def corrected(self, columns: Sequence[int]) -> Estimate:
         """The winner among ``columns``: chosen inside each resample, scored outside (Tsamardinos et al. 2018)."""
         rows = np.asarray(columns)
-        scored = self.outside[rows[self.inside[rows].round(12).argmax(axis=0)], np.arange(self.outside.shape[1])]
-        winner = rows[self.aucs[rows].argmax()]
+        scored, winner = self._winner_outside(rows), rows[self.aucs[rows].argmax()]
         return self._interval(
             min(scored.mean(), self.aucs[winner]) if len(scored) else np.nan, scored, self.instability[winner]
         )
 
     def gain(self, columns: Sequence[int], over: int) -> Estimate:
         """What the winner among ``columns`` adds to the AUC of ``over``."""
-        rows = np.asarray(columns)
-        winner = rows[self.inside[rows].round(12).argmax(axis=0)]
-        gains = self.outside[winner, np.arange(len(winner))] - self.outside[over]
+        gains = self._winner_outside(np.asarray(columns)) - self.outside[over]
         return Estimate(float(gains.mean()), *np.quantile(gains, [0.025, 0.975]).tolist())
+
+    def _winner_outside(self, columns: np.ndarray) -> np.ndarray:
+        """For each resample, the AUC outside it of the column that did best inside it."""
+        winner = columns[self.inside[columns].round(12).argmax(axis=0)]
+        return self.outside[winner, np.arange(len(winner))]
 
     def _interval(self, area: float, resampled: np.ndarray, instability: float) -> Estimate:
         """Percentiles, but no narrower than the score interval: resamples of a perfect ranking do not vary."""

@@ -6,7 +6,7 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import repeat
 from os import PathLike
@@ -20,6 +20,7 @@ from bs4.dammit import UnicodeDammit
 from ..errors import InputError, require
 
 File = str | PathLike[str]
+Files = File | Iterable[File]
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 25_000_000
 
@@ -34,6 +35,10 @@ class Grid:
 
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"
+
+
+def as_paths(files: Files | None) -> list[Path]:
+    return [] if files is None else [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
 
 
 def read_bytes(path: Path) -> bytes:

@@ -4,14 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing, require
-from .grid import File, Grid, read_grids
+from .grid import File, Files, Grid, as_paths, read_grids
 from .layouts import header_row, long_tables, units_row
 from .names import COLUMNS, each, find_columns, heading, is_clinical, is_small_rna, is_summary
 from .numbers import CQ_FILLERS, is_number, is_value, parse_numbers
@@ -34,19 +33,17 @@ class Matrix:
     notes: tuple[str, ...] = ()
 
 
-def read_matrix(
-    file: File, *, sheets: File | Iterable[File] = (), scale: str | None = None, describing: Iterable[str] = ()
-) -> Matrix:
+def read_matrix(file: File, *, sheets: Files = (), scale: str | None = None, describing: Iterable[str] = ()) -> Matrix:
     """Read a matrix, or a folder of qPCR arrays, and join its sample sheets.
 
     The columns named in ``describing`` are never taken as features.
     """
     require(scale in (None, *SCALES), f'The scale is one of {listing(SCALES)}, not "{scale}".')
     path, described = Path(file), {heading(name) for name in describing}
-    sheets = [sheets] if isinstance(sheets, str | PathLike) else list(sheets)
+    sheets = as_paths(sheets)
     grid = None if path.is_dir() or path.suffix.lower() == ".rdml" else _table(read_grids(path))
     if grid is None:
-        matrix = _from_wells(path, list(map(Path, sheets)))
+        matrix = _from_wells(path, sheets)
     else:
         ids = {text.casefold() for sheet in sheets for part in read_grids(sheet) for text in part.cells.ravel()}
         matrix = _from_grid(grid, ids - {""}, described, scale)

@@ -3,14 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing, require
-from .grid import File, read_grids
+from .grid import File, Files, as_paths, read_grids
 from .layouts import Rows, header_row, long_tables, wide_table
 from .names import assay_key, each, first_spelling, heading
 from .numbers import CQ_FILLERS, parse_numbers
@@ -42,11 +41,11 @@ _ROLE, _ROLE_NAME = (
 )
 
 
-def list_files(files: File | Iterable[File], besides: Iterable[Path] = ()) -> list[Path]:
+def list_files(files: Files, besides: Iterable[Path] = ()) -> list[Path]:
     """The files named, with each folder replaced by the tables in it that are not in ``besides``."""
     paths: list[Path] = []
     others = {path.resolve() for path in besides}
-    for path in map(Path, [files] if isinstance(files, str | PathLike) else files):
+    for path in as_paths(files):
         if path.is_dir():
             inside = [p for p in path.iterdir() if p.suffix.lower() in _TABLE_SUFFIXES and p.name[0] not in ".~"]
             inside = [p for p in inside if p.resolve() not in others]
@@ -61,7 +60,7 @@ def list_files(files: File | Iterable[File], besides: Iterable[Path] = ()) -> li
 
 
 def read_plates(
-    files: File | Iterable[File],
+    files: Files,
     *,
     plate_map: File | None = None,
     columns: Mapping[str, str] | None = None,
@@ -73,7 +72,7 @@ def read_plates(
     ``columns`` names the ``sample``, ``assay``, ``cq`` or ``label`` column where it is not recognised, and
     ``aliases`` renames assays.
     """
-    paths = list_files(files, [] if plate_map is None else [Path(plate_map)])
+    paths = list_files(files, as_paths(plate_map))
     names = None if plate_map is None else read_plate_map(plate_map)
     repeated, parts = Counter(path.name for path in paths), []
     for path in paths:

@@ -67,7 +67,7 @@ def short(name: object, most: int = 40) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
 
 
-def stamp(figure: Figure, text: str = "SIMULATED DATA") -> Figure:
+def stamp(figure: Figure, text: str) -> Figure:
     """Mark a figure, so that it cannot pass for measured data."""
     size = min(30, 90 * figure.get_figwidth() / len(text))
     box = {"facecolor": "white", "edgecolor": RED, "alpha": 0.6}

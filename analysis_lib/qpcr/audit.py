@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from .bayes import Bayes
+from .bayes import ODDS, Bayes
 from .classifier import fit_classifier
 from .measurements import Measurements
 from .paper import each_score
@@ -16,7 +16,7 @@ def bootstrap_errors(
     """Propagated errors beside the SD over resamples of each class; ``found`` is the share that had the root."""
 
     def figures(bayes: Bayes) -> np.ndarray:
-        return np.vstack([[bayes.threshold(level) for level in np.log([1 / 9, 1, 9])], bayes.predicted_accuracy])
+        return np.vstack([[bayes.threshold(level) for level in ODDS.values()], bayes.predicted_accuracy])
 
     rng, sides = np.random.default_rng(seed), (score[y].to_numpy(), score[~y].to_numpy())
     labels = np.repeat([True, False], list(map(len, sides)))
@@ -24,7 +24,7 @@ def bootstrap_errors(
     resampled = pd.DataFrame([figures(Bayes.fit(draw, labels, prior))[:, 0] for draw in draws])
     table = pd.DataFrame(figures(Bayes.fit(score, y, prior)), columns=["value", "propagated"])
     table = table.assign(bootstrap=resampled.std(), found=resampled.notna().mean())
-    return table.set_axis(["10:90", "50:50", "90:10", "predicted accuracy"])
+    return table.set_axis([*ODDS, "predicted accuracy"])
 
 
 def leave_one_out(scores: pd.DataFrame, prior: float = 0.5) -> pd.DataFrame:

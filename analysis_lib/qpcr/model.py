@@ -13,6 +13,7 @@ from ..io.grid import File
 from ..io.locked import read_locked
 from ..io.names import each, find_assay
 from ..io.output import to_json
+from ..io.sheets import Classes
 from .bayes import ODDS, Bayes
 from .checks import haemolysis
 from .classifier import Classifier
@@ -43,7 +44,7 @@ class Model:
 
     @property
     def names(self) -> tuple[str, str]:
-        return "+".join(self.target), "+".join(self.versus)
+        return Classes(self.target, self.versus).names
 
     @property
     def warnings(self) -> list[str]:

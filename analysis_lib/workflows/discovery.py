@@ -26,16 +26,17 @@ from ..discovery import (
 from ..discovery.candidate import Candidate
 from ..discovery.covariates import Covariates, compare_covariates, encode_covariates
 from ..discovery.estimates import Bootstrap
-from ..discovery.explore import filtered_logs, principal_components
+from ..discovery.explore import principal_components
 from ..discovery.fold import PANEL, TEAM_SELECTORS, Choices, Fold
 from ..discovery.models import TEAM_MODELS
 from ..discovery.workers import cluster
 from ..errors import listing, require
 from ..io import find_assay
+from ..io.grid import Files, as_paths
 from ..io.locked import checksums
 from ..io.plates import list_files
 from ..io.sheets import Labels, split_names
-from .matrices import Files, as_paths, read_matrices
+from .matrices import read_matrices
 from .plates import is_simulated
 
 SIGNIFICANCE = 0.05
@@ -120,7 +121,8 @@ def discover(
         len(whole.features) >= panel_size, f"Only {len(whole.features)} features pass the filter. Lower --panel-size."
     )
     summary = _blank_summary(cohort, whole, splitter)
-    result = Discovery(cohort, splitter, inputs, principal_components(filtered_logs(cohort, adjusted=False)), summary)
+    unadjusted = pd.DataFrame(whole.preprocessor.logs(cohort.logs.to_numpy()), cohort.logs.index)
+    result = Discovery(cohort, splitter, inputs, principal_components(unadjusted), summary)
     if checks.is_confounded(cohort):
         summary["verdict"] = (
             "No evidence of a signal can come from these data: batch and class cannot be told apart. No AUC is quoted. "

@@ -1,19 +1,9 @@
 """Matrices with their sheets: the first step of discover and validate."""
 
-from collections.abc import Iterable
-from os import PathLike
-from pathlib import Path
-
 from ..errors import require
 from ..io import Matrix, read_matrix
-from ..io.grid import File
+from ..io.grid import Files, as_paths
 from ..io.sheets import split_names, unique_names
-
-Files = File | Iterable[File]
-
-
-def as_paths(files: Files | None) -> list[Path]:
-    return [] if files is None else [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
 
 
 def read_matrices(

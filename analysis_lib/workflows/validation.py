@@ -13,9 +13,9 @@ from ..discovery.candidate import Candidate
 from ..discovery.estimates import Bootstrap
 from ..errors import listing, require
 from ..io import find_assay
-from ..io.grid import File
+from ..io.grid import File, Files, as_paths
 from ..io.sheets import Labels
-from .matrices import Files, as_paths, read_matrices
+from .matrices import read_matrices
 from .plates import is_simulated
 
 
