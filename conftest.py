@@ -19,11 +19,17 @@ def pytest_collection_modifyitems(items):
     for item in items:
         names = [mark.args[0] for mark in item.iter_markers("dataset")]
         if item.path.suffix == ".ipynb":
-            names.append(json.loads(item.path.read_bytes())["metadata"].get("mirdx", {}).get("dataset"))
+            names.append(
+                json.loads(item.path.read_bytes())["metadata"]
+                .get("mirdx", {})
+                .get("dataset")
+            )
         for name in filter(None, names):
             if why_missing(name):
                 item.add_marker(
-                    pytest.mark.skip(reason=f"{name} is in neither the cache nor a mirror; `make figures` fetches it")
+                    pytest.mark.skip(
+                        reason=f"{name} is in neither the cache nor a mirror; `make figures` fetches it"
+                    )
                 )
 
 
@@ -31,5 +37,8 @@ def pytest_collection_modifyitems(items):
 def pytest_runtest_makereport():
     report = yield
     if report.skipped and os.environ.get("MIRDX_NO_SKIP"):
-        report.outcome, report.longrepr = "failed", f"Skipped under MIRDX_NO_SKIP: {report.longrepr}"
+        report.outcome, report.longrepr = (
+            "failed",
+            f"Skipped under MIRDX_NO_SKIP: {report.longrepr}",
+        )
     return report

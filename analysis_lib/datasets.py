@@ -13,9 +13,9 @@ import pandas as pd
 import pooch
 
 from . import simulate
+from .core.files import checksums
 from .errors import InputError, listing, require
 from .io import read_matrix, read_plates
-from .io.locked import checksums
 
 if TYPE_CHECKING:
     from .discovery import Cohort
@@ -25,7 +25,9 @@ _INSTALLED = (_PACKAGE / "bundled").is_dir()
 ROOT = _PACKAGE / "bundled" if _INSTALLED else _PACKAGE.parent
 EXAMPLES = ROOT / "data" / "examples"
 MANIFEST = tomllib.loads((ROOT / "data" / "manifest.toml").read_text(encoding="utf-8"))
-stand_ins_used: set[str] = set()  # in this process; the notebook helpers stamp what they show while it is not empty
+stand_ins_used: set[str] = (
+    set()
+)  # in this process; the notebook helpers stamp what they show while it is not empty
 
 
 class Unavailable(InputError):
@@ -33,7 +35,10 @@ class Unavailable(InputError):
 
 
 def _entry(dataset: str) -> dict[str, Any]:
-    require(dataset in MANIFEST, f'There is no data set "{dataset}". Choose from {listing(MANIFEST)}.')
+    require(
+        dataset in MANIFEST,
+        f'There is no data set "{dataset}". Choose from {listing(MANIFEST)}.',
+    )
     return MANIFEST[dataset]
 
 
@@ -57,11 +62,17 @@ def fetch(dataset: str, part: str) -> Path:
         pooch.get_logger().setLevel("WARNING")
         return Path(
             pooch.retrieve(
-                file["url"], file["sha256"], cached.name, cached.parent, downloader=pooch.HTTPDownloader(timeout=20)
+                file["url"],
+                file["sha256"],
+                cached.name,
+                cached.parent,
+                downloader=pooch.HTTPDownloader(timeout=20),
             )
         )
     except (OSError, ValueError) as error:
-        raise Unavailable(f"Cannot get {file['name']}. Fetch {file['url']} and save it as {cached}.") from error
+        raise Unavailable(
+            f"Cannot get {file['name']}. Fetch {file['url']} and save it as {cached}."
+        ) from error
 
 
 @cache
@@ -91,7 +102,11 @@ def load_wells(dataset: str, part: str, *, stand_in: bool = False) -> pd.DataFra
     shape = _entry(dataset)["stand_in"]
     seed = list(shape["subjects"]).index(part)
     subjects = simulate.qpcr_subjects(
-        shape["subjects"][part], assays=shape["assays"], classes=shape["classes"], first=100 * seed + 1, seed=seed
+        shape["subjects"][part],
+        assays=shape["assays"],
+        classes=shape["classes"],
+        first=100 * seed + 1,
+        seed=seed,
     )
     return simulate.wells(subjects, seed=seed)
 
@@ -107,15 +122,25 @@ def load_cohort(dataset: str, *, stand_in: bool = False) -> "Cohort":
     sheets = [fetch(dataset, "sheet")] if "sheet" in entry["files"] else []
     matrix = read_matrix(fetch(dataset, "matrix"), sheets=sheets, scale="counts")
     kept = ~matrix.values.index.isin(entry.get("dropped", []))
-    cohort = make_cohort(replace(matrix, values=matrix.values[kept], samples=matrix.samples[kept]), entry["target"])
+    cohort = make_cohort(
+        replace(matrix, values=matrix.values[kept], samples=matrix.samples[kept]),
+        entry["target"],
+    )
     starts = entry.get("batches", {})
     batch = (
-        np.select([cohort.values.index.str.startswith(s) for s in starts.values()], list(starts), "")
+        np.select(
+            [cohort.values.index.str.startswith(s) for s in starts.values()],
+            list(starts),
+            "",
+        )
         if starts
         else None
     )
     return replace(
-        cohort, scale=entry.get("scale", "counts"), batch=batch, classes=tuple(entry.get("classes", cohort.classes))
+        cohort,
+        scale=entry.get("scale", "counts"),
+        batch=batch,
+        classes=tuple(entry.get("classes", cohort.classes)),
     )
 
 
@@ -124,7 +149,12 @@ def _simulated_cohort(entry: dict[str, Any]) -> "Cohort":
 
     shape, batched = entry["stand_in"], "batches" in entry
     logs, sheet = simulate.expression(
-        shape["samples"], shape["features"], markers=8, effect=0.6, factors=0.3, batch_shift=0.5 * batched
+        shape["samples"],
+        shape["features"],
+        markers=8,
+        effect=0.6,
+        factors=0.3,
+        batch_shift=0.5 * batched,
     )
     logs.iloc[:, shape["detected"] :] -= 14
     batch = sheet.batch.to_numpy() if batched else None
@@ -137,7 +167,9 @@ def _simulated_cohort(entry: dict[str, Any]) -> "Cohort":
     )
 
 
-def load_clinical(dataset: str, *, stand_in: bool = False) -> tuple[pd.DataFrame, pd.DataFrame]:
+def load_clinical(
+    dataset: str, *, stand_in: bool = False
+) -> tuple[pd.DataFrame, pd.DataFrame]:
     """The authors' batch-adjusted log values and their clinical columns, in the rows of :func:`load_cohort`.
 
     The two files number the samples differently, so rows are matched by their expression profiles.
@@ -148,18 +180,34 @@ def load_clinical(dataset: str, *, stand_in: bool = False) -> tuple[pd.DataFrame
     if _use_stand_in(dataset, stand_in):
         rng = np.random.default_rng(0)
         marker = np.where(
-            rng.random(len(cohort.y)) < 0.3, np.nan, np.exp(4 + cohort.y + rng.normal(size=len(cohort.y)))
+            rng.random(len(cohort.y)) < 0.3,
+            np.nan,
+            np.exp(4 + cohort.y + rng.normal(size=len(cohort.y))),
         )
-        sheet = {"CA-125": marker.round(1).astype(str), "outcome_cat": np.where(cohort.y, "invasive", "benign")}
-        return cohort.logs.loc[:, cohort.logs.median() > 1], pd.DataFrame(sheet, cohort.values.index)
+        sheet = {
+            "CA-125": marker.round(1).astype(str),
+            "outcome_cat": np.where(cohort.y, "invasive", "benign"),
+        }
+        return cohort.logs.loc[:, cohort.logs.median() > 1], pd.DataFrame(
+            sheet, cohort.values.index
+        )
     table = read_matrix(fetch(dataset, "clinical"), scale="log")
     ours = cohort.logs[table.values.columns]
     ours = ours - ours.groupby(cohort.batch).transform("mean")
-    similarity = np.corrcoef(ours, table.values - table.values.mean())[: len(ours), len(ours) :]
+    similarity = np.corrcoef(ours, table.values - table.values.mean())[
+        : len(ours), len(ours) :
+    ]
     rows = linear_sum_assignment(similarity, maximize=True)[1]
-    return table.values.iloc[rows].set_axis(ours.index), table.samples.iloc[rows].set_axis(ours.index)
+    return table.values.iloc[rows].set_axis(ours.index), table.samples.iloc[
+        rows
+    ].set_axis(ours.index)
 
 
 def published(name: str) -> pd.DataFrame:
     """A table of numbers that a paper prints, as text."""
-    return pd.read_csv(ROOT / "data" / "published" / f"{name}.csv", dtype=str, keep_default_na=False, comment="#")
+    return pd.read_csv(
+        ROOT / "data" / "published" / f"{name}.csv",
+        dtype=str,
+        keep_default_na=False,
+        comment="#",
+    )

@@ -30,10 +30,14 @@ def _destination(name: str | None, suffix: str) -> Path | None:
     if not (name and folder):
         return None
     Path(folder).mkdir(parents=True, exist_ok=True)
-    return Path(folder, f"{name}{'_SIMULATED' * bool(datasets.stand_ins_used)}.{suffix}")
+    return Path(
+        folder, f"{name}{'_SIMULATED' * bool(datasets.stand_ins_used)}.{suffix}"
+    )
 
 
-def show_table(table: pd.DataFrame | pd.Series, name: str | None = None, *, digits: int = 3) -> None:
+def show_table(
+    table: pd.DataFrame | pd.Series, name: str | None = None, *, digits: int = 3
+) -> None:
     """Show every cell, rounded; save as ``name``.csv with six significant digits."""
     table = pd.DataFrame(table)
     indexed = any(table.index.names) or not pd.api.types.is_integer_dtype(table.index)
@@ -42,16 +46,24 @@ def show_table(table: pd.DataFrame | pd.Series, name: str | None = None, *, digi
     text = table.astype(object).map(format_cell, digits=digits)
     with pd.option_context("display.max_colwidth", None):
         display(
-            {"text/plain": text.to_string(index=indexed), "text/html": text.to_html(index=indexed, border=0)}, raw=True
+            {
+                "text/plain": text.to_string(index=indexed),
+                "text/html": text.to_html(index=indexed, border=0),
+            },
+            raw=True,
         )
     if path := _destination(name, "csv"):
         rounded = table.astype(object).map(
-            lambda cell: float(f"{round(cell, 14):.6g}") + 0 if isinstance(cell, float) else cell
+            lambda cell: (
+                float(f"{round(cell, 14):.6g}") + 0 if isinstance(cell, float) else cell
+            )
         )
         path.write_text(to_csv(rounded.reset_index(drop=not indexed)), encoding="utf-8")
 
 
-def show_figure(figure: Figure, name: str | None = None, *, simulated: bool = False) -> None:
+def show_figure(
+    figure: Figure, name: str | None = None, *, simulated: bool = False
+) -> None:
     """Show a figure with a text summary of what it plots; save as ``name``.png and .pdf."""
     summary = describe(figure)
     if datasets.stand_ins_used:
@@ -70,19 +82,39 @@ def describe(figure: Figure) -> str:
     for ax in figure.axes:
         legend = ax.get_legend()
         texts = [*ax.texts, *(legend.get_texts() if legend else [])]
-        words = [ax.get_title(), ax.get_xlabel(), ax.get_ylabel(), *(text.get_text() for text in texts)]
-        lines.append(" | ".join(word.strip().replace("\n", " ") for word in words if word))
+        words = [
+            ax.get_title(),
+            ax.get_xlabel(),
+            ax.get_ylabel(),
+            *(text.get_text() for text in texts),
+        ]
+        lines.append(
+            " | ".join(word.strip().replace("\n", " ") for word in words if word)
+        )
         for kind, artists in (
             ("lines", ax.lines),
             ("shapes", ax.patches),
             ("marks", ax.collections),
             ("images", ax.images),
         ):
-            if parts := [points for artist in artists if (points := _points(artist)).size]:
+            if parts := [
+                points for artist in artists if (points := _points(artist)).size
+            ]:
                 values = np.vstack(parts)
                 values = values[np.isfinite(values).all(axis=1)]
-                moments = [*values.mean(axis=0), *values.std(axis=0), values.prod(axis=1).mean()] if len(values) else []
-                lines.append(f"  {len(parts)} {kind}: " + " ".join(f"{round(m, 6) + 0:.4g}" for m in moments))
+                moments = (
+                    [
+                        *values.mean(axis=0),
+                        *values.std(axis=0),
+                        values.prod(axis=1).mean(),
+                    ]
+                    if len(values)
+                    else []
+                )
+                lines.append(
+                    f"  {len(parts)} {kind}: "
+                    + " ".join(f"{round(m, 6) + 0:.4g}" for m in moments)
+                )
     return "\n".join(lines)
 
 
@@ -91,11 +123,21 @@ def _points(artist: Line2D | Patch | Collection | AxesImage) -> np.ndarray:
         return np.asarray(artist.get_xydata(), float)
     if isinstance(artist, Patch):
         return artist.get_patch_transform().transform(artist.get_path().vertices)
-    if isinstance(artist, AxesImage) or not hasattr(artist, "allsegs") and artist.get_array() is not None:
+    if (
+        isinstance(artist, AxesImage)
+        or not hasattr(artist, "allsegs")
+        and artist.get_array() is not None
+    ):
         values = np.asarray(artist.get_array(), float).ravel()
         return np.c_[np.linspace(0, 1, len(values)), values]
     offsets = np.asarray(artist.get_offsets(), float)
-    return offsets if offsets.any() else np.vstack([np.empty((0, 2)), *(path.vertices for path in artist.get_paths())])
+    return (
+        offsets
+        if offsets.any()
+        else np.vstack(
+            [np.empty((0, 2)), *(path.vertices for path in artist.get_paths())]
+        )
+    )
 
 
 def say(text: str) -> None:
@@ -114,7 +156,11 @@ def slider(draw: Callable[..., Figure], **ranges: tuple[float, float, float]) ->
     picture = ipywidgets.Image(layout={"max_width": "100%"})
 
     def redraw(_change: object = None) -> None:
-        picture.value = render(label_simulated(draw(**{name: control.value for name, control in controls.items()})))
+        picture.value = render(
+            label_simulated(
+                draw(**{name: control.value for name, control in controls.items()})
+            )
+        )
 
     for name, (low, high, step) in ranges.items():
         kind = ipywidgets.IntSlider if isinstance(step, int) else ipywidgets.FloatSlider
@@ -124,9 +170,14 @@ def slider(draw: Callable[..., Figure], **ranges: tuple[float, float, float]) ->
             "style": {"description_width": "initial"},
             "layout": {"width": "32em"},
         }
-        controls[name] = kind(start, min=low, max=high, step=step, continuous_update=False, **look)
+        controls[name] = kind(
+            start, min=low, max=high, step=step, continuous_update=False, **look
+        )
         controls[name].observe(redraw, "value")
     redraw()
     display(
-        ipywidgets.VBox([*controls.values(), picture], layout={"align_items": "flex-start"}), exclude=["text/plain"]
+        ipywidgets.VBox(
+            [*controls.values(), picture], layout={"align_items": "flex-start"}
+        ),
+        exclude=["text/plain"],
     )

@@ -19,8 +19,8 @@ import papermill
 from joblib import cpu_count
 
 from . import datasets
+from .core.files import checksums
 from .errors import InputError, listing, require
-from .io.locked import checksums
 
 STAND_IN_FOLDER = Path("build", "stand-in")
 _STAND_IN = (
@@ -31,7 +31,9 @@ _CHANGED = "**Run with other parameters.** The outputs follow them; numbers in t
 
 
 def run_notebooks(
-    names: Sequence[str] = (), parameters: Mapping[str, str] | None = None, out: str | None = None
+    names: Sequence[str] = (),
+    parameters: Mapping[str, str] | None = None,
+    out: str | None = None,
 ) -> None:
     """Run the notebooks in ./notebooks whose names start with one of ``names``.
 
@@ -42,23 +44,34 @@ def run_notebooks(
         sorted(Path("notebooks").glob("*.ipynb")),
         {k: _value(v) for k, v in (parameters or {}).items()},
     )
-    require(everything, "There is no notebooks folder here. Run this in a checkout, or in a folder made by mirdx init.")
+    require(
+        everything,
+        "There is no notebooks folder here. Run this in a checkout, or in a folder made by mirdx init.",
+    )
     for name in names:
-        require(any(path.name.startswith(name) for path in everything), f'No notebook starts with "{name}".')
+        require(
+            any(path.name.startswith(name) for path in everything),
+            f'No notebook starts with "{name}".',
+        )
     paths = [path for path in everything if path.name.startswith(tuple(names) or "")]
     require(
         not values or (out and Path(out).resolve() != Path.cwd()),
         "Other parameters need another folder: give --out (with make, OUT=).",
     )
     accepted = (
-        {path: set(papermill.inspect_notebook(path)) for path in paths} if values else dict.fromkeys(paths, set())
+        {path: set(papermill.inspect_notebook(path)) for path in paths}
+        if values
+        else dict.fromkeys(paths, set())
     )
     known = set().union(*accepted.values())
     require(
         values.keys() <= known,
         f"There is no parameter {listing(values.keys() - known)}. These notebooks take {listing(sorted(known), 50)}.",
     )
-    own = {path: {name: value for name, value in values.items() if name in accepted[path]} for path in paths}
+    own = {
+        path: {name: value for name, value in values.items() if name in accepted[path]}
+        for path in paths
+    }
     jobs = [(path, own[path], _missing(path, own[path])) for path in paths]
     jobs.sort(key=lambda job: not job[0].name.startswith("2"))  # the slow ones first
     pool = ThreadPoolExecutor(cpu_count())
@@ -79,13 +92,19 @@ def run_notebooks(
 def _value(text: str) -> object:
     with suppress(ValueError):
         return json.loads(text.lower() if text in ("True", "False") else text)
-    is_path = (Path(text).suffix or os.sep in text or os.path.isdir(text)) and os.path.exists(text)
-    return str(Path(text).resolve()) if is_path else text  # a notebook runs in its own folder
+    is_path = (
+        Path(text).suffix or os.sep in text or os.path.isdir(text)
+    ) and os.path.exists(text)
+    return (
+        str(Path(text).resolve()) if is_path else text
+    )  # a notebook runs in its own folder
 
 
 def _missing(path: Path, parameters: Mapping[str, object]) -> str:
     needed = nbformat.read(path, 4).metadata.get("mirdx", {}).get("dataset")
-    return datasets.why_missing(str(parameters.get("dataset", needed))) if needed else ""
+    return (
+        datasets.why_missing(str(parameters.get("dataset", needed))) if needed else ""
+    )
 
 
 def _fingerprint(path: Path, parameters: Mapping[str, object]) -> str:
@@ -96,22 +115,44 @@ def _fingerprint(path: Path, parameters: Mapping[str, object]) -> str:
         *datasets.EXAMPLES.iterdir(),
         *datasets.ROOT.glob("data/published/*"),
     ]
-    libraries = list(map(version, ("numpy", "scipy", "pandas", "matplotlib", "scikit-learn", "numba")))
-    state = [sources, parameters, checksums(sorted(files)), datasets.MANIFEST, libraries]
+    libraries = list(
+        map(
+            version, ("numpy", "scipy", "pandas", "matplotlib", "scikit-learn", "numba")
+        )
+    )
+    state = [
+        sources,
+        parameters,
+        checksums(sorted(files)),
+        datasets.MANIFEST,
+        libraries,
+    ]
     return hashlib.sha256(json.dumps(state).encode()).hexdigest()
 
 
-def _run(path: Path, parameters: dict[str, object], missing: str, out: str | None) -> str:
-    root = (Path(out, "stand-in") if out else STAND_IN_FOLDER) if missing else Path(out or ".")
-    target, record = root / "notebooks" / path.name, root / "build" / "done" / f"{path.stem}.json"
+def _run(
+    path: Path, parameters: dict[str, object], missing: str, out: str | None
+) -> str:
+    root = (
+        (Path(out, "stand-in") if out else STAND_IN_FOLDER)
+        if missing
+        else Path(out or ".")
+    )
+    target, record = (
+        root / "notebooks" / path.name,
+        root / "build" / "done" / f"{path.stem}.json",
+    )
     fingerprint, started = _fingerprint(path, parameters), time.monotonic()
     with suppress(OSError, ValueError, KeyError):
         done = json.loads(record.read_text())
-        own_files = not nbformat.read(path, 4).metadata.get("mirdx", {}).get("reads_user_files")
+        own_files = (
+            not nbformat.read(path, 4).metadata.get("mirdx", {}).get("reads_user_files")
+        )
         if (
             own_files
             and done["inputs"] == fingerprint
-            and checksums(root / name for name in done["files"]) == list(done["files"].values())
+            and checksums(root / name for name in done["files"])
+            == list(done["files"].values())
         ):
             return f"{path.name}: up to date"
     for folder in (target.parent, record.parent, root / "figures"):
@@ -123,30 +164,70 @@ def _run(path: Path, parameters: dict[str, object], missing: str, out: str | Non
             "TQDM_DISABLE": "1",
             "MIRDX_OFFLINE": "1",
         }
-        command = [sys.executable, "-m", "papermill", path.resolve(), scratch / path.name, "-y", json.dumps(parameters)]
+        command = [
+            sys.executable,
+            "-m",
+            "papermill",
+            path.resolve(),
+            scratch / path.name,
+            "-y",
+            json.dumps(parameters),
+        ]
         ran = subprocess.run(
-            [*map(str, command), "--cwd", str(path.parent.resolve()), "--no-request-save-on-cell-execute"],
+            [
+                *map(str, command),
+                "--cwd",
+                str(path.parent.resolve()),
+                "--no-request-save-on-cell-execute",
+            ],
             env=environment,
             capture_output=True,
             text=True,
         )
         if ran.returncode:
-            raise InputError(f"{path.name} failed: {ran.stderr.strip().splitlines()[-1]}")
+            raise InputError(
+                f"{path.name} failed: {ran.stderr.strip().splitlines()[-1]}"
+            )
         banner = _STAND_IN if missing else _CHANGED if parameters else None
-        nbformat.write(_tidy(nbformat.read(scratch / path.name, 4), banner), scratch / path.name)
-        written = [file.replace(root / "figures" / file.name) for file in sorted(scratch.glob("figures/*"))]
+        nbformat.write(
+            _tidy(nbformat.read(scratch / path.name, 4), banner), scratch / path.name
+        )
+        written = [
+            file.replace(root / "figures" / file.name)
+            for file in sorted(scratch.glob("figures/*"))
+        ]
         written.append((scratch / path.name).replace(target))
-    files = dict(zip((str(file.relative_to(root)) for file in written), checksums(written), strict=True))
+    files = dict(
+        zip(
+            (str(file.relative_to(root)) for file in written),
+            checksums(written),
+            strict=True,
+        )
+    )
     record.write_text(json.dumps({"inputs": fingerprint, "files": files}))
-    return f"{path.name}: {time.monotonic() - started:.0f} s" + " (SIMULATED stand-in)" * bool(missing)
+    return (
+        f"{path.name}: {time.monotonic() - started:.0f} s"
+        + " (SIMULATED stand-in)" * bool(missing)
+    )
 
 
 def _tidy(notebook: nbformat.NotebookNode, banner: str | None) -> nbformat.NotebookNode:
     """Drop times, versions and widget ids, so that a rerun gives the same bytes."""
-    notebook.metadata = {key: notebook.metadata[key] for key in ("kernelspec", "mirdx") if key in notebook.metadata}
-    notebook.metadata["language_info"] = {"name": "python", "pygments_lexer": "ipython3"}
+    notebook.metadata = {
+        key: notebook.metadata[key]
+        for key in ("kernelspec", "mirdx")
+        if key in notebook.metadata
+    }
+    notebook.metadata["language_info"] = {
+        "name": "python",
+        "pygments_lexer": "ipython3",
+    }
     for cell in notebook.cells:
-        cell.metadata = {key: value for key, value in cell.metadata.items() if key in ("tags", "jupyter") and value}
+        cell.metadata = {
+            key: value
+            for key, value in cell.metadata.items()
+            if key in ("tags", "jupyter") and value
+        }
         if "nbval-ignore-output" in cell.metadata.get("tags", []):
             cell.outputs = []
     if banner:

@@ -8,13 +8,27 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from analysis_lib import simulate
-from analysis_lib.discovery import Cohort, CrossValidation, Panel, fit_fold, permutation_test, run_study
+from analysis_lib.discovery import (
+    Cohort,
+    CrossValidation,
+    Panel,
+    fit_fold,
+    permutation_test,
+    run_study,
+)
 from analysis_lib.stats import auc
 
 
 def cohort(n: int, seed: int, world: int, **options: float) -> Cohort:
-    logs, sheet = simulate.expression(n, 100, factors=0.3, world=world, seed=seed, **options)  # type: ignore[arg-type]
-    return Cohort(logs, (sheet.label == "case").to_numpy(), group=sheet.person.to_numpy(), samples=sheet)
+    logs, sheet = simulate.expression(
+        n, 100, factors=0.3, world=world, seed=seed, **options
+    )  # type: ignore[arg-type]
+    return Cohort(
+        logs,
+        (sheet.label == "case").to_numpy(),
+        group=sheet.person.to_numpy(),
+        samples=sheet,
+    )
 
 
 def noise(seed: int, n: int, design: str) -> dict[str, float]:
@@ -26,9 +40,16 @@ def noise(seed: int, n: int, design: str) -> dict[str, float]:
     data = cohort(n, seed, seed, **options[design])  # type: ignore[arg-type]
     if "batch" in design:
         data = replace(data, batch=data.samples.batch.to_numpy())
-    study = run_study(data, panel=Panel(), splitter=CrossValidation(repeats=2), jobs=1, progress=False)
+    study = run_study(
+        data, panel=Panel(), splitter=CrossValidation(repeats=2), jobs=1, progress=False
+    )
     test = permutation_test(
-        data, permutations=19, splitter=CrossValidation(repeats=2), seed=seed, jobs=1, progress=False
+        data,
+        permutations=19,
+        splitter=CrossValidation(repeats=2),
+        seed=seed,
+        jobs=1,
+        progress=False,
     )
     return {
         "winner": study.results.auc.max(),
@@ -41,7 +62,8 @@ def noise(seed: int, n: int, design: str) -> dict[str, float]:
 def planted(seed: int, n: int) -> dict[str, float]:
     effect = np.random.default_rng(seed).uniform(0.6, 1.4)
     data, fresh = (
-        cohort(size, draw, seed, markers=5, effect=effect) for size, draw in ((n, seed), (4000, seed + 10**6))
+        cohort(size, draw, seed, markers=5, effect=effect)
+        for size, draw in ((n, seed), (4000, seed + 10**6))
     )
     study = run_study(data, panel=Panel(), jobs=1, progress=False)
     scores = fit_fold(data, panel=Panel()).scores(fresh.logs.to_numpy())
@@ -61,9 +83,18 @@ def planted(seed: int, n: int) -> dict[str, float]:
 
 if __name__ == "__main__":
     seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
-    for n, design in ((40, "plain"), (80, "plain"), (40, "3 samples a person"), (80, "confounded batch")):
-        means = pd.DataFrame(Parallel(-1)(delayed(noise)(seed, n, design) for seed in seeds)).mean()
+    for n, design in (
+        (40, "plain"),
+        (80, "plain"),
+        (40, "3 samples a person"),
+        (80, "confounded batch"),
+    ):
+        means = pd.DataFrame(
+            Parallel(-1)(delayed(noise)(seed, n, design) for seed in seeds)
+        ).mean()
         print(f"noise, {n} people, {design}:", means.round(3).to_dict(), flush=True)
     for n in (40, 80):
-        means = pd.DataFrame(Parallel(-1)(delayed(planted)(seed, n) for seed in seeds)).mean()
+        means = pd.DataFrame(
+            Parallel(-1)(delayed(planted)(seed, n) for seed in seeds)
+        ).mean()
         print(f"planted signal, {n} people:", means.round(3).to_dict(), flush=True)

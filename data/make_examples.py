@@ -13,13 +13,20 @@ WORLD = {"features": 120, "markers": 4, "effect": 1.7, "factors": 0.3, "world": 
 def plate(wells: pd.DataFrame, name: str) -> None:
     """As an instrument would export it, with a no-template control for each assay."""
     table = pd.DataFrame(
-        {"Sample Name": wells["sample"], "Target Name": wells.assay, "Task": "UNKNOWN", "CT": wells.cq}
+        {
+            "Sample Name": wells["sample"],
+            "Target Name": wells.assay,
+            "Task": "UNKNOWN",
+            "CT": wells.cq,
+        }
     )
     controls = pd.DataFrame({"Target Name": wells.assay.unique(), "Task": "NTC"})
     table = pd.concat([table, controls], ignore_index=True)
     table.insert(0, "Well", [f"{chr(65 + i // 24)}{i % 24 + 1}" for i in table.index])
     table["CT"] = table.CT.astype(object).fillna("Undetermined")
-    (FOLDER / name).write_text("# Simulated data: nothing here was measured\n" + table.to_csv(index=False))
+    (FOLDER / name).write_text(
+        "# Simulated data: nothing here was measured\n" + table.to_csv(index=False)
+    )
 
 
 logs, sheet = simulate.expression(80, seed=1, **WORLD)

@@ -36,7 +36,9 @@ def mirdx(capsys):
 def mirror():
     folder = Path(os.environ.get("MIRDX_DATA_MIRROR") or "no mirror")
     if not (folder / "qpcr").is_dir():
-        pytest.skip("needs the real exports and cohorts of a data mirror (MIRDX_DATA_MIRROR)")
+        pytest.skip(
+            "needs the real exports and cohorts of a data mirror (MIRDX_DATA_MIRROR)"
+        )
     return folder
 
 
@@ -47,6 +49,8 @@ def page():
     if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
         pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=chromium, args=["--disable-quic"])
+        browser = playwright.chromium.launch(
+            executable_path=chromium, args=["--disable-quic"]
+        )
         yield browser.new_page(viewport={"width": 1200, "height": 1400})
         browser.close()

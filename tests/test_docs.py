@@ -11,15 +11,25 @@ PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 
 
 def blocks(page, language):
-    return re.findall(rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S)
+    return re.findall(
+        rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S
+    )
 
 
 def commands(page):
     lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [shlex.split(line, comments=True)[1:] for line in lines if line.startswith("mirdx ")]
+    return [
+        shlex.split(line, comments=True)[1:]
+        for line in lines
+        if line.startswith("mirdx ")
+    ]
 
 
-@pytest.mark.parametrize("page", [p for p in PAGES if commands(p) or blocks(p, "python")], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [p for p in PAGES if commands(p) or blocks(p, "python")],
+    ids=lambda page: page.name,
+)
 def test_the_examples_run(page, mirdx, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     mirdx("init", ".")
@@ -35,7 +45,9 @@ def test_the_examples_run(page, mirdx, tmp_path, monkeypatch):
 def test_the_readme_indexes_every_figure_and_notebook():
     text = PAGES[0].read_text(encoding="utf-8")
     patterns = re.findall(r"`((?:ricci|elias|endo|discovery|\*)[\w*]+)`", text)
-    indexed = {path.stem for pattern in patterns for path in ROOT.glob(f"figures/{pattern}.*")}
+    indexed = {
+        path.stem for pattern in patterns for path in ROOT.glob(f"figures/{pattern}.*")
+    }
     assert indexed == {path.stem for path in ROOT.glob("figures/*")}
     assert all(path.name in text for path in ROOT.glob("notebooks/*.ipynb"))
 
@@ -59,8 +71,14 @@ def test_imports_point_one_way():
         parts = path.relative_to(ROOT / "analysis_lib").with_suffix("").parts
         for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
             if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                for name in [node.module.split(".")[0]] if node.module else [alias.name for alias in node.names]:
-                    assert name == "__version__" or rank[name] < rank[parts[0]], f"{path} imports {name}"
+                for name in (
+                    [node.module.split(".")[0]]
+                    if node.module
+                    else [alias.name for alias in node.names]
+                ):
+                    assert name == "__version__" or rank[name] < rank[parts[0]], (
+                        f"{path} imports {name}"
+                    )
 
 
 def test_commands_import_only_what_they_need():

@@ -5,10 +5,10 @@ import pandas as pd
 import pytest
 
 from analysis_lib import simulate
+from analysis_lib.core.numbers import parse_numbers
 from analysis_lib.discovery import make_cohort
 from analysis_lib.errors import InputError
 from analysis_lib.io import read_matrix, read_sheet
-from analysis_lib.io.numbers import parse_numbers
 
 LOGS, SHEET = simulate.expression(12, 8)
 LOGS = LOGS.round(2)
@@ -16,7 +16,11 @@ SAVED = {
     "rows": lambda t: t.to_csv(),
     "columns": lambda t: t.T.to_csv(sep="\t"),
     "decimal commas": lambda t: t.to_csv(sep=";", decimal=","),
-    "titled": lambda t: "Serum study\nExported,today\n\n" + t.T.to_csv(lineterminator="\n\n") + "End of table\n",
+    "titled": lambda t: (
+        "Serum study\nExported,today\n\n"
+        + t.T.to_csv(lineterminator="\n\n")
+        + "End of table\n"
+    ),
     "from R": lambda t: t.T.to_csv(sep="\t", index_label=False),
     "numbered rows": lambda t: t.reset_index().to_csv(),
     "clinical": lambda t: t.assign(
@@ -32,9 +36,16 @@ SAVED = {
 @pytest.mark.parametrize("saved", SAVED)
 def test_a_matrix_however_it_is_saved(write, saved, names):
     table = LOGS.set_axis([names.format(i) for i in range(1, 9)], axis=1)
-    sheet = write("My sheet\n" + SHEET.iloc[::-1].rename(index=str.upper).to_csv(sep=";"), "sheet.csv")
+    sheet = write(
+        "My sheet\n" + SHEET.iloc[::-1].rename(index=str.upper).to_csv(sep=";"),
+        "sheet.csv",
+    )
     matrix = read_matrix(write(SAVED[saved](table)), sheets=sheet)
-    assert matrix.scale == "log" and list(matrix.values) == list(table) and np.allclose(matrix.values, table)
+    assert (
+        matrix.scale == "log"
+        and list(matrix.values) == list(table)
+        and np.allclose(matrix.values, table)
+    )
     assert list(make_cohort(matrix, "CASE").y) == list(SHEET.label == "case")
 
 
@@ -43,20 +54,31 @@ def test_excel_and_geo(write, tmp_path):
     traits = "\t".join(f'"disease state: {label}"' for label in SHEET.label)
     geo = f'!Series_title\t"Made up"\n!Sample_characteristics_ch1\t{traits}\n!series_matrix_table_begin\n'
     geo += LOGS.T.to_csv(sep="\t", index_label="ID_REF") + "!series_matrix_table_end\n"
-    for file in (tmp_path / "m.xlsx", write(gzip.compress(geo.encode()), "series_matrix.txt.gz")):
+    for file in (
+        tmp_path / "m.xlsx",
+        write(gzip.compress(geo.encode()), "series_matrix.txt.gz"),
+    ):
         cohort = make_cohort(read_matrix(file), "case")
-        assert np.allclose(cohort.values, LOGS) and list(cohort.y) == list(SHEET.label == "case")
+        assert np.allclose(cohort.values, LOGS) and list(cohort.y) == list(
+            SHEET.label == "case"
+        )
 
 
 def test_the_wells_of_an_array(write):
     subjects = simulate.qpcr_subjects(4)
     subjects.iloc[0, 0] = 45
     wells = simulate.wells(subjects, sigma=0)
-    matrix = read_matrix(write(wells[["sample", "assay", "cq", "label"]].to_csv(index=False, na_rep="Undetermined")))
-    assert matrix.scale == "cq" and matrix.values.iloc[0, 0] == np.inf
-    assert np.allclose(matrix.values.ref, subjects.ref, atol=0.01) and list(matrix.samples.label) == list(
-        subjects.label
+    matrix = read_matrix(
+        write(
+            wells[["sample", "assay", "cq", "label"]].to_csv(
+                index=False, na_rep="Undetermined"
+            )
+        )
     )
+    assert matrix.scale == "cq" and matrix.values.iloc[0, 0] == np.inf
+    assert np.allclose(matrix.values.ref, subjects.ref, atol=0.01) and list(
+        matrix.samples.label
+    ) == list(subjects.label)
 
 
 def test_scales(write):
@@ -82,7 +104,9 @@ def test_scales(write):
     ],
 )
 def test_number_marks(cells, values):
-    assert np.allclose(parse_numbers(np.array(cells, object), "f")[0], values, equal_nan=True)
+    assert np.allclose(
+        parse_numbers(np.array(cells, object), "f")[0], values, equal_nan=True
+    )
 
 
 @pytest.mark.parametrize("mark", ",.")
@@ -93,12 +117,17 @@ def test_ambiguous_thousands_are_not_guessed(mark):
 
 def test_samples_missing_from_either_side_are_named(write):
     sheet = write(SHEET.rename(index={"sim001": "stranger"}).to_csv(), "sheet.csv")
-    notes = " ".join(make_cohort(read_matrix(write(LOGS.to_csv()), sheets=sheet), "case").notes)
+    notes = " ".join(
+        make_cohort(read_matrix(write(LOGS.to_csv()), sheets=sheet), "case").notes
+    )
     assert "stranger" in notes and "sim001" in notes
 
 
 def test_sheets(write):
-    assert dict(read_sheet(write("007,a\n7,b\n"), ["7", "007"]).iloc[:, 0]) == {"007": "a", "7": "b"}
+    assert dict(read_sheet(write("007,a\n7,b\n"), ["7", "007"]).iloc[:, 0]) == {
+        "007": "a",
+        "7": "b",
+    }
     with pytest.raises(InputError, match="different rows"):
         read_sheet(write("id,label\nS1,a\ns1,b\n"), ["S1"])
 
@@ -116,16 +145,45 @@ def test_bad_matrices(write):
     ("file", "sheet", "target", "shape", "scale"),
     [
         ("elias2017/mirna_tpm.csv", None, "1", (180, 2578), "counts"),
-        ("endometriosis_yu2025/miR.Counts.csv", "sample_condition.txt", "endometriosis", (40, 2731), "counts"),
-        ("scjd_norsworthy2020/miR.Counts.csv", "sample_metadata.txt", "patient", (105, 2731), "counts"),
-        ("osteoarthritis_gse151341/counts_raw_GSE151341.csv", "meta_GSE151341.csv", "late", (91, 2656), "counts"),
-        ("formats/GSE68951_series_matrix.txt.gz", None, "lung cancer", (215, 1205), "log"),
+        (
+            "endometriosis_yu2025/miR.Counts.csv",
+            "sample_condition.txt",
+            "endometriosis",
+            (40, 2731),
+            "counts",
+        ),
+        (
+            "scjd_norsworthy2020/miR.Counts.csv",
+            "sample_metadata.txt",
+            "patient",
+            (105, 2731),
+            "counts",
+        ),
+        (
+            "osteoarthritis_gse151341/counts_raw_GSE151341.csv",
+            "meta_GSE151341.csv",
+            "late",
+            (91, 2656),
+            "counts",
+        ),
+        (
+            "formats/GSE68951_series_matrix.txt.gz",
+            None,
+            "lung cancer",
+            (215, 1205),
+            "log",
+        ),
         ("formats/GSE50013_HCC_Cq.csv", None, "1", (40, 241), "cq"),
         ("benchmark/MSK_uniform.csv", None, "1", (192, 175), "log"),
         ("benchmark/GSE90828_MCI.csv", None, "1", (53, 165), "log"),
     ],
 )
 def test_real_cohorts(mirror, file, sheet, target, shape, scale):
-    cohort = make_cohort(read_matrix(mirror / file, sheets=[(mirror / file).with_name(sheet)] if sheet else []), target)
+    cohort = make_cohort(
+        read_matrix(
+            mirror / file, sheets=[(mirror / file).with_name(sheet)] if sheet else []
+        ),
+        target,
+    )
     assert (cohort.values.shape, cohort.scale) == (shape, scale)
     assert "series" not in file or cohort.people == (26, 12)

@@ -11,7 +11,12 @@ from analysis_lib.errors import InputError
 from analysis_lib.io import assay_key, grid, read_plates
 
 # The same four measurements in each layout, all made up: 007 and 1-2, by miR-21 and U6.
-EXPECTED = [("007", "mir21", 24.5), ("007", "u6", 20.25), ("1-2", "mir21", -1), ("1-2", "u6", 21.0)]
+EXPECTED = [
+    ("007", "mir21", 24.5),
+    ("007", "u6", 20.25),
+    ("1-2", "mir21", -1),
+    ("1-2", "u6", 21.0),
+]
 LAYOUTS = {
     "quantstudio": "* Block Type = 96\n[Sample Setup]\nWell|Sample Name|Target Name\n1|007|miR-21\n"
     "[Amplification Data]\n"
@@ -48,9 +53,16 @@ LAYOUTS = {
 def workbook(rows):
     buffer = io.BytesIO()
     with pd.ExcelWriter(buffer, engine="openpyxl") as book:
-        pd.DataFrame([["notes"]]).to_excel(book, sheet_name="Notes", header=False, index=False)
-        typed = [[float(cell) if cell in ("24.5", "20.25", "21") else cell for cell in row] for row in rows]
-        pd.DataFrame(map(pd.Series, typed)).to_excel(book, sheet_name="Results", header=False, index=False)
+        pd.DataFrame([["notes"]]).to_excel(
+            book, sheet_name="Notes", header=False, index=False
+        )
+        typed = [
+            [float(cell) if cell in ("24.5", "20.25", "21") else cell for cell in row]
+            for row in rows
+        ]
+        pd.DataFrame(map(pd.Series, typed)).to_excel(
+            book, sheet_name="Results", header=False, index=False
+        )
     return buffer.getvalue()
 
 
@@ -71,8 +83,12 @@ def joined(rows, mark=",", end="\n"):
 SAVED = {
     "comma.csv": joined,
     "tab.txt": lambda rows: joined(rows, "\t", "\r"),
-    "decimal commas.csv": lambda rows: joined(rows, ";", "\r\n").replace("24.5", "24,5").replace("20.25", "20,25"),
-    "quoted.csv": lambda rows: joined([[f'"{cell}"' for cell in row] for row in rows]).replace("24.5", "24,5"),
+    "decimal commas.csv": lambda rows: (
+        joined(rows, ";", "\r\n").replace("24.5", "24,5").replace("20.25", "20,25")
+    ),
+    "quoted.csv": lambda rows: joined(
+        [[f'"{cell}"' for cell in row] for row in rows]
+    ).replace("24.5", "24,5"),
     "upper.csv": lambda rows: joined(rows).upper(),
     "padded.csv": lambda rows: joined(rows, " , ", "\n\n,,\n"),
     "titled.csv": lambda rows: "\ufeffRun of 3 May\nOperator,me\n\n" + joined(rows),
@@ -85,7 +101,14 @@ SAVED = {
 
 def measured(wells):
     wells = wells[wells.status.isin(["ok", "nondetect"])]
-    return sorted(zip(wells["sample"], wells.assay.map(assay_key), wells.cq.fillna(-1), strict=True))
+    return sorted(
+        zip(
+            wells["sample"],
+            wells.assay.map(assay_key),
+            wells.cq.fillna(-1),
+            strict=True,
+        )
+    )
 
 
 @pytest.mark.parametrize("saved", SAVED)
@@ -97,10 +120,21 @@ def test_every_layout_however_it_is_saved(write, layout, saved):
 
 def test_statuses(write):
     statuses = read_plates(write(LAYOUTS["quantstudio"])).status
-    assert list(statuses) == ["ok", "ok", "nondetect", "ok", "omitted", "control", "standard", "empty"]
+    assert list(statuses) == [
+        "ok",
+        "ok",
+        "nondetect",
+        "ok",
+        "omitted",
+        "control",
+        "standard",
+        "empty",
+    ]
     assert read_plates(write(LAYOUTS["biomark"])).status.iloc[-1] == "failed"
     by_name = read_plates(
-        write("Sample,Target,Cq\nNC,U6,20\nSD,U6,20\nControl,U6,20\nNTC 1,U6,39\nH2O,U6,\nStd 2,U6,12")
+        write(
+            "Sample,Target,Cq\nNC,U6,20\nSD,U6,20\nControl,U6,20\nNTC 1,U6,39\nH2O,U6,\nStd 2,U6,12"
+        )
     )
     assert list(by_name.status) == ["ok", "ok", "ok", "control", "control", "standard"]
 
@@ -130,10 +164,17 @@ def test_rdml(write):
     with zipfile.ZipFile(buffer, "w") as archive:
         run = f"<run><pcrFormat><columns>12</columns></pcrFormat>{data}</run>"
         archive.writestr(
-            "rdml_data.xml", f'<rdml xmlns="http://www.rdml.org">{samples}<experiment>{run}</experiment></rdml>'
+            "rdml_data.xml",
+            f'<rdml xmlns="http://www.rdml.org">{samples}<experiment>{run}</experiment></rdml>',
         )
     wells = read_plates(write(buffer.getvalue(), "run.rdml"))
-    assert measured(wells) == EXPECTED and list(wells.well) == ["A11", "A12", "B1", "B2", "B3"]
+    assert measured(wells) == EXPECTED and list(wells.well) == [
+        "A11",
+        "A12",
+        "B1",
+        "B2",
+        "B3",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -149,20 +190,51 @@ def test_plate_maps(write, plate_map):
         "True\tB2\tSample 4\t21\nTrue\tB3\tSample 5\t"
     )
     assert list(read_plates(export).status) == ["ok", "ok", "empty", "ok", "empty"]
-    assert measured(read_plates(export, plate_map=write(plate_map, "map.csv"))) == EXPECTED
+    assert (
+        measured(read_plates(export, plate_map=write(plate_map, "map.csv"))) == EXPECTED
+    )
 
 
 def test_flags_name_unknown_columns(write, mirdx):
     file = write("Probe;Ziel;Zyklus\nS1;U6;24,5")
     assert "--cq-column" in mirdx("read", file, fails=True)
     assert "S1,U6,24.5,ok" in mirdx(
-        "read", file, "--sample-column", "probe", "--assay-column", "Ziel", "--cq-column", "Zyklus"
+        "read",
+        file,
+        "--sample-column",
+        "probe",
+        "--assay-column",
+        "Ziel",
+        "--cq-column",
+        "Zyklus",
     )
 
 
 def test_assay_names():
-    assert len({assay_key(name) for name in ("miR-205", "miR205", "hsa-miR-205", "HSA_MIR_205", "miR 205")}) == 1
-    apart = ["miR-205", "miR-205-3p", "miR-205-5p", "miR-205*", "mmu-miR-205", "miR-1-2", "miR-12"]
+    assert (
+        len(
+            {
+                assay_key(name)
+                for name in (
+                    "miR-205",
+                    "miR205",
+                    "hsa-miR-205",
+                    "HSA_MIR_205",
+                    "miR 205",
+                )
+            }
+        )
+        == 1
+    )
+    apart = [
+        "miR-205",
+        "miR-205-3p",
+        "miR-205-5p",
+        "miR-205*",
+        "mmu-miR-205",
+        "miR-1-2",
+        "miR-12",
+    ]
     assert len(set(map(assay_key, apart))) == len(apart)
 
 
@@ -201,12 +273,18 @@ def test_limits(write, monkeypatch):
 
 
 def test_real_exports(mirror):
-    expected = pd.read_csv(mirror / "qpcr" / "EXPECTED.csv", dtype=str, keep_default_na=False)
+    expected = pd.read_csv(
+        mirror / "qpcr" / "EXPECTED.csv", dtype=str, keep_default_na=False
+    )
     assert expected.file.nunique() == 15
     for name, rows in expected.groupby("file"):
-        rows["cq"] = pd.to_numeric(rows.cq).replace(40, np.nan)  # the last cycle is a non-detect
+        rows["cq"] = pd.to_numeric(rows.cq).replace(
+            40, np.nan
+        )  # the last cycle is a non-detect
         ours, theirs = (
-            sorted(zip(t.well, t["sample"], t.assay, t.cq.fillna(-1).round(6), strict=True))
+            sorted(
+                zip(t.well, t["sample"], t.assay, t.cq.fillna(-1).round(6), strict=True)
+            )
             for t in (read_plates(mirror / "qpcr" / name), rows)
         )
         assert ours == theirs, name

@@ -23,7 +23,11 @@ def test_the_stated_false_alarm_rate_is_the_real_one(n, count):
     rng, new, own = np.random.default_rng([n, count]), [], []
     for _ in range(500):
         data = groups(rng, count, n)
-        new.append(chi2.sf((n - 1) * (qpcr.fit_noise(data).limit(data[:1])[0] / 0.3) ** 2, n - 1))
+        new.append(
+            chi2.sf(
+                (n - 1) * (qpcr.fit_noise(data).limit(data[:1])[0] / 0.3) ** 2, n - 1
+            )
+        )
         own.append((data.sd > qpcr.fit_noise(data, 0.05).limit(data, own=True)).mean())
     assert np.mean(new) == approx(0.0025, rel=0.35)
     assert np.mean(own) == approx(0.05, rel=0.15)
@@ -32,7 +36,9 @@ def test_the_stated_false_alarm_rate_is_the_real_one(n, count):
 @pytest.mark.parametrize(("sigma", "count"), [(0.05, 40), (0.25, 1000), (0.8, 40)])
 def test_sigma_is_recovered_without_bounds(sigma, count):
     data = groups(np.random.default_rng(0), count, 3, sigma)
-    assert qpcr.fit_noise(data).table.sigma["a"] == approx(sigma, rel=2 / np.sqrt(count))
+    assert qpcr.fit_noise(data).table.sigma["a"] == approx(
+        sigma, rel=2 / np.sqrt(count)
+    )
     assert paper.fit_ks(data.sd, 3, 0.05).sigma == approx(sigma, rel=2 / np.sqrt(count))
 
 
@@ -44,7 +50,9 @@ def test_wild_groups_do_not_hide_each_other():
 
 def test_late_wells_are_not_rejected_wholesale():
     subjects = simulate.qpcr_subjects(150).assign(late=np.linspace(30, 34, 300))
-    checked = workflows.qc(simulate.wells(subjects, sigma=0.1)).groups.query("assay == 'late'")
+    checked = workflows.qc(simulate.wells(subjects, sigma=0.1)).groups.query(
+        "assay == 'late'"
+    )
     assert (checked.flag == "outlier").mean() < 0.03 < (checked.sd > 0.5).mean()
 
 
@@ -54,14 +62,24 @@ def test_a_slip_is_flagged_and_no_well_is_dropped():
 
 
 def test_mixed_replicate_counts():
-    checked = workflows.qc(wells({("s", "a"): [24, 24.2, 24.4], ("t", "a"): [26, 26.2], ("u", "a"): [25]})).groups
+    checked = workflows.qc(
+        wells({("s", "a"): [24, 24.2, 24.4], ("t", "a"): [26, 26.2], ("u", "a"): [25]})
+    ).groups
     assert list(checked.cq) == approx([24.2, 26.1, 25]) and list(checked.n) == [3, 2, 1]
-    assert list(checked.flag) == ["ok", "ok", "unchecked"] and checked.sd_limit[1] > checked.sd_limit[0]
+    assert (
+        list(checked.flag) == ["ok", "ok", "unchecked"]
+        and checked.sd_limit[1] > checked.sd_limit[0]
+    )
 
 
 def test_partly_detected_groups():
-    checked = workflows.qc(wells({("s", "a"): [34, 34, None], ("t", "a"): [24, 24, None]})).groups
-    assert list(checked.flag) == ["partial", "dropout"] and checked.reason[0] == "2 of 3 wells detected"
+    checked = workflows.qc(
+        wells({("s", "a"): [34, 34, None], ("t", "a"): [24, 24, None]})
+    ).groups
+    assert (
+        list(checked.flag) == ["partial", "dropout"]
+        and checked.reason[0] == "2 of 3 wells detected"
+    )
     data = qpcr.measure(checked, {"a": 35})
     assert data.bounded[0, 0] and data.cq[0, 0] == approx(103 / 3) and data.problem[1]
 
@@ -69,7 +87,11 @@ def test_partly_detected_groups():
 def test_a_contaminated_control_fails_only_its_assay_on_its_plate():
     samples = {("s", "a"): [30, 30.1], ("s", "b"): [30, 30.1]}
     both = pd.concat(
-        [wells(samples | {("NTC", "a"): [39.5], ("NTC", "b"): [31]}), wells(samples, "p2")], ignore_index=True
+        [
+            wells(samples | {("NTC", "a"): [39.5], ("NTC", "b"): [31]}),
+            wells(samples, "p2"),
+        ],
+        ignore_index=True,
     )
     result = workflows.qc(both)
     assert list(result.groups.flag) == ["ok", "contaminated", "ok", "ok"]
@@ -82,7 +104,11 @@ def test_a_repeat_on_another_plate_is_not_pooled():
     for order in ([first, second], [second, first]):
         result = workflows.qc(pd.concat(order, ignore_index=True))
         data = qpcr.measure(result.groups, {"a": 35, "b": 35})
-        assert list(data.cq[0]) == [26, 22] and "used p2" in data.remark[0] and "Measured again" in result.notes[0]
+        assert (
+            list(data.cq[0]) == [26, 22]
+            and "used p2" in data.remark[0]
+            and "Measured again" in result.notes[0]
+        )
 
 
 def test_an_arm_is_asked_about():
@@ -93,20 +119,33 @@ def test_an_arm_is_asked_about():
 def test_plate_shifts_before_and_after_normalising():
     data = simulate.wells(simulate.qpcr_subjects(100))
     later = data["sample"] > "sim100"
-    shifts = workflows.qc(data.assign(plate=np.where(later, "b", "a"), cq=data.cq + 2.5 * later)).shifts
-    by_chance = data[later].groupby("assay").cq.mean() - data[~later].groupby("assay").cq.mean()
-    assert list(shifts["shift"]) == approx(list(2.5 + by_chance), abs=0.05) and (shifts.p < 1e-6).all()
+    shifts = workflows.qc(
+        data.assign(plate=np.where(later, "b", "a"), cq=data.cq + 2.5 * later)
+    ).shifts
+    by_chance = (
+        data[later].groupby("assay").cq.mean() - data[~later].groupby("assay").cq.mean()
+    )
+    assert (
+        list(shifts["shift"]) == approx(list(2.5 + by_chance), abs=0.05)
+        and (shifts.p < 1e-6).all()
+    )
     assert (shifts["shift after normalising"] < 0.4).all()
 
 
 def test_genorm_by_its_definition():
     table = pd.DataFrame(
-        24 + np.random.default_rng(0).normal(size=(20, 4)) * [0.1, 0.2, 0.6, 1.5], columns=list("abcd")
+        24 + np.random.default_rng(0).normal(size=(20, 4)) * [0.1, 0.2, 0.6, 1.5],
+        columns=list("abcd"),
     )
-    result = workflows.qc(wells({(str(i), a): [cq] for (i, a), cq in table.stack().items()})).stability.set_index(
-        "assay"
+    result = workflows.qc(
+        wells({(str(i), a): [cq] for (i, a), cq in table.stack().items()})
+    ).stability.set_index("assay")
+    assert dict(result.M) == approx(
+        {
+            a: np.mean([(table[a] - table[b]).std() for b in table if b != a])
+            for a in table
+        }
     )
-    assert dict(result.M) == approx({a: np.mean([(table[a] - table[b]).std() for b in table if b != a]) for a in table})
     assert dict(result["rank"]) == {"a": 1, "b": 1, "c": 3, "d": 4}
 
 
@@ -116,16 +155,29 @@ def test_haemolysis():
         for s, red in (("s", 24), ("t", 21), ("u", 18))
         for a, cq in (("hsa-miR-23a-3p", 27), ("miR-451a", red))
     }
-    assert list(workflows.qc(wells(rows)).haemolysis.risk) == ["low", "possible", "high"]
+    assert list(workflows.qc(wells(rows)).haemolysis.risk) == [
+        "low",
+        "possible",
+        "high",
+    ]
 
 
 def test_subjects_are_the_unit_and_a_lower_cq_is_up():
     rows = {(s, "a"): [cq] * 3 for s, cq in zip("stuv", (20, 22, 25, 25), strict=True)}
     scores = qpcr.measure(workflows.qc(wells(rows)).groups, {"a": 35}).cq
     table = paper.describe_classes(
-        pd.DataFrame({"a": scores[:, 0] + [0, 0, 0, 1], "target": [True, True, False, False]})
+        pd.DataFrame(
+            {"a": scores[:, 0] + [0, 0, 0, 1], "target": [True, True, False, False]}
+        )
     )
     assert (table.n_target.a, table.se_target.a) == (2, approx(1.0))
-    data = qpcr.Measurements.exact(pd.DataFrame({"marker": [25, 26, 23, 24], "ref": [20, 21, 20, 21]}))
-    changes = qpcr.fold_changes(data, np.arange(4) > 1, np.array([1, -1]), np.array([False, True]))
-    assert list(changes["in the target class"].str[:6]) == ["4-fold", "1-fold"] and changes.iloc[0, -1].endswith("up")
+    data = qpcr.Measurements.exact(
+        pd.DataFrame({"marker": [25, 26, 23, 24], "ref": [20, 21, 20, 21]})
+    )
+    changes = qpcr.fold_changes(
+        data, np.arange(4) > 1, np.array([1, -1]), np.array([False, True])
+    )
+    assert list(changes["in the target class"].str[:6]) == [
+        "4-fold",
+        "1-fold",
+    ] and changes.iloc[0, -1].endswith("up")

@@ -35,14 +35,19 @@ class Supervised(BaseEstimator):
                 f"Only binary classification is supported. The labels hold {len(self.classes_)} class(es)."
             )
         self._by_name = np.argsort(feature_names(self), kind="stable")
-        return np.ascontiguousarray(values[:, self._by_name]), labels == self.classes_[1]
+        return np.ascontiguousarray(values[:, self._by_name]), labels == self.classes_[
+            1
+        ]
 
     def _as_given(self, sorted_by_name: np.ndarray) -> np.ndarray:
         return sorted_by_name[..., np.argsort(self._by_name)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required, tags.classifier_tags = True, ClassifierTags(multi_class=False)
+        tags.target_tags.required, tags.classifier_tags = (
+            True,
+            ClassifierTags(multi_class=False),
+        )
         return tags
 
 

@@ -7,11 +7,11 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
+from ..core.files import File
+from ..core.names import find_assay
 from ..errors import InputError, require
-from ..io.grid import File
 from ..io.locked import read_locked
 from ..io.matrix import Matrix
-from ..io.names import find_assay
 from ..io.output import to_json
 from .preprocess import log_abundance
 
@@ -39,11 +39,15 @@ class Candidate:
         )
         logs = log_abundance(matrix.values.to_numpy(float), matrix.scale)[:, columns]
         return pd.Series(
-            np.where(np.isneginf(logs), -40, logs) @ self.weights.to_numpy(), matrix.values.index, name="score"
+            np.where(np.isneginf(logs), -40, logs) @ self.weights.to_numpy(),
+            matrix.values.index,
+            name="score",
         )
 
     def to_json(self) -> str:
-        assays = [{"name": name, "weight": weight} for name, weight in self.weights.items()]
+        assays = [
+            {"name": name, "weight": weight} for name, weight in self.weights.items()
+        ]
         return to_json(
             {
                 "format": FORMAT,
@@ -61,8 +65,23 @@ class Candidate:
     def load(cls, file: File) -> Self:
         saved = read_locked(file, FORMAT, VERSION)
         try:
-            weights = pd.Series({str(assay["name"]): float(assay["weight"]) for assay in saved["assays"]})
-            require(len(weights) >= 2 and weights.any() and abs(weights.sum()) < 0.01, "its weights do not sum to zero")
-            return cls(weights, str(saved["target"]), str(saved["versus"]), dict(saved["evidence"]))
+            weights = pd.Series(
+                {
+                    str(assay["name"]): float(assay["weight"])
+                    for assay in saved["assays"]
+                }
+            )
+            require(
+                len(weights) >= 2 and weights.any() and abs(weights.sum()) < 0.01,
+                "its weights do not sum to zero",
+            )
+            return cls(
+                weights,
+                str(saved["target"]),
+                str(saved["versus"]),
+                dict(saved["evidence"]),
+            )
         except (KeyError, TypeError, ValueError) as error:
-            raise InputError(f"{Path(file).name} is damaged ({error}). Restore it, or run discover again.") from error
+            raise InputError(
+                f"{Path(file).name} is damaged ({error}). Restore it, or run discover again."
+            ) from error

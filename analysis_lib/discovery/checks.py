@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 from scipy.stats import chi2_contingency
 
+from ..core.sheet import column
+from ..core.text import heading
 from ..errors import listing, require
-from ..io.names import heading
-from ..io.sheets import column
 from ..stats import auc, auc_interval, class_moments
 from .cohort import Cohort
 
@@ -38,13 +38,25 @@ def refuse_leaks(cohort: Cohort) -> None:
     copies = values.columns[np.abs(difference) > 20 * residuals.std(axis=0) + 1e-9]
     if cohort.scale == "cq":  # undetected in one class is a marker, not a copy
         copies = copies[np.isfinite(values[copies]).all()]
-    require(copies.empty, f"{listing(copies)} copies the label. Leave it out with --exclude.")
+    require(
+        copies.empty,
+        f"{listing(copies)} copies the label. Leave it out with --exclude.",
+    )
     if logs.shape[1] >= 5:
         profiles = pd.DataFrame(np.where(np.isfinite(logs), logs, np.nan))
-        keys = pd.util.hash_pandas_object(profiles.sub(profiles.mean(axis=1), axis=0).round(5) + 0.0, index=False)
-        twins = [rows for rows in keys.groupby(keys).indices.values() if len(set(cohort.person[rows])) > 1]
+        keys = pd.util.hash_pandas_object(
+            profiles.sub(profiles.mean(axis=1), axis=0).round(5) + 0.0, index=False
+        )
+        twins = [
+            rows
+            for rows in keys.groupby(keys).indices.values()
+            if len(set(cohort.person[rows])) > 1
+        ]
         named = [" = ".join(map(str, values.index[rows])) for rows in twins]
-        require(not twins, f"Duplicate samples: {listing(named)} have the same values. Keep one of each.")
+        require(
+            not twins,
+            f"Duplicate samples: {listing(named)} have the same values. Keep one of each.",
+        )
 
 
 def batch_table(cohort: Cohort) -> pd.DataFrame:
@@ -57,7 +69,12 @@ def is_confounded(cohort: Cohort) -> bool:
     """Whether too few people share a batch with the other class for batch and class to be told apart."""
     if cohort.batch is None or len(set(cohort.batch)) < 2:
         return False
-    people = pd.Series(cohort.person).groupby([cohort.batch, cohort.y]).nunique().unstack(fill_value=0)
+    people = (
+        pd.Series(cohort.person)
+        .groupby([cohort.batch, cohort.y])
+        .nunique()
+        .unstack(fill_value=0)
+    )
     return bool(people.min(axis=1).sum() < min(FEWEST_COMPARABLE, *cohort.people))
 
 
@@ -77,8 +94,13 @@ def technical_warnings(cohort: Cohort) -> list[str]:
         )
     for title in cohort.samples:
         if cohort.batch is None and any(word in heading(title) for word in _TECHNICAL):
-            counts = pd.crosstab(column(cohort.samples.astype(str), title).to_numpy(), cohort.y)
-            if 1 < len(counts) < len(cohort.y) / 2 and chi2_contingency(counts).pvalue < 0.01:
+            counts = pd.crosstab(
+                column(cohort.samples.astype(str), title).to_numpy(), cohort.y
+            )
+            if (
+                1 < len(counts) < len(cohort.y) / 2
+                and chi2_contingency(counts).pvalue < 0.01
+            ):
                 found.append(
                     f'The column "{title}" goes with the class. If it is technical, run again with --batch "{title}".'
                 )

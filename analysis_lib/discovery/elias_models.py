@@ -15,7 +15,9 @@ from .models import Boosting
 
 
 def _sparse_logistic(l1_ratio: float) -> LogisticRegression:
-    return LogisticRegression(l1_ratio=l1_ratio, solver="saga", tol=1e-3, max_iter=5000, random_state=0)
+    return LogisticRegression(
+        l1_ratio=l1_ratio, solver="saga", tol=1e-3, max_iter=5000, random_state=0
+    )
 
 
 ELIAS_MODELS: dict[str, Callable[[], BaseEstimator]] = {
@@ -24,7 +26,9 @@ ELIAS_MODELS: dict[str, Callable[[], BaseEstimator]] = {
     "random-forest": lambda: RandomForestClassifier(100, random_state=0),
     "elastic-net": lambda: _sparse_logistic(0.5),
     # Piecewise-linear terms pruned by the lasso, in place of a search for hinges.
-    "mars-approx": lambda: make_pipeline(SplineTransformer(4, degree=1, extrapolation="linear"), _sparse_logistic(1)),
+    "mars-approx": lambda: make_pipeline(
+        SplineTransformer(4, degree=1, extrapolation="linear"), _sparse_logistic(1)
+    ),
     # Ten full Newton steps of boosted stumps, in place of LogitBoost on an alternating tree.
     "lad-tree-approx": lambda: Boosting(trees=10, depth=1, rate=1),
     # A tree that may split on a logistic score as well as on single features.
@@ -36,6 +40,7 @@ ELIAS_MODELS: dict[str, Callable[[], BaseEstimator]] = {
     ),
     # Discretised features whose only parent is the class.
     "bayes-net-approx": lambda: make_pipeline(
-        KBinsDiscretizer(4, encode="ordinal", strategy="uniform"), CategoricalNB(alpha=0.5, min_categories=4)
+        KBinsDiscretizer(4, encode="ordinal", strategy="uniform"),
+        CategoricalNB(alpha=0.5, min_categories=4),
     ),
 }

@@ -23,8 +23,12 @@ class Significance(Selector, Supervised):
         values, target = self._training(X, y)
         difference, residuals = class_moments(values, target)
         df = max(len(target) - 2, 1)
-        error = np.sqrt((residuals**2).sum(axis=0) / df * (1 / target.sum() + 1 / (~target).sum()))
-        self.p_ = self._as_given(2 * stdtr(df, -np.abs(difference) / np.maximum(error, 1e-12)))
+        error = np.sqrt(
+            (residuals**2).sum(axis=0) / df * (1 / target.sum() + 1 / (~target).sum())
+        )
+        self.p_ = self._as_given(
+            2 * stdtr(df, -np.abs(difference) / np.maximum(error, 1e-12))
+        )
         self.support_ = false_discovery_control(self.p_) < self.fdr
         return self
 
@@ -42,11 +46,20 @@ class FoldChange(Selector, Supervised):
 
     def fit(self, X: ArrayLike, y: ArrayLike, batch: np.ndarray | None = None) -> Self:
         values, target = self._training(X, y)
-        parts = [] if batch is None else [np.asarray(batch) == name for name in np.unique(batch)]
-        parts = [rows for rows in parts if 0 < target[rows].mean() < 1] or [np.ones(len(target), bool)]
-        change = np.array([class_moments(values[rows], target[rows])[0] for rows in parts]) * np.log(self.base)
+        parts = (
+            []
+            if batch is None
+            else [np.asarray(batch) == name for name in np.unique(batch)]
+        )
+        parts = [rows for rows in parts if 0 < target[rows].mean() < 1] or [
+            np.ones(len(target), bool)
+        ]
+        change = np.array(
+            [class_moments(values[rows], target[rows])[0] for rows in parts]
+        ) * np.log(self.base)
         self.support_ = self._as_given(
-            (change < np.log(self.down)).all(axis=0) | (change > np.log(self.up)).all(axis=0)
+            (change < np.log(self.down)).all(axis=0)
+            | (change > np.log(self.up)).all(axis=0)
         )
         return self
 
@@ -63,8 +76,13 @@ class CFS(Selector, Supervised):
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
         values, target = self._training(X, y)
-        codes = [np.digitize(column, _cuts(np.sort(column), target[np.argsort(column)])) for column in values.T]
-        relevance = {j: _uncertainty(code, target) for j, code in enumerate(codes) if code.any()}
+        codes = [
+            np.digitize(column, _cuts(np.sort(column), target[np.argsort(column)]))
+            for column in values.T
+        ]
+        relevance = {
+            j: _uncertainty(code, target) for j, code in enumerate(codes) if code.any()
+        }
         redundancy = cache(lambda i, j: _uncertainty(codes[i], codes[j]))
         best: tuple[float, tuple[int, ...]] = (0.0, ())
         queue, seen, stale = [best], set(), 0
@@ -74,8 +92,14 @@ class CFS(Selector, Supervised):
             for j in sorted(relevance.keys() - set(subset)):
                 if (grown := tuple(sorted((*subset, j)))) not in seen:
                     seen.add(grown)
-                    shared = sum(redundancy(a, b) for a in grown for b in grown if a < b)
-                    loss = -round(sum(relevance[a] for a in grown) / np.sqrt(len(grown) + 2 * shared), 10)
+                    shared = sum(
+                        redundancy(a, b) for a in grown for b in grown if a < b
+                    )
+                    loss = -round(
+                        sum(relevance[a] for a in grown)
+                        / np.sqrt(len(grown) + 2 * shared),
+                        10,
+                    )
                     heapq.heappush(queue, (loss, grown))
                     if loss < best[0]:
                         best, stale = (loss, grown), 0
@@ -84,7 +108,9 @@ class CFS(Selector, Supervised):
 
 
 def _uncertainty(a: np.ndarray, b: np.ndarray) -> float:
-    first, second, joint = (entr(np.bincount(code) / len(a)).sum() for code in (a, b, a * (b.max() + 1) + b))
+    first, second, joint = (
+        entr(np.bincount(code) / len(a)).sum() for code in (a, b, a * (b.max() + 1) + b)
+    )
     return float(2 * (first + second - joint) / (first + second))
 
 
@@ -94,12 +120,22 @@ def _cuts(values: np.ndarray, y: np.ndarray) -> list[float]:
     if not len(left):
         return []
     hits = np.cumsum(y)[left - 1]
-    shares = np.array([np.full(len(left), y.mean()), hits / left, (y.sum() - hits) / (n - left)])
+    shares = np.array(
+        [np.full(len(left), y.mean()), hits / left, (y.sum() - hits) / (n - left)]
+    )
     bits = (entr(shares) + entr(1 - shares)) / np.log(2)
     gain = bits[0] - (left * bits[1] + (n - left) * bits[2]) / n
     best = gain.round(12).argmax()
-    cost = np.log2(n - 1) + np.log2(7) - 2 * (bits[0, best] - bits[1, best] - bits[2, best])
+    cost = (
+        np.log2(n - 1)
+        + np.log2(7)
+        - 2 * (bits[0, best] - bits[1, best] - bits[2, best])
+    )
     if gain[best] <= cost / n:
         return []
     at = left[best]
-    return [*_cuts(values[:at], y[:at]), (values[at - 1] + values[at]) / 2, *_cuts(values[at:], y[at:])]
+    return [
+        *_cuts(values[:at], y[:at]),
+        (values[at - 1] + values[at]) / 2,
+        *_cuts(values[at:], y[at:]),
+    ]

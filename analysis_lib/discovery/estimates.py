@@ -29,7 +29,11 @@ class Estimate:
 
 def _pairs(y: np.ndarray, batch: np.ndarray | None) -> np.ndarray:
     """Which target and versus samples may be compared, as weights that sum to 1 (or to 0)."""
-    pairs = np.ones((y.sum(), (~y).sum())) if batch is None else batch[y][:, None] == batch[~y]
+    pairs = (
+        np.ones((y.sum(), (~y).sum()))
+        if batch is None
+        else batch[y][:, None] == batch[~y]
+    )
     return pairs / max(pairs.sum(), 1)
 
 
@@ -37,7 +41,9 @@ def _wins(y: np.ndarray, score: np.ndarray) -> np.ndarray:
     return (1 + np.sign(score[y][:, None] - score[~y])) / 2
 
 
-def fold_auc(y: np.ndarray, score: np.ndarray, batch: np.ndarray | None = None) -> float:
+def fold_auc(
+    y: np.ndarray, score: np.ndarray, batch: np.ndarray | None = None
+) -> float:
     """The AUC among the comparable pairs of one fold; NaN if it has none."""
     pairs = _pairs(y, batch)
     return float((pairs * _wins(y, score)).sum()) if pairs.any() else np.nan
@@ -57,9 +63,14 @@ class Bootstrap:
         rng, kind = np.random.default_rng(0), person_class(y, person)
         draws = np.ones((RESAMPLES, len(kind)))
         for members in (np.flatnonzero(kind == k) for k in np.unique(kind)):
-            draws[:, members] = rng.multinomial(len(members), np.full(len(members), 1 / len(members)), RESAMPLES)
+            draws[:, members] = rng.multinomial(
+                len(members), np.full(len(members), 1 / len(members)), RESAMPLES
+            )
         weights = np.vstack([np.ones(len(kind)), draws, draws == 0])[:, person]
-        won, compared = np.zeros((scores[0].shape[1], len(weights))), np.zeros(len(weights))
+        won, compared = (
+            np.zeros((scores[0].shape[1], len(weights))),
+            np.zeros(len(weights)),
+        )
         running = []
         for (_, test), score in zip(splits, scores, strict=True):
             labels = y[test]
@@ -67,46 +78,69 @@ class Bootstrap:
             target, versus = weights[:, test[labels]], weights[:, test[~labels]]
             compared += np.einsum("bj,bj->b", target @ pairs, versus)
             for total, column in zip(won, score.T, strict=True):
-                total += np.einsum("bj,bj->b", target @ (pairs * _wins(labels, column)), versus)
+                total += np.einsum(
+                    "bj,bj->b", target @ (pairs * _wins(labels, column)), versus
+                )
             running.append([*won[:, 0], compared[0]])
         aucs = won / np.where(compared > 0, compared, np.nan)
         usable = 1 + np.flatnonzero((compared[1:].reshape(2, -1) > 0).all(axis=0))
-        self.aucs, self.inside, self.outside = aucs[:, 0].round(12), aucs[:, usable], aucs[:, usable + RESAMPLES]
-        tested, times = np.unique(np.concatenate([test for _, test in splits]), return_counts=True)
+        self.aucs, self.inside, self.outside = (
+            aucs[:, 0].round(12),
+            aucs[:, usable],
+            aucs[:, usable + RESAMPLES],
+        )
+        tested, times = np.unique(
+            np.concatenate([test for _, test in splits]), return_counts=True
+        )
         self.instability = _instability(np.array(running), times)
-        self.sizes = _effective_sizes(y[tested], person[tested], None if batch is None else batch[tested])
+        self.sizes = _effective_sizes(
+            y[tested], person[tested], None if batch is None else batch[tested]
+        )
         # A resample leaves out 37 % of the people, so AUCs outside it spread 1.3 times as widely as inside.
         # That extra width stands in for the correlation between folds, which fixed predictions do not show.
         self.spread = self.inside if len(splits) == 1 else self.outside
 
     def estimate(self, column: int) -> Estimate:
         """A pipeline that was fixed beforehand."""
-        return self._interval(self.aucs[column], self.spread[column], self.instability[column])
+        return self._interval(
+            self.aucs[column], self.spread[column], self.instability[column]
+        )
 
     def corrected(self, columns: Sequence[int]) -> Estimate:
         """The winner among ``columns``: chosen inside each resample, scored outside (Tsamardinos et al. 2018)."""
         rows = np.asarray(columns)
         scored, winner = self._winner_outside(rows), rows[self.aucs[rows].argmax()]
         return self._interval(
-            min(scored.mean(), self.aucs[winner]) if len(scored) else np.nan, scored, self.instability[winner]
+            min(scored.mean(), self.aucs[winner]) if len(scored) else np.nan,
+            scored,
+            self.instability[winner],
         )
 
     def gain(self, columns: Sequence[int], over: int) -> Estimate:
         """What the winner among ``columns`` adds to the AUC of ``over``."""
         gains = self._winner_outside(np.asarray(columns)) - self.outside[over]
-        return Estimate(float(gains.mean()), *np.quantile(gains, [0.025, 0.975]).tolist())
+        return Estimate(
+            float(gains.mean()), *np.quantile(gains, [0.025, 0.975]).tolist()
+        )
 
     def _winner_outside(self, columns: np.ndarray) -> np.ndarray:
         """For each resample, the AUC outside it of the column that did best inside it."""
         winner = columns[self.inside[columns].round(12).argmax(axis=0)]
         return self.outside[winner, np.arange(len(winner))]
 
-    def _interval(self, area: float, resampled: np.ndarray, instability: float) -> Estimate:
+    def _interval(
+        self, area: float, resampled: np.ndarray, instability: float
+    ) -> Estimate:
         """Percentiles, but no narrower than the score interval: resamples of a perfect ranking do not vary."""
         if not len(resampled):
             return Estimate(float(area), np.nan, np.nan)
-        reach = np.hypot(np.quantile(resampled, [0.025, 0.975]) - area, Z95 * instability)
-        ends = [*np.clip(area + reach * [-1, 1], 0, 1), *auc_interval(area, *self.sizes)]
+        reach = np.hypot(
+            np.quantile(resampled, [0.025, 0.975]) - area, Z95 * instability
+        )
+        ends = [
+            *np.clip(area + reach * [-1, 1], 0, 1),
+            *auc_interval(area, *self.sizes),
+        ]
         return Estimate(float(area), float(min(ends)), float(max(ends)))
 
 
@@ -121,10 +155,14 @@ def _instability(running: np.ndarray, times: np.ndarray) -> np.ndarray:
         return np.zeros(running.shape[1] - 1)
     folds = len(running) // repeats
     each = np.diff(running[folds - 1 :: folds], axis=0, prepend=0)
-    return np.sqrt(folds) * (each[:, :-1] / np.maximum(each[:, -1:], 1)).std(axis=0, ddof=1)
+    return np.sqrt(folds) * (each[:, :-1] / np.maximum(each[:, -1:], 1)).std(
+        axis=0, ddof=1
+    )
 
 
-def _effective_sizes(y: np.ndarray, person: np.ndarray, batch: np.ndarray | None) -> tuple[float, float]:
+def _effective_sizes(
+    y: np.ndarray, person: np.ndarray, batch: np.ndarray | None
+) -> tuple[float, float]:
     """The people in each class, discounted by the information that comparing within batches gives up."""
     parts = [y] if batch is None else [y[batch == name] for name in np.unique(batch)]
     share = sum(len(part) * part.var() for part in parts) / (len(y) * y.var())

@@ -47,15 +47,24 @@ class Fold:
     def chosen(self) -> dict[str, list[str]]:
         """The features of each selector, and of the panel at its own size."""
         panel = {PANEL[0]: next(iter(self.panels.values()))[0]} if self.panels else {}
-        return {name: list(self.features[subset]) for name, subset in (self.subsets | panel).items()}
+        return {
+            name: list(self.features[subset])
+            for name, subset in (self.subsets | panel).items()
+        }
 
     def scores(self, logs: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
         """A column per model, then per panel size; above 0 is a call for the target class."""
         scaled = self.preprocessor.scaled(logs, batch) if self.models else logs
-        columns = [_score(model, scaled[:, self.subsets[name]]) for (name, _), model in self.models.items()]
+        columns = [
+            _score(model, scaled[:, self.subsets[name]])
+            for (name, _), model in self.models.items()
+        ]
         if self.panels:
             shifted = self.preprocessor.logs(logs, batch, rescale=False)
-            columns += [shifted[:, members] @ weights + offset for members, weights, offset in self.panels.values()]
+            columns += [
+                shifted[:, members] @ weights + offset
+                for members, weights, offset in self.panels.values()
+            ]
         return np.column_stack(columns).round(10)
 
 
@@ -81,16 +90,28 @@ def fit_fold(
     ``sizes`` are further panel sizes, and ``y`` stands in for the cohort's labels.
     """
     train = np.arange(len(cohort.y)) if train is None else train
-    logs, y, batch = cohort.logs.to_numpy()[train], (cohort.y if y is None else y)[train], cohort.batch_of(train)
+    logs, y, batch = (
+        cohort.logs.to_numpy()[train],
+        (cohort.y if y is None else y)[train],
+        cohort.batch_of(train),
+    )
     preprocessor = Preprocessor(logs, y, cohort.scale, batch)
     features = cohort.logs.columns[preprocessor.columns]
     search, panels = None, {}
     if panel is not None:
-        search = panel.search(preprocessor.logs(logs, batch, rescale=False), y, features, preprocessor.abundant)
+        search = panel.search(
+            preprocessor.logs(logs, batch, rescale=False),
+            y,
+            features,
+            preprocessor.abundant,
+        )
         panels = {size: search.fit(size) for size in (panel.size, *sizes)}
     chains, estimators = make_selectors(selectors, cohort.scale), make_models(models)
     scaled = preprocessor.scaled(logs, batch) if chains else logs
-    extras = {"groups": None if cohort.group is None else cohort.person[train], "batch": batch}
+    extras = {
+        "groups": None if cohort.group is None else cohort.person[train],
+        "batch": batch,
+    }
     steps: dict[tuple[str, bytes], BaseEstimator] = {}
     fitted: dict[tuple[str, bytes], BaseEstimator] = {}
     subsets, pipelines = {}, {}
@@ -99,10 +120,20 @@ def fit_fold(
         for step, selector in chain.items():
             if len(subset):
                 if (key := (step, subset.tobytes())) not in steps:
-                    values = preprocessor.logs(logs, batch) if getattr(selector, "takes_logs", False) else scaled
-                    wanted = {option: extras[option] for option in extras if has_fit_parameter(selector, option)}
+                    values = (
+                        preprocessor.logs(logs, batch)
+                        if getattr(selector, "takes_logs", False)
+                        else scaled
+                    )
+                    wanted = {
+                        option: extras[option]
+                        for option in extras
+                        if has_fit_parameter(selector, option)
+                    }
                     steps[key] = clone(selector).fit(
-                        pd.DataFrame(values[:, subset], columns=features[subset]), y, **wanted
+                        pd.DataFrame(values[:, subset], columns=features[subset]),
+                        y,
+                        **wanted,
                     )
                 subset = subset[steps[key].get_support()]
         subsets[name] = subset
@@ -115,7 +146,11 @@ def fit_fold(
 
 def chosen_names(choices: str | Iterable[str]) -> list[str]:
     names = choices.split(",") if isinstance(choices, str) else choices
-    return [name for name in dict.fromkeys(name.strip().lower() for name in names) if name not in ("", "none", "panel")]
+    return [
+        name
+        for name in dict.fromkeys(name.strip().lower() for name in names)
+        if name not in ("", "none", "panel")
+    ]
 
 
 def make_selectors(choices: Choices, scale: str) -> dict[str, dict[str, BaseEstimator]]:
@@ -125,7 +160,8 @@ def make_selectors(choices: Choices, scale: str) -> dict[str, dict[str, BaseEsti
     for name in chosen_names(choices):
         for step in name.split("+"):
             require(
-                step in SELECTORS, f'There is no selector "{step}". Choose from {listing(SELECTORS)}; + chains them.'
+                step in SELECTORS,
+                f'There is no selector "{step}". Choose from {listing(SELECTORS)}; + chains them.',
             )
             options = {"base": 2} if step == "fold-change" and scale != "tpm" else {}
             chains.setdefault(name, {})[step] = SELECTORS[step](**options)
@@ -141,5 +177,7 @@ def make_models(choices: Choices) -> Mapping[str, BaseEstimator]:
 
         known = MODELS | ELIAS_MODELS
     for name in names:
-        require(name in known, f'There is no model "{name}". Choose from {listing(known)}.')
+        require(
+            name in known, f'There is no model "{name}". Choose from {listing(known)}.'
+        )
     return {name: known[name]() for name in names}

@@ -15,7 +15,11 @@ from .study import run_study
 
 
 def measure_optimism(
-    cohort: Cohort, selectors: Iterable[str], models: Iterable[str], splitter: Splitter, networks: int = 100
+    cohort: Cohort,
+    selectors: Iterable[str],
+    models: Iterable[str],
+    splitter: Splitter,
+    networks: int = 100,
 ) -> pd.DataFrame:
     """A row per split, and a column per way of reporting it.
 
@@ -27,16 +31,26 @@ def measure_optimism(
     whole = fit_fold(cohort, None, selectors, ())
     lists = {name: Fixed(features) for name, features in whole.chosen.items()}
     adjusted = replace(cohort, values=filtered_logs(cohort), scale="log", batch=None)
-    tries = {f"network {i}": Network(alpha=0.1, iterations=5 + i % 25, random_state=i) for i in range(networks)}
-    honest = run_study(cohort, selectors, models, splitter=splitter, within_batch=False).fold_aucs
-    leaky, retried = (run_study(adjusted, lists, chosen, splitter=splitter).fold_aucs for chosen in (models, tries))
+    tries = {
+        f"network {i}": Network(alpha=0.1, iterations=5 + i % 25, random_state=i)
+        for i in range(networks)
+    }
+    honest = run_study(
+        cohort, selectors, models, splitter=splitter, within_batch=False
+    ).fold_aucs
+    leaky, retried = (
+        run_study(adjusted, lists, chosen, splitter=splitter).fold_aucs
+        for chosen in (models, tries)
+    )
     return pd.DataFrame(
         {
             "no shortcut": honest.mean(axis=1),
             "selecting on all samples": leaky.mean(axis=1),
             "winner chosen on the test set": honest.max(axis=1),
             "both": leaky.max(axis=1),
-            f"both, and the best of {networks} networks": pd.concat([leaky, retried], axis=1).max(axis=1),
+            f"both, and the best of {networks} networks": pd.concat(
+                [leaky, retried], axis=1
+            ).max(axis=1),
         }
     )
 
@@ -44,7 +58,9 @@ def measure_optimism(
 def summarise_optimism(ways: pd.DataFrame, reported: float) -> pd.DataFrame:
     """Each way's AUC over the splits, and how much of the way from the honest mean to ``reported`` it covers."""
     table = (
-        ways.agg(["mean", "min", "max"]).T.set_axis(["mean", "lowest", "highest"], axis=1).rename_axis("reported with")
+        ways.agg(["mean", "min", "max"])
+        .T.set_axis(["mean", "lowest", "highest"], axis=1)
+        .rename_axis("reported with")
     )
     gain = table["mean"] - table["mean"].iloc[0]
     return table.assign(

@@ -25,7 +25,11 @@ def log_abundance(values: np.ndarray, scale: str) -> np.ndarray:
     """
     match scale:
         case "counts":
-            return np.log2(1 + values * (1e6 / np.maximum(np.nansum(values, axis=1, keepdims=True), 1e-300)))
+            return np.log2(
+                1
+                + values
+                * (1e6 / np.maximum(np.nansum(values, axis=1, keepdims=True), 1e-300))
+            )
         case "tpm":
             return np.log10(np.maximum(values, 1))
         case "intensity":
@@ -64,18 +68,32 @@ class DetectionFilter(Selector, _WithGaps):
     def __init__(self, threshold: float = 10, share: float = 0.5):
         self.threshold, self.share = threshold, share
 
-    def fit(self, X: ArrayLike, y: object = None, batch: ArrayLike | None = None) -> Self:
-        self.support_ = _detected(validate_data(self, X, ensure_all_finite=False) > self.threshold, self.share, batch)
+    def fit(
+        self, X: ArrayLike, y: object = None, batch: ArrayLike | None = None
+    ) -> Self:
+        self.support_ = _detected(
+            validate_data(self, X, ensure_all_finite=False) > self.threshold,
+            self.share,
+            batch,
+        )
         return self
 
 
 def _detected(above: np.ndarray, share: float, batch: ArrayLike | None) -> np.ndarray:
-    parts = [above] if batch is None else [above[np.asarray(batch) == name] for name in np.unique(np.asarray(batch))]
-    return np.all([np.count_nonzero(part, axis=0) >= share * len(part) for part in parts], axis=0)
+    parts = (
+        [above]
+        if batch is None
+        else [above[np.asarray(batch) == name] for name in np.unique(np.asarray(batch))]
+    )
+    return np.all(
+        [np.count_nonzero(part, axis=0) >= share * len(part) for part in parts], axis=0
+    )
 
 
 def _mean(values: np.ndarray, seen: np.ndarray, axis: int) -> np.ndarray:
-    return np.sum(values, axis=axis, where=seen, keepdims=True) / np.maximum(seen.sum(axis=axis, keepdims=True), 1)
+    return np.sum(values, axis=axis, where=seen, keepdims=True) / np.maximum(
+        seen.sum(axis=axis, keepdims=True), 1
+    )
 
 
 class SampleLevel(OneToOneFeatureMixin, TransformerMixin, _WithGaps):
@@ -97,14 +115,21 @@ class SampleLevel(OneToOneFeatureMixin, TransformerMixin, _WithGaps):
     def learn(self, logs: np.ndarray) -> Self:
         seen = np.isfinite(logs)
         self.profile_ = _mean(logs - _mean(logs, seen, 1), seen, 0)
-        self.floor_ = np.min(logs, axis=0, where=seen, initial=np.max(logs, where=seen, initial=0)) - 1
+        self.floor_ = (
+            np.min(
+                logs, axis=0, where=seen, initial=np.max(logs, where=seen, initial=0)
+            )
+            - 1
+        )
         return self
 
     def apply(self, logs: np.ndarray) -> np.ndarray:
         seen = np.isfinite(logs)
         level = _mean(logs - self.profile_, seen, 1)
         if not seen.all():
-            logs = np.where(seen, logs, np.where(np.isnan(logs), self.profile_ + level, self.floor_))
+            logs = np.where(
+                seen, logs, np.where(np.isnan(logs), self.profile_ + level, self.floor_)
+            )
         return logs - level if self.centre else logs.copy()
 
 
@@ -115,13 +140,28 @@ class Preprocessor:
     detected in three quarters as many samples as the smaller class has, so that it may be absent from a class.
     """
 
-    def __init__(self, logs: np.ndarray, y: np.ndarray, scale: str, batch: np.ndarray | None = None):
+    def __init__(
+        self,
+        logs: np.ndarray,
+        y: np.ndarray,
+        scale: str,
+        batch: np.ndarray | None = None,
+    ):
         above = logs > DETECTED.get(scale, -np.inf)
         smaller = min(y.mean(), 1 - y.mean())
-        detected = _detected(above, 0.5, batch) if scale == "tpm" else _detected(above, 0.75 * smaller, None)
+        detected = (
+            _detected(above, 0.5, batch)
+            if scale == "tpm"
+            else _detected(above, 0.75 * smaller, None)
+        )
         kept = logs[:, detected]
-        self.columns = np.flatnonzero(detected)[np.fmax.reduce(kept, axis=0) > np.fmin.reduce(kept, axis=0)]
-        require(len(self.columns) >= 2, "Fewer than two features are detected and vary. Check --scale.")
+        self.columns = np.flatnonzero(detected)[
+            np.fmax.reduce(kept, axis=0) > np.fmin.reduce(kept, axis=0)
+        ]
+        require(
+            len(self.columns) >= 2,
+            "Fewer than two features are detected and vary. Check --scale.",
+        )
         kept = logs[:, self.columns]
         self.level = SampleLevel(centre=scale in ("cq", "intensity")).learn(kept)
         filled = self.level.apply(kept)
@@ -130,15 +170,26 @@ class Preprocessor:
         else:  # with no absolute scale, a feature is scarce if it lies at the floor of the matrix
             relative = filled - filled.mean(axis=1, keepdims=True)
             floor = np.quantile(relative[:: len(relative) // 20 + 1], 0.1)
-            self.abundant = _detected(relative > floor, smaller / 2, None) | (len(self.columns) < 20)
+            self.abundant = _detected(relative > floor, smaller / 2, None) | (
+                len(self.columns) < 20
+            )
         self.combat = None if batch is None else ComBat().fit(filled, batch=batch)
         adjusted = filled if self.combat is None else self.combat.adjust(filled, batch)
-        self.mean, self.sd = adjusted.mean(axis=0), np.maximum(adjusted.std(axis=0), 1e-9)
+        self.mean, self.sd = (
+            adjusted.mean(axis=0),
+            np.maximum(adjusted.std(axis=0), 1e-9),
+        )
 
-    def logs(self, logs: np.ndarray, batch: np.ndarray | None = None, *, rescale: bool = True) -> np.ndarray:
+    def logs(
+        self, logs: np.ndarray, batch: np.ndarray | None = None, *, rescale: bool = True
+    ) -> np.ndarray:
         """The kept columns, filled and corrected for batch."""
         filled = self.level.apply(logs[:, self.columns])
-        return filled if self.combat is None else self.combat.adjust(filled, batch, rescale=rescale)
+        return (
+            filled
+            if self.combat is None
+            else self.combat.adjust(filled, batch, rescale=rescale)
+        )
 
     def scaled(self, logs: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
         """The same, in training standard deviations."""

@@ -17,7 +17,9 @@ from .splits import inner_splits
 def unit_columns(values: np.ndarray) -> np.ndarray:
     """Centred columns of length 1 (0 if constant), whose dot products are Pearson correlations."""
     centred = values - values.mean(axis=0)
-    return centred / np.where(np.ptp(values, axis=0) > 0, np.linalg.norm(centred, axis=0), np.inf)
+    return centred / np.where(
+        np.ptp(values, axis=0) > 0, np.linalg.norm(centred, axis=0), np.inf
+    )
 
 
 def _first_best(fold_aucs: list[np.ndarray], length: int) -> tuple[np.ndarray, int]:
@@ -36,8 +38,14 @@ class Pearson(Selector):
         order = np.argsort(feature_names(self), kind="stable")
         unit = unit_columns(values[:, order])
         kept = np.count_nonzero(unit, axis=0) > 0
-        for start in range(0, len(kept), 256):  # in blocks, so that memory stays linear in the features
-            close = np.triu(np.abs(unit[:, start : start + 256].T @ unit[:, start:]) > self.threshold, 1)
+        for start in range(
+            0, len(kept), 256
+        ):  # in blocks, so that memory stays linear in the features
+            close = np.triu(
+                np.abs(unit[:, start : start + 256].T @ unit[:, start:])
+                > self.threshold,
+                1,
+            )
             for row in np.flatnonzero(close.any(axis=1)):
                 if kept[start + row]:
                     kept[start:] &= ~close[row]
@@ -60,7 +68,10 @@ class RFE(Selector, Supervised):
         size = self.size
         if size is None:
             aucs = [
-                auc_by_row(target[test], rfe_path(values[train], target[train], values[test])[1])
+                auc_by_row(
+                    target[test],
+                    rfe_path(values[train], target[train], values[test])[1],
+                )
                 for train, test in inner_splits(target, groups, self.folds)
             ]
             self.auc_, best = _first_best(aucs, values.shape[1])
@@ -84,7 +95,10 @@ class Lasso(Selector, Supervised):
         values, target = self._training(X, y)
         self.Cs_ = np.logspace(-1.3, 1, 20) if self.Cs is None else np.sort(self.Cs)
         aucs = [
-            auc_by_row(target[test], lasso_path(values[train], target[train], self.Cs_) @ values[test].T)
+            auc_by_row(
+                target[test],
+                lasso_path(values[train], target[train], self.Cs_) @ values[test].T,
+            )
             for train, test in inner_splits(target, groups, self.folds)
         ]
         self.auc_, best = _first_best(aucs, len(self.Cs_))
@@ -102,5 +116,7 @@ class Fixed(Selector):
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         validate_data(self, X)
         names = feature_names(self)
-        self.support_ = np.isin(names, names if self.features is None else list(self.features))
+        self.support_ = np.isin(
+            names, names if self.features is None else list(self.features)
+        )
         return self

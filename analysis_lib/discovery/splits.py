@@ -4,7 +4,11 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
-from sklearn.model_selection import RepeatedStratifiedKFold, StratifiedKFold, StratifiedShuffleSplit
+from sklearn.model_selection import (
+    RepeatedStratifiedKFold,
+    StratifiedKFold,
+    StratifiedShuffleSplit,
+)
 
 from ..errors import require
 
@@ -33,7 +37,9 @@ def _strata(y: np.ndarray, person: np.ndarray, least: int) -> np.ndarray:
     return kind
 
 
-def _rows(splitter: StratifiedKFold, strata: np.ndarray, person: np.ndarray) -> list[Split]:
+def _rows(
+    splitter: StratifiedKFold, strata: np.ndarray, person: np.ndarray
+) -> list[Split]:
     splits = []
     for _, people in splitter.split(strata, strata):
         held = np.zeros(len(strata), bool)
@@ -55,13 +61,23 @@ class CrossValidation:
     seed: int = 0
 
     def split(self, y: np.ndarray, person: np.ndarray) -> list[Split]:
-        require(self.folds >= 2 and self.repeats >= 1, "Cross-validation needs at least 2 folds and 1 repeat.")
-        smaller = _smaller_class(y, person)
-        remedy = f"Use --folds {smaller}, or add subjects." if smaller >= 4 else "A study needs at least 4."
         require(
-            smaller >= max(self.folds, 4), f"A class has {smaller} subjects, too few for {self.folds} folds. {remedy}"
+            self.folds >= 2 and self.repeats >= 1,
+            "Cross-validation needs at least 2 folds and 1 repeat.",
         )
-        splitter = RepeatedStratifiedKFold(n_splits=self.folds, n_repeats=self.repeats, random_state=self.seed)
+        smaller = _smaller_class(y, person)
+        remedy = (
+            f"Use --folds {smaller}, or add subjects."
+            if smaller >= 4
+            else "A study needs at least 4."
+        )
+        require(
+            smaller >= max(self.folds, 4),
+            f"A class has {smaller} subjects, too few for {self.folds} folds. {remedy}",
+        )
+        splitter = RepeatedStratifiedKFold(
+            n_splits=self.folds, n_repeats=self.repeats, random_state=self.seed
+        )
         return _rows(splitter, _strata(y, person, self.folds), person)
 
 
@@ -74,8 +90,13 @@ class Holdout:
     seed: int = 0
 
     def split(self, y: np.ndarray, person: np.ndarray) -> list[Split]:
-        require(_smaller_class(y, person) >= 4, "A study needs at least 4 subjects in each class.")
-        splitter = StratifiedShuffleSplit(self.repeats, test_size=self.test_size, random_state=self.seed)
+        require(
+            _smaller_class(y, person) >= 4,
+            "A study needs at least 4 subjects in each class.",
+        )
+        splitter = StratifiedShuffleSplit(
+            self.repeats, test_size=self.test_size, random_state=self.seed
+        )
         return _rows(splitter, _strata(y, person, 2), person)
 
 
@@ -87,13 +108,31 @@ class LeaveBatchOut:
 
     def split(self, y: np.ndarray, person: np.ndarray) -> list[Split]:
         tests = [np.flatnonzero(self.batch == name) for name in np.unique(self.batch)]
-        splits = [(np.flatnonzero(~np.isin(person, person[test])), test) for test in tests]
-        return [(a, b) for a, b in splits if _smaller_class(y[a], person[a]) >= 2 and 0 < y[b].mean() < 1]
+        splits = [
+            (np.flatnonzero(~np.isin(person, person[test])), test) for test in tests
+        ]
+        return [
+            (a, b)
+            for a, b in splits
+            if _smaller_class(y[a], person[a]) >= 2 and 0 < y[b].mean() < 1
+        ]
 
 
 def inner_splits(y: np.ndarray, groups: np.ndarray | None, folds: int) -> list[Split]:
     """Folds for tuning inside a training set; fewer if a class is small, and none if it has one person."""
-    person = np.arange(len(y)) if groups is None else np.unique(groups, return_inverse=True)[1]
+    person = (
+        np.arange(len(y))
+        if groups is None
+        else np.unique(groups, return_inverse=True)[1]
+    )
     folds = min(folds, _smaller_class(y, person))
-    splits = _rows(StratifiedKFold(folds), _strata(y, person, folds), person) if folds > 1 else []
-    return [(train, test) for train, test in splits if 0 < y[train].mean() < 1 and 0 < y[test].mean() < 1]
+    splits = (
+        _rows(StratifiedKFold(folds), _strata(y, person, folds), person)
+        if folds > 1
+        else []
+    )
+    return [
+        (train, test)
+        for train, test in splits
+        if 0 < y[train].mean() < 1 and 0 < y[test].mean() < 1
+    ]

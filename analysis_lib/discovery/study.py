@@ -9,7 +9,15 @@ import pandas as pd
 from ..errors import require
 from .cohort import Cohort
 from .estimates import fold_auc
-from .fold import PANEL, TEAM_SELECTORS, Choices, chosen_names, fit_fold, make_models, make_selectors
+from .fold import (
+    PANEL,
+    TEAM_SELECTORS,
+    Choices,
+    chosen_names,
+    fit_fold,
+    make_models,
+    make_selectors,
+)
 from .models import TEAM_MODELS
 from .panel import Panel
 from .results import Study
@@ -36,22 +44,51 @@ def run_study(
     ``get_support``). ``splitter`` defaults to 5 folds, 4 times. Without ``within_batch``, AUCs compare across
     batches too; without ``correct_test``, test samples get no batch correction.
     """
-    selectors, models = (given if isinstance(given, Mapping) else chosen_names(given) for given in (selectors, models))
+    selectors, models = (
+        given if isinstance(given, Mapping) else chosen_names(given)
+        for given in (selectors, models)
+    )
     pipelines = [
-        (selector, model) for selector in make_selectors(selectors, cohort.scale) for model in make_models(models)
+        (selector, model)
+        for selector in make_selectors(selectors, cohort.scale)
+        for model in make_models(models)
     ]
-    require(pipelines or panel is not None, "A study needs a selector and a model, or a panel.")
-    sizes = () if panel is None else tuple(size for size in sizes if len(panel.require) <= size != panel.size)
+    require(
+        pipelines or panel is not None,
+        "A study needs a selector and a model, or a panel.",
+    )
+    sizes = (
+        ()
+        if panel is None
+        else tuple(size for size in sizes if len(panel.require) <= size != panel.size)
+    )
     splits = (splitter or CrossValidation()).split(cohort.y, cohort.person)
     require(splits, "No split has both classes on both sides.")
     light = for_workers(cohort)
-    tasks = [(light, split, selectors, models, panel, sizes, correct_test) for split in splits]
+    tasks = [
+        (light, split, selectors, models, panel, sizes, correct_test)
+        for split in splits
+    ]
     compiled = set(models) <= set(TEAM_MODELS) and "cfs" not in selectors
-    folds = run_tasks(_run_fold, tasks, jobs=jobs, threads=compiled, progress="folds" if progress else None)
+    folds = run_tasks(
+        _run_fold,
+        tasks,
+        jobs=jobs,
+        threads=compiled,
+        progress="folds" if progress else None,
+    )
     scores, subsets = map(list, zip(*folds, strict=True))
     if panel is None:
         return Study(cohort, splits, pipelines, scores, subsets, (), within_batch)
-    return Study(cohort, splits, [*pipelines, PANEL], scores, subsets, (panel.size, *sizes), within_batch)
+    return Study(
+        cohort,
+        splits,
+        [*pipelines, PANEL],
+        scores,
+        subsets,
+        (panel.size, *sizes),
+        within_batch,
+    )
 
 
 def for_workers(cohort: Cohort) -> Cohort:
@@ -72,7 +109,9 @@ def _run_fold(
 ) -> tuple[np.ndarray, dict[str, list[str]]]:
     train, test = split
     fold = fit_fold(cohort, train, selectors, models, panel, sizes)
-    scores = fold.scores(cohort.logs.to_numpy()[test], cohort.batch_of(test) if correct_test else None)
+    scores = fold.scores(
+        cohort.logs.to_numpy()[test], cohort.batch_of(test) if correct_test else None
+    )
     return scores, fold.chosen
 
 
@@ -81,6 +120,12 @@ def batch_only_auc(cohort: Cohort, splitter: Splitter | None = None) -> float:
     require(cohort.batch is not None, "The cohort has no batches.")
     batch, y, aucs = np.asarray(cohort.batch), cohort.y, []
     for train, test in (splitter or CrossValidation()).split(y, cohort.person):
-        share = pd.Series(y[train]).groupby(batch[train]).mean().reindex(batch[test]).fillna(y[train].mean())
+        share = (
+            pd.Series(y[train])
+            .groupby(batch[train])
+            .mean()
+            .reindex(batch[test])
+            .fillna(y[train].mean())
+        )
         aucs.append(fold_auc(y[test], share.to_numpy()))
     return float(np.nanmean(aucs))

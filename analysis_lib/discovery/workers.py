@@ -18,7 +18,12 @@ _libraries = cache(ThreadpoolController)
 
 
 def run_tasks(
-    function: Callable[..., Result], tasks: Sequence[tuple[Any, ...]], *, jobs: int, threads: bool, progress: str | None
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    *,
+    jobs: int,
+    threads: bool,
+    progress: str | None,
 ) -> list[Result]:
     """The results in order. BLAS keeps to one thread a task: no oversubscription, and the same sums everywhere."""
     require(jobs != 0, "The number of jobs cannot be 0; -1 uses all cores.")
@@ -29,8 +34,20 @@ def run_tasks(
     )
     with _libraries().limit(limits=1):
         results = pool(delayed(_single_threaded)(function, task) for task in tasks)
-        quiet = {} if progress else {"disable": True}  # otherwise tqdm obeys TQDM_DISABLE
-        return list(tqdm(results, progress, len(tasks), leave=False, delay=1, mininterval=0.5, **quiet))
+        quiet = (
+            {} if progress else {"disable": True}
+        )  # otherwise tqdm obeys TQDM_DISABLE
+        return list(
+            tqdm(
+                results,
+                progress,
+                len(tasks),
+                leave=False,
+                delay=1,
+                mininterval=0.5,
+                **quiet,
+            )
+        )
 
 
 def _single_threaded(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:
@@ -49,7 +66,9 @@ def cluster(address: str | None) -> Iterator[None]:
 
         client = Client(address, timeout=10)
     except ImportError as error:
-        raise InputError('A scheduler needs Dask. In the mirdx folder, run: pip install ".[dask]"') from error
+        raise InputError(
+            'A scheduler needs Dask. In the mirdx folder, run: pip install ".[dask]"'
+        ) from error
     except (OSError, ValueError) as error:
         raise InputError(f"No Dask scheduler answers at {address}.") from error
     token = _on_cluster.set(True)

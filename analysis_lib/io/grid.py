@@ -6,10 +6,9 @@ import re
 import zipfile
 import zlib
 from collections import Counter
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import repeat
-from os import PathLike
 from pathlib import Path
 
 import numpy as np
@@ -17,10 +16,9 @@ import pandas as pd
 import python_calamine
 from bs4.dammit import UnicodeDammit
 
+from ..core.files import File
 from ..errors import InputError, require
 
-File = str | PathLike[str]
-Files = File | Iterable[File]
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 25_000_000
 
@@ -37,22 +35,31 @@ class Grid:
         return f"{self.name}, line {self.lines[row]}"
 
 
-def as_paths(files: Files | None) -> list[Path]:
-    return [] if files is None else [Path(files)] if isinstance(files, str | PathLike) else list(map(Path, files))
-
-
 def read_bytes(path: Path) -> bytes:
     """The file's content, unpacked if it is gzip. Refuses what would unpack to more than the limit."""
     too_large = f"{path.name} holds more than the limit of {MAX_BYTES >> 20} MB, unpacked. Split or filter it."
     try:
         require(path.stat().st_size <= MAX_BYTES, too_large)
-        with gzip.open(path) if path.suffix.lower() == ".gz" else path.open("rb") as stream:
+        with (
+            gzip.open(path)
+            if path.suffix.lower() == ".gz"
+            else path.open("rb") as stream
+        ):
             data = stream.read(MAX_BYTES + 1)
         require(len(data) <= MAX_BYTES, too_large)
         if data.startswith(b"PK\x03\x04"):
-            require(sum(part.file_size for part in zipfile.ZipFile(io.BytesIO(data)).filelist) <= MAX_BYTES, too_large)
+            require(
+                sum(
+                    part.file_size
+                    for part in zipfile.ZipFile(io.BytesIO(data)).filelist
+                )
+                <= MAX_BYTES,
+                too_large,
+            )
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
-        raise InputError(f"Cannot read {path}: {getattr(error, 'strerror', None) or error}.") from error
+        raise InputError(
+            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
+        ) from error
     return data
 
 
@@ -64,13 +71,18 @@ def read_grids(file: File) -> list[Grid]:
     try:
         grids = [grid for grid in reader(data, path.name) if grid.cells.size]
     except (python_calamine.CalamineError, pd.errors.ParserError) as error:
-        raise InputError(f"{path.name} is not a table that can be read: {error}.") from error
+        raise InputError(
+            f"{path.name} is not a table that can be read: {error}."
+        ) from error
     require(grids, f"{path.name} is empty.")
     return grids
 
 
 def _check_size(name: str, cells: int) -> None:
-    require(cells <= MAX_CELLS, f"{name} has more than the limit of {MAX_CELLS:,} cells. Split or filter it.")
+    require(
+        cells <= MAX_CELLS,
+        f"{name} has more than the limit of {MAX_CELLS:,} cells. Split or filter it.",
+    )
 
 
 def _workbook(data: bytes, name: str) -> Iterator[Grid]:
@@ -79,14 +91,25 @@ def _workbook(data: bytes, name: str) -> Iterator[Grid]:
         sheet = book.get_sheet_by_name(title, load_merged_cells=False)
         _check_size(name, sheet.total_height * sheet.total_width)
         rows = [
-            [str(int(cell)) if isinstance(cell, float) and cell.is_integer() else str(cell) for cell in row]
+            [
+                str(int(cell))
+                if isinstance(cell, float) and cell.is_integer()
+                else str(cell)
+                for cell in row
+            ]
             for row in sheet.to_python(skip_empty_area=False)
         ]
-        yield _grid(f"{name} [{title}]" if len(book.sheet_names) > 1 else name, np.array(rows, object, ndmin=2))
+        yield _grid(
+            f"{name} [{title}]" if len(book.sheet_names) > 1 else name,
+            np.array(rows, object, ndmin=2),
+        )
 
 
 def _text(data: bytes, name: str) -> Iterator[Grid]:
-    text = UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup or ""
+    text = (
+        UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        or ""
+    )
     require("\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")
     _check_size(name, max(text.count("\n"), text.count("\r")))
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
@@ -112,16 +135,26 @@ def _text(data: bytes, name: str) -> Iterator[Grid]:
 
 def _separator(lines: list[str]) -> str:
     """The mark that most lines share. Commas come last, since they may be decimal."""
-    sample = [re.sub(r'"[^"]*"', "x", line[:2000]) for line in lines[:: len(lines) // 200 + 1] if line.strip()]
+    sample = [
+        re.sub(r'"[^"]*"', "x", line[:2000])
+        for line in lines[:: len(lines) // 200 + 1]
+        if line.strip()
+    ]
     counts = Counter({mark: sum(mark in line for line in sample) for mark in "\t;|,"})
     most = max(counts.values())
     if most < len(sample) / 3:
-        return " " if sum(" " in line.strip() for line in sample) > len(sample) / 2 else ","
+        return (
+            " "
+            if sum(" " in line.strip() for line in sample) > len(sample) / 2
+            else ","
+        )
     return next(mark for mark in counts if counts[mark] >= 0.6 * most)
 
 
 def _grid(name: str, raw: np.ndarray) -> Grid:
-    cells = np.fromiter(map(str.strip, raw.ravel().tolist()), object, raw.size).reshape(raw.shape)
+    cells = np.fromiter(map(str.strip, raw.ravel().tolist()), object, raw.size).reshape(
+        raw.shape
+    )
     filled = cells.astype(bool)
     kept = filled.any(axis=1)
     return Grid(name, cells[np.ix_(kept, filled.any(axis=0))], np.flatnonzero(kept) + 1)

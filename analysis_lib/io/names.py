@@ -1,12 +1,11 @@
-"""What people and instruments call things: column headings, assays and wells."""
+"""What people and instruments call things: column headings and wells."""
 
 import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 
 import numpy as np
-import pandas as pd
 
-from ..errors import InputError, listing
+from ..core.text import each, heading
 
 # Headings as `heading` folds them, the preferred first. A new instrument is a few more words here.
 COLUMNS = {
@@ -39,23 +38,24 @@ _CLINICAL = re.compile(
     r"|(total|libsize|librarysize|unmapped|mapped|nofeature|ambiguous|toolowaqual|notaligned|alignmentnot).*"
     r"|(sample|patient|subject|person|donor)(id|no|number)"
 )
-_SUMMARIES = dict.fromkeys(["mean", "average", "avg", "median", "total", "sum"], 1) | {"sd": 2, "stdev": 2}
-_SMALL_RNA = re.compile(
-    r"([a-z]{3,4}[-_. ]?)?(mirplus|mir|let|lin|mimat)[-_. ]?[a-z]{0,4}-?\d|(mamm|rn)?u\d|snor[da]|rnu", re.I
-)
+_SUMMARIES = dict.fromkeys(["mean", "average", "avg", "median", "total", "sum"], 1) | {
+    "sd": 2,
+    "stdev": 2,
+}
 
 
-def heading(text: str) -> str:
-    """Fold a heading to its letters and digits. Some instruments write Ct with a Cyrillic т."""
-    return re.sub(r"[\W_]", "", text.casefold().replace("т", "t")) or text
-
-
-def find_columns(header: Iterable[str], named: Mapping[str, str] | None = None) -> dict[str, int]:
+def find_columns(
+    header: Iterable[str], named: Mapping[str, str] | None = None
+) -> dict[str, int]:
     """The position of each field of ``COLUMNS`` in a header row. ``named`` overrides the known headings."""
     folded, found = [heading(text) for text in header], {}
     given = {field: heading(name) for field, name in (named or {}).items()}
     for field, words in COLUMNS.items():
-        for word in [given[field]] if field in given else [w for w in words if w not in given.values()]:
+        for word in (
+            [given[field]]
+            if field in given
+            else [w for w in words if w not in given.values()]
+        ):
             if word in folded:
                 found[field] = folded.index(word)
                 break
@@ -73,50 +73,6 @@ def is_summary(names: np.ndarray) -> np.ndarray:
     return (kinds > 0) & (kinds == 1).any()
 
 
-def is_small_rna(name: str) -> bool:
-    return bool(_SMALL_RNA.match(name))
-
-
-def is_spike_in(name: str) -> bool:
-    return assay_key(name).startswith(("unisp", "celmir", "athmir", "spike"))
-
-
-def assay_key(name: str) -> str:
-    """One key for miR-205, miR205 and hsa-miR-205. The arms -3p and -5p, and other species, stay apart."""
-    key = re.sub(r"^(hsa|has)[-_. ]?(?=mir|let)|[-_]\d{6,7}(_mir)?$|[ _]snrna$", "", name.strip().casefold())
-    return re.sub(r"(?<!\d)-|-(?!\d)", "", re.sub(r"[-‐‑–−_.\s]+", "-", key))
-
-
-def without_arm(key: str) -> str:
-    return re.sub(r"-?[35]p$", "", key)
-
-
-def find_assay(name: str, assays: Iterable[str], where: str) -> str:
-    """The assay that ``name`` means. An arm is never guessed."""
-    known, key = list(assays), assay_key(name)
-    if name in known:
-        return name
-    if matches := [assay for assay in known if assay_key(assay) == key]:
-        return matches[0]
-    near = [assay for assay in known if without_arm(assay_key(assay)) == without_arm(key)]
-    hint = f' If {near[0]} is the same assay, pass --alias "{near[0]}={name}".' if near else ""
-    raise InputError(f'{where} has no assay "{name}". It has {listing(dict.fromkeys(near + known))}.{hint}')
-
-
 def well_key(well: str) -> str:
     """One key for A1, a1 and A01."""
     return re.sub(r"(?<=[A-Z])0+(?=\d)", "", well.upper())
-
-
-def each(values: Iterable[str], function: Callable[[str], object], dtype: type = object) -> np.ndarray:
-    """Apply a function once per distinct value of a long column."""
-    column = np.asarray(values, object)
-    changes = np.r_[True, column[1:] != column[:-1]][: len(column)]  # replicates come in runs, so hash one of each
-    codes, uniques = pd.factorize(column[changes])
-    return np.array(list(map(function, uniques)), dtype)[codes[changes.cumsum() - 1]]
-
-
-def first_spelling(values: Iterable[str], key: Callable[[str], str] = str.casefold) -> np.ndarray:
-    """Rewrite names that share a key as the first of them."""
-    seen: dict[str, str] = {}
-    return each(values, lambda name: seen.setdefault(key(name), name))

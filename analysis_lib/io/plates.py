@@ -8,16 +8,32 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
+from ..core.files import File, Files, as_paths
+from ..core.names import assay_key
+from ..core.numbers import CQ_FILLERS, parse_numbers
+from ..core.text import each, first_spelling, heading
 from ..errors import InputError, listing, require
-from .grid import File, Files, as_paths, read_grids
+from .grid import read_grids
 from .layouts import Rows, header_row, long_tables, wide_table
-from .names import assay_key, each, first_spelling, heading
-from .numbers import CQ_FILLERS, parse_numbers
 from .platemap import apply_plate_map, read_plate_map
 from .rdml import read_rdml
 
-_TEXT_FIELDS = ("plate", "well", "sample", "assay", "role", "omit", "include", "quality", "standard", "dye", "label")
-STATUSES = np.array(["omitted", "control", "standard", "empty", "nondetect", "failed", "ok"], object)
+_TEXT_FIELDS = (
+    "plate",
+    "well",
+    "sample",
+    "assay",
+    "role",
+    "omit",
+    "include",
+    "quality",
+    "standard",
+    "dye",
+    "label",
+)
+STATUSES = np.array(
+    ["omitted", "control", "standard", "empty", "nondetect", "failed", "ok"], object
+)
 _TABLE_SUFFIXES = {".csv", ".tsv", ".txt", ".dat", ".xls", ".xlsx", ".gz", ".rdml"}
 _YES = {"true", "yes", "y", "1", "x", "wahr", "vrai"}
 _NO = {"false", "no", "n", "0", "falsch", "faux"}
@@ -36,7 +52,9 @@ _ROLE_NAMES = {
     "empty": r"empty|unused",
 }
 _ROLE, _ROLE_NAME = (
-    re.compile("|".join(f"(?P<{role}>{pattern})" for role, pattern in patterns.items()), re.I)
+    re.compile(
+        "|".join(f"(?P<{role}>{pattern})" for role, pattern in patterns.items()), re.I
+    )
     for patterns in (_ROLES, _ROLE_NAMES)
 )
 
@@ -47,14 +65,22 @@ def list_files(files: Files, besides: Iterable[Path] = ()) -> list[Path]:
     others = {path.resolve() for path in besides}
     for path in as_paths(files):
         if path.is_dir():
-            inside = [p for p in path.iterdir() if p.suffix.lower() in _TABLE_SUFFIXES and p.name[0] not in ".~"]
+            inside = [
+                p
+                for p in path.iterdir()
+                if p.suffix.lower() in _TABLE_SUFFIXES and p.name[0] not in ".~"
+            ]
             inside = [p for p in inside if p.resolve() not in others]
             require(inside, f"The folder {path} holds no tables.")
             paths += sorted(inside)
         else:
             paths.append(path)
     require(paths, "No file was given.")
-    twice = [path.name for path, count in Counter(path.resolve() for path in paths).items() if count > 1]
+    twice = [
+        path.name
+        for path, count in Counter(path.resolve() for path in paths).items()
+        if count > 1
+    ]
     require(not twice, f"{listing(twice)} is given twice.")
     return paths
 
@@ -80,7 +106,10 @@ def read_plates(
         require(tables, f"{path.name} has a header but no wells.")
         seen: Counter[tuple[str, str, str]] = Counter()
         for table in tables:
-            rows = dict.fromkeys(_TEXT_FIELDS, np.full(len(table["cq"]), "", object)) | table
+            rows = (
+                dict.fromkeys(_TEXT_FIELDS, np.full(len(table["cq"]), "", object))
+                | table
+            )
             wells = _wells(rows if names is None else apply_plate_map(rows, names))
             first = (wells["plate"][0], wells["well"][0], wells["assay"][0])
             seen[first] += bool(first[1])
@@ -89,11 +118,21 @@ def read_plates(
             if repeated[path.name] > 1:
                 wells["plate"] = f"{path.parent}/" + wells["plate"]
             parts.append(wells)
-    joined = {field: np.concatenate([part[field] for part in parts]) for field in parts[0]}
+    joined = {
+        field: np.concatenate([part[field] for part in parts]) for field in parts[0]
+    }
     renamed = {assay_key(old): new for old, new in (aliases or {}).items()}
-    joined["assay"] = first_spelling(each(joined["assay"], lambda name: renamed.get(assay_key(name), name)), assay_key)
+    joined["assay"] = first_spelling(
+        each(joined["assay"], lambda name: renamed.get(assay_key(name), name)),
+        assay_key,
+    )
     joined["sample"] = first_spelling(joined["sample"])
-    return pd.DataFrame({field: pd.Series(values, dtype=values.dtype) for field, values in joined.items()})
+    return pd.DataFrame(
+        {
+            field: pd.Series(values, dtype=values.dtype)
+            for field, values in joined.items()
+        }
+    )
 
 
 def _tables(path: Path, named: Mapping[str, str]) -> list[Rows]:
@@ -105,7 +144,11 @@ def _tables(path: Path, named: Mapping[str, str]) -> list[Rows]:
         tables = [table for grid in grids if (table := wide_table(grid, named))]
     if not tables:
         header = filter(None, grids[0].cells[header_row(grids[0])])
-        wanted = listing(f'"{name}"' for name in named.values()) if named else "Cq values with their samples"
+        wanted = (
+            listing(f'"{name}"' for name in named.values())
+            if named
+            else "Cq values with their samples"
+        )
         raise InputError(
             f"Cannot find {wanted} in {path.name}. Its columns are {listing(header)}. "
             "Name them with --sample-column, --assay-column and --cq-column."
@@ -126,14 +169,28 @@ def _wells(rows: Rows) -> Rows:
             f'{rows["source"][i]}, line {rows["line"][i]}: "{rows["cq"][i]}" is not a Cq. '
             'Write a number of cycles, or "Undetermined" for a non-detect.'
         )
-    failed = each(rows["quality"], lambda text: heading(text) in {"noamp", "inconclusive", "fail"}, bool)
+    failed = each(
+        rows["quality"],
+        lambda text: heading(text) in {"noamp", "inconclusive", "fail"},
+        bool,
+    )
     is_control = (role == "negative") | (role == "positive")
-    status = np.select([omitted, is_control, role == "standard", role == "empty", nondetect, failed], range(6), 6)
+    status = np.select(
+        [omitted, is_control, role == "standard", role == "empty", nondetect, failed],
+        range(6),
+        6,
+    )
     source, status = rows["source"][0], STATUSES[status]
-    if "status" in rows and "ok" in (stated := set(rows["status"])) and stated <= set(STATUSES):  # from mirdx read
+    if (
+        "status" in rows
+        and "ok" in (stated := set(rows["status"]))
+        and stated <= set(STATUSES)
+    ):  # from mirdx read
         status = np.where(rows["status"] == "ok", status, rows["status"])
     return {
-        "plate": each(rows["plate"], lambda plate: f"{source} [{plate}]" if plate else source),
+        "plate": each(
+            rows["plate"], lambda plate: f"{source} [{plate}]" if plate else source
+        ),
         **{field: rows[field] for field in ("well", "sample", "assay")},
         "cq": np.where(nondetect, np.nan, cq),
         "status": status,
@@ -144,18 +201,47 @@ def _wells(rows: Rows) -> Rows:
 
 def _roles(rows: Rows, nondetect: np.ndarray) -> np.ndarray:
     """Negative or positive (controls), standard, empty, or "" for a subject's well."""
-    role = each(rows["role"], lambda text: match.lastgroup if (match := _ROLE.match(heading(text))) else "")
-    if not rows["well"].any():  # in a hand-typed table, a type of "positive" is a diagnosis
-        role[each(rows["role"], lambda text: heading(text) in {"positive", "negative", "pos", "neg"}, bool)] = ""
-    by_name = each(rows["sample"], lambda text: match.lastgroup if (match := _ROLE_NAME.fullmatch(text)) else "")
+    role = each(
+        rows["role"],
+        lambda text: match.lastgroup if (match := _ROLE.match(heading(text))) else "",
+    )
+    if not rows[
+        "well"
+    ].any():  # in a hand-typed table, a type of "positive" is a diagnosis
+        role[
+            each(
+                rows["role"],
+                lambda text: heading(text) in {"positive", "negative", "pos", "neg"},
+                bool,
+            )
+        ] = ""
+    by_name = each(
+        rows["sample"],
+        lambda text: match.lastgroup if (match := _ROLE_NAME.fullmatch(text)) else "",
+    )
     role = np.where(role.astype(bool), role, by_name)
-    role[each(rows["standard"], lambda text: bool(re.fullmatch(r"[0.,]*[1-9][\d.,eE+-]*", text)), bool)] = "standard"
-    subject, named, assayed = role == "", rows["sample"].astype(bool), rows["assay"].astype(bool)
+    role[
+        each(
+            rows["standard"],
+            lambda text: bool(re.fullmatch(r"[0.,]*[1-9][\d.,eE+-]*", text)),
+            bool,
+        )
+    ] = "standard"
+    subject, named, assayed = (
+        role == "",
+        rows["sample"].astype(bool),
+        rows["assay"].astype(bool),
+    )
     if named[subject].any():
         role[subject & ~named] = "empty"
     if assayed.any():
         role[subject & ~assayed & nondetect] = "empty"
     else:  # a LightCycler calls an unused well "Sample <its position>"
-        numbered = np.array([name.casefold() == f"sample {i}" for i, name in enumerate(rows["sample"], 1)])
+        numbered = np.array(
+            [
+                name.casefold() == f"sample {i}"
+                for i, name in enumerate(rows["sample"], 1)
+            ]
+        )
         role[subject & numbered & nondetect] = "empty"
     return role

@@ -22,7 +22,9 @@ def read_rdml(path: Path) -> list[Rows]:
     try:
         archive = zipfile.ZipFile(io.BytesIO(read_bytes(path)))
         part = min(
-            archive.namelist(), key=lambda name: (name != "rdml_data.xml", not name.endswith(".xml")), default=""
+            archive.namelist(),
+            key=lambda name: (name != "rdml_data.xml", not name.endswith(".xml")),
+            default="",
         )
         root = ElementTree.fromstring(archive.read(part))
     except (zipfile.BadZipFile, zlib.error, KeyError, ElementTree.ParseError) as error:
@@ -46,9 +48,19 @@ def read_rdml(path: Path) -> list[Rows]:
             for reaction in run.iterfind("{*}react")
             for data in reaction.iterfind("{*}data")
         ]
-        table = dict(zip(_FIELDS, np.array(rows, object).reshape(-1, len(_FIELDS)).T, strict=True))
+        table = dict(
+            zip(
+                _FIELDS, np.array(rows, object).reshape(-1, len(_FIELDS)).T, strict=True
+            )
+        )
         source = f"{path.name} [{run.get('id')}]" if len(runs) > 1 else path.name
-        tables.append(table | {"source": np.full(len(rows), source, object), "line": np.arange(len(rows)) + 1})
+        tables.append(
+            table
+            | {
+                "source": np.full(len(rows), source, object),
+                "line": np.arange(len(rows)) + 1,
+            }
+        )
     return tables
 
 

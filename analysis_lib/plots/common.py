@@ -22,7 +22,9 @@ def draw_rocs(ax: Any, curves: Mapping[str, pd.DataFrame], title: str = "") -> N
         ylim=(-0.02, 1.02),
         aspect="equal",
     )
-    ax.legend(loc="lower right", frameon=True, edgecolor="none", framealpha=0.85, fontsize=7)
+    ax.legend(
+        loc="lower right", frameon=True, edgecolor="none", framealpha=0.85, fontsize=7
+    )
 
 
 @styled
@@ -43,11 +45,20 @@ def roc_grid(grid: Mapping[str, Mapping[str, pd.DataFrame]]) -> Figure:
 
 
 @styled
-def curves(table: pd.DataFrame, ylabel: str, *, level: float | None = None, log: bool = False) -> Figure:
+def curves(
+    table: pd.DataFrame, ylabel: str, *, level: float | None = None, log: bool = False
+) -> Figure:
     """Each column against the index, with a reference ``level``."""
     figure, (ax,) = panels(width=5.2, height=3)
     for i, name in enumerate(table):
-        ax.plot(table.index, table[name], label=name, marker="o" if len(table) < 15 else None, markersize=3, **line(i))
+        ax.plot(
+            table.index,
+            table[name],
+            label=name,
+            marker="o" if len(table) < 15 else None,
+            markersize=3,
+            **line(i),
+        )
     if level is not None:
         ax.axhline(level, color=GREY, linewidth=0.6)
     if log:
@@ -65,7 +76,10 @@ def log_axis(ax: Any) -> None:
 
 @styled
 def intervals(
-    table: pd.DataFrame, xlabel: str = "AUC", level: float = 0.5, xlim: tuple[float, float] | None = None
+    table: pd.DataFrame,
+    xlabel: str = "AUC",
+    level: float = 0.5,
+    xlim: tuple[float, float] | None = None,
 ) -> Figure:
     """A dot and a bar for each row of three columns: the estimate, and its low and high ends."""
     figure, (ax,) = panels(width=6.6, height=0.9 + 0.27 * len(table))

@@ -12,7 +12,11 @@ from .style import BLUE, COLOURS, GREY, RED, line, panels, short, styled
 
 
 @styled
-def flowchart(rows: Sequence[Sequence[str]], inside: tuple[int, int] | None = None, label: str = "") -> Figure:
+def flowchart(
+    rows: Sequence[Sequence[str]],
+    inside: tuple[int, int] | None = None,
+    label: str = "",
+) -> Figure:
     """Rows of boxes from top to bottom, with a labelled frame round the rows ``inside`` (first, last)."""
     figure, (ax,) = panels(width=7, height=0.72 * len(rows))
     places = [(np.arange(len(row)) + 0.5) / len(row) for row in rows]
@@ -28,7 +32,12 @@ def flowchart(rows: Sequence[Sequence[str]], inside: tuple[int, int] | None = No
                     "",
                     (x, top),
                     (x, y - 0.55),
-                    arrowprops={"arrowstyle": "-|>", "color": GREY, "shrinkA": 0, "linewidth": 0.8},
+                    arrowprops={
+                        "arrowstyle": "-|>",
+                        "color": GREY,
+                        "shrinkA": 0,
+                        "linewidth": 0.8,
+                    },
                 )
         if y:
             both = np.r_[xs, places[y - 1]]
@@ -54,11 +63,19 @@ def detection(shares: pd.DataFrame, kept: np.ndarray, threshold: float) -> Figur
     """How often each feature is detected, in the batch that detects it least."""
     figure, (ax,) = panels(width=5.2, height=2.8)
     least, edges = shares.min(axis=1), np.linspace(0, 1, 21)
-    ax.hist(least[~kept], edges, color="#CCCCCC", hatch="////", edgecolor=GREY, label=f"dropped ({(~kept).sum():,})")
+    ax.hist(
+        least[~kept],
+        edges,
+        color="#CCCCCC",
+        hatch="////",
+        edgecolor=GREY,
+        label=f"dropped ({(~kept).sum():,})",
+    )
     ax.hist(least[kept], edges, color=BLUE, label=f"kept ({kept.sum():,})")
     ax.set(
         yscale="log",
-        xlabel=f"Share of samples above {threshold} TPM" + (", in the worse cohort" if shares.shape[1] > 1 else ""),
+        xlabel=f"Share of samples above {threshold} TPM"
+        + (", in the worse cohort" if shares.shape[1] > 1 else ""),
         ylabel="miRNAs",
     )
     ax.yaxis.set_major_formatter("{x:g}")
@@ -72,7 +89,11 @@ def components(views: Mapping[str, pd.DataFrame], kinds: np.ndarray) -> Figure:
     figure, axes = panels(len(views), width=3.5 if len(views) > 1 else 4.5, height=3.2)
     for ax, (title, view) in zip(axes, views.items(), strict=True):
         for i, name in enumerate(np.unique(kinds)):
-            look = {"color": COLOURS[i % 7], "alpha": 0.7, "markersize": 3.5 if len(kinds) < 500 else 1.5}
+            look = {
+                "color": COLOURS[i % 7],
+                "alpha": 0.7,
+                "markersize": 3.5 if len(kinds) < 500 else 1.5,
+            }
             ax.plot(
                 *view[kinds == name].to_numpy().T,
                 "o^sDv<>"[i % 7],
@@ -80,7 +101,9 @@ def components(views: Mapping[str, pd.DataFrame], kinds: np.ndarray) -> Figure:
                 **look,
             )
         ax.set(title=title, xlabel=view.columns[0], ylabel=view.columns[1])
-    figure.legend(*axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
+    figure.legend(
+        *axes[0].get_legend_handles_labels(), loc="outside lower center", ncols=3
+    )
     return figure
 
 
@@ -149,10 +172,18 @@ def auc_tables(tables: Mapping[str, pd.DataFrame]) -> Figure:
 
 
 @styled
-def selections(frequencies: pd.DataFrame, title: str = "Share of training folds in which it was chosen") -> Figure:
+def selections(
+    frequencies: pd.DataFrame,
+    title: str = "Share of training folds in which it was chosen",
+) -> Figure:
     """Which selector chose which feature."""
-    figure, (ax,) = panels(width=max(4.6, 2 + 0.7 * frequencies.shape[1]), height=1.1 + 0.2 * len(frequencies))
-    _draw_grid(ax, frequencies, 0, "" if (frequencies.dtypes == "bool").all() else ".0%")
+    figure, (ax,) = panels(
+        width=max(4.6, 2 + 0.7 * frequencies.shape[1]),
+        height=1.1 + 0.2 * len(frequencies),
+    )
+    _draw_grid(
+        ax, frequencies, 0, "" if (frequencies.dtypes == "bool").all() else ".0%"
+    )
     ax.set_title(title)
     return figure
 
@@ -162,7 +193,15 @@ def lasso_path(weights: pd.DataFrame, auc: np.ndarray, chosen: float) -> Figure:
     """Weights (a column per feature) and the inner AUC against C. The first six features to enter are named."""
     figure, (left, right) = panels(2, width=3.7, height=3.1)
     used = weights.loc[:, weights.ne(0).any()]
-    used = used.iloc[:, np.lexsort((-used.abs().iloc[len(used) // 4].to_numpy(), used.ne(0).to_numpy().argmax(axis=0)))]
+    used = used.iloc[
+        :,
+        np.lexsort(
+            (
+                -used.abs().iloc[len(used) // 4].to_numpy(),
+                used.ne(0).to_numpy().argmax(axis=0),
+            )
+        ),
+    ]
     left.plot(used.index, used.iloc[:, 6:], color="#CCCCCC", linewidth=0.5)
     for i, name in enumerate(used.columns[:6]):
         left.plot(used.index, used[name], label=short(name), **line(i))
@@ -179,11 +218,32 @@ def lasso_path(weights: pd.DataFrame, auc: np.ndarray, chosen: float) -> Figure:
 def panel_performance(curve: pd.DataFrame, size: int, roc: pd.DataFrame) -> Figure:
     """The panel's AUC at each size with its interval, and the mean ROC curve of the chosen size."""
     figure, (left, right) = panels(2, height=3.1)
-    left.fill_between(curve.index, curve.low, curve.high, color=BLUE, alpha=0.15, linewidth=0, label="95 % interval")
+    left.fill_between(
+        curve.index,
+        curve.low,
+        curve.high,
+        color=BLUE,
+        alpha=0.15,
+        linewidth=0,
+        label="95 % interval",
+    )
     left.plot(curve.index, curve.auc, "o-", color=BLUE, markersize=4)
-    left.plot(size, curve.auc[size], "o", color=RED, markersize=10, fillstyle="none", label="this panel")
+    left.plot(
+        size,
+        curve.auc[size],
+        "o",
+        color=RED,
+        markersize=10,
+        fillstyle="none",
+        label="this panel",
+    )
     left.axhline(0.5, color=GREY, linewidth=0.6)
-    left.set(xlabel="Assays in the panel", ylabel="Cross-validated AUC", xticks=curve.index, ylim=(None, 1.01))
+    left.set(
+        xlabel="Assays in the panel",
+        ylabel="Cross-validated AUC",
+        xticks=curve.index,
+        ylim=(None, 1.01),
+    )
     left.legend(loc="lower right", frameon=True, edgecolor="none")
     draw_rocs(right, {f"{size} assays, AUC {curve.auc[size]:.2f}": roc})
     return figure
@@ -193,7 +253,12 @@ def panel_performance(curve: pd.DataFrame, size: int, roc: pd.DataFrame) -> Figu
 def permutations(null: np.ndarray, observed: float) -> Figure:
     """AUCs under shuffled labels, and the observed one."""
     figure, (ax,) = panels(width=5, height=2.4)
-    ax.hist(null[np.isfinite(null)], np.linspace(0, 1, 51), color="#BBBBBB", label="labels shuffled")
+    ax.hist(
+        null[np.isfinite(null)],
+        np.linspace(0, 1, 51),
+        color="#BBBBBB",
+        label="labels shuffled",
+    )
     ax.axvline(observed, color=RED, label="real labels")
     ax.set(xlabel="Cross-validated AUC", ylabel="Permutations")
     ax.legend(loc="upper left")

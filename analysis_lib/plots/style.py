@@ -22,7 +22,15 @@ BLUE, RED, GREEN, ORANGE, PURPLE, SKY, GREY = (
     "#666666",
 )
 COLOURS = (BLUE, RED, GREEN, PURPLE, ORANGE, "black", SKY)
-DASHES: tuple[Any, ...] = ("-", "--", "-.", ":", (0, (5, 1, 1, 1, 1, 1)), (0, (8, 2)), (0, (1, 3)))
+DASHES: tuple[Any, ...] = (
+    "-",
+    "--",
+    "-.",
+    ":",
+    (0, (5, 1, 1, 1, 1, 1)),
+    (0, (8, 2)),
+    (0, (1, 3)),
+)
 CLASS_STYLES = ((True, BLUE, "o"), (False, RED, "^"))
 STYLE: dict[Any, Any] = {
     "font.size": 9,
@@ -50,7 +58,9 @@ def styled(draw: Callable[P, Figure]) -> Callable[P, Figure]:
     return wrapper
 
 
-def panels(count: int = 1, *, columns: int = 2, width: float = 3.5, height: float = 2.8) -> tuple[Figure, list[Any]]:
+def panels(
+    count: int = 1, *, columns: int = 2, width: float = 3.5, height: float = 2.8
+) -> tuple[Figure, list[Any]]:
     """A figure of ``count`` axes, each of the given size in inches."""
     columns = min(columns, count)
     rows = int(np.ceil(count / columns))
@@ -71,19 +81,35 @@ def stamp(figure: Figure, text: str) -> Figure:
     """Mark a figure, so that it cannot pass for measured data."""
     size = min(30, 90 * figure.get_figwidth() / len(text))
     box = {"facecolor": "white", "edgecolor": RED, "alpha": 0.6}
-    figure.text(0.5, 0.5, text, size=size, alpha=0.75, bbox=box, ha="center", va="center", rotation=15, weight="bold")
+    figure.text(
+        0.5,
+        0.5,
+        text,
+        size=size,
+        alpha=0.75,
+        bbox=box,
+        ha="center",
+        va="center",
+        rotation=15,
+        weight="bold",
+    )
     return figure
 
 
 def label_simulated(figure: Figure) -> Figure:
     """A quiet label, for figures that never claimed to be measured."""
-    figure.supxlabel("Simulated data", x=0.99, ha="right", size=7, color=GREY, style="italic")
+    figure.supxlabel(
+        "Simulated data", x=0.99, ha="right", size=7, color=GREY, style="italic"
+    )
     return figure
 
 
 def render(figure: Figure, kind: str = "png", dpi: int = 110) -> bytes:
     """The figure as PNG or PDF, without dates or versions, so that a rerun gives the same bytes."""
-    buffer, blank = io.BytesIO(), {"png": ["Software"], "pdf": ["CreationDate", "Creator", "Producer"]}[kind]
+    buffer, blank = (
+        io.BytesIO(),
+        {"png": ["Software"], "pdf": ["CreationDate", "Creator", "Producer"]}[kind],
+    )
     with matplotlib.rc_context(STYLE), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing")
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=dict.fromkeys(blank))

@@ -1,7 +1,13 @@
 """Replicate QC, scores, the Bayes classifier and the locked model."""
 
 from .bayes import Bayes
-from .checks import control_table, fold_changes, haemolysis, plate_shifts, reference_stability
+from .checks import (
+    control_table,
+    fold_changes,
+    haemolysis,
+    plate_shifts,
+    reference_stability,
+)
 from .classifier import Classifier, cross_validate, fit_classifier
 from .measurements import Measurements, measure
 from .model import Model

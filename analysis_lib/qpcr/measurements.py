@@ -30,17 +30,27 @@ class Measurements:
         """A table of Cq values, all detected and without replicate noise."""
         values, blank = cq.to_numpy(float), np.full(len(cq), "", object)
         return cls(
-            cq.index.to_numpy(), list(cq.columns), values, 0 * values, np.zeros(values.shape, bool), blank, blank
+            cq.index.to_numpy(),
+            list(cq.columns),
+            values,
+            0 * values,
+            np.zeros(values.shape, bool),
+            blank,
+            blank,
         )
 
     def __getitem__(self, rows: np.ndarray) -> "Measurements":
         arrays = (self.cq, self.variance, self.bounded, self.problem, self.remark)
-        return Measurements(self.samples[rows], self.assays, *(array[rows] for array in arrays))
+        return Measurements(
+            self.samples[rows], self.assays, *(array[rows] for array in arrays)
+        )
 
 
 def detection_limits(groups: pd.DataFrame, assays: list[str]) -> dict[str, float]:
     """What a non-detect is known to exceed: Cq 35, or the latest Cq at which all wells of a group still amplified."""
-    latest = groups[groups.usable & (groups.detected == groups.n)].groupby("assay").cq.max()
+    latest = (
+        groups[groups.usable & (groups.detected == groups.n)].groupby("assay").cq.max()
+    )
     return latest.reindex(assays).fillna(0).clip(DETECTION_LIMIT, 40).to_dict()
 
 
@@ -57,19 +67,37 @@ def measure(groups: pd.DataFrame, limits: Mapping[str, float]) -> Measurements:
     repeated = groups.duplicated(["row", "column"], keep=False)
     if repeated.any():
         held = groups.groupby(["plate", "row"]).usable.transform("sum")
-        groups = groups.assign(held=held, repeated=repeated).sort_values(["usable", "held", "n"], kind="stable")
+        groups = groups.assign(held=held, repeated=repeated).sort_values(
+            ["usable", "held", "n"], kind="stable"
+        )
         groups = groups.drop_duplicates(["row", "column"], keep="last").sort_index()
         used = "measured on several plates, not pooled; used " + groups.plate
-        groups["reason"] = groups.reason.mask(groups.repeated, (groups.reason + ", " + used).str.removeprefix(", "))
-    cells, shape = (groups.row.to_numpy(), groups.column.to_numpy()), (len(samples), len(assays))
+        groups["reason"] = groups.reason.mask(
+            groups.repeated, (groups.reason + ", " + used).str.removeprefix(", ")
+        )
+    cells, shape = (
+        (groups.row.to_numpy(), groups.column.to_numpy()),
+        (len(samples), len(assays)),
+    )
     share = (groups.detected / groups.n).to_numpy()
-    cq, variance, bounded = np.full(shape, np.nan), np.zeros(shape), np.zeros(shape, bool)
+    cq, variance, bounded = (
+        np.full(shape, np.nan),
+        np.zeros(shape),
+        np.zeros(shape, bool),
+    )
     bound = np.fmax(np.array(list(limits.values()))[cells[1]], groups.cq)
-    cq[cells] = np.where(groups.usable, share * groups.cq.fillna(0) + (1 - share) * bound, np.nan)
+    cq[cells] = np.where(
+        groups.usable, share * groups.cq.fillna(0) + (1 - share) * bound, np.nan
+    )
     variance[cells], bounded[cells] = groups.variance, share < 1
-    problem, remark = np.full(len(samples), "", object), np.full(len(samples), "", object)
+    problem, remark = (
+        np.full(len(samples), "", object),
+        np.full(len(samples), "", object),
+    )
     remarked = groups[groups.reason.to_numpy().astype(bool)]
-    for i, assay, reason, usable in zip(remarked.row, remarked.assay, remarked.reason, remarked.usable, strict=True):
+    for i, assay, reason, usable in zip(
+        remarked.row, remarked.assay, remarked.reason, remarked.usable, strict=True
+    ):
         (remark if usable else problem)[i] += f"{assay}: {reason}; "
     absent = np.ones(shape, bool)
     absent[cells] = False

@@ -8,12 +8,13 @@ import numpy as np
 import pandas as pd
 from scipy.special import expit, logit
 
+from ..core.classes import Classes
+from ..core.files import File
+from ..core.names import find_assay
+from ..core.text import each
 from ..errors import InputError, require
-from ..io.grid import File
 from ..io.locked import read_locked
-from ..io.names import each, find_assay
 from ..io.output import to_json
-from ..io.sheets import Classes
 from .bayes import ODDS, Bayes
 from .checks import haemolysis
 from .classifier import Classifier
@@ -36,7 +37,10 @@ class Model:
     training: dict[str, Any] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        require(0 < self.prevalence < 1, f"The prevalence must lie between 0 and 1, not {self.prevalence}.")
+        require(
+            0 < self.prevalence < 1,
+            f"The prevalence must lie between 0 and 1, not {self.prevalence}.",
+        )
 
     @property
     def weights(self) -> pd.Series:
@@ -51,22 +55,39 @@ class Model:
         if abs(logit(self.prevalence)) < self.classifier.cap:
             return []
         odds = f"{np.exp(self.classifier.cap):.0f}:1"
-        return [f"At this prevalence every sample gets the same call: the training supports odds of {odds} at most."]
+        return [
+            f"At this prevalence every sample gets the same call: the training supports odds of {odds} at most."
+        ]
 
     def call(self, groups: pd.DataFrame) -> pd.DataFrame:
         """``sample, score, probability, call, confidence, reason, zone`` from groups checked by this model's noise."""
         plates, present = groups.plate.unique(), groups.assay.unique()
         where = plates[0] if len(plates) == 1 else "The data"
-        data = measure(groups, {find_assay(name, present, where): limit for name, limit in self.limits.items()})
+        data = measure(
+            groups,
+            {
+                find_assay(name, present, where): limit
+                for name, limit in self.limits.items()
+            },
+        )
         decided = self.classifier.decide(data, self.prevalence)
-        retest, zone = decided["problem"].astype(bool), np.digitize(decided["log_odds"], list(ODDS.values()))
+        retest, zone = (
+            decided["problem"].astype(bool),
+            np.digitize(decided["log_odds"], list(ODDS.values())),
+        )
         reason = np.where(retest, decided["problem"], data.remark)
-        reason[~retest & data.bounded.any(axis=1)] += "the score and the odds are bounds; "
+        reason[~retest & data.bounded.any(axis=1)] += (
+            "the score and the odds are bounds; "
+        )
         reason[~retest & (zone % 3 > 0)] += "doubtful: the odds are below 90:10; "
         lysed = haemolysis(groups)
-        reason[pd.Index(data.samples).isin(lysed["sample"][lysed.risk == "high"])] += "signs of haemolysis; "
+        reason[pd.Index(data.samples).isin(lysed["sample"][lysed.risk == "high"])] += (
+            "signs of haemolysis; "
+        )
         target, versus = self.names
-        zones = np.array([versus, f"probably {versus}", f"probably {target}", target], object)
+        zones = np.array(
+            [versus, f"probably {versus}", f"probably {target}", target], object
+        )
         return pd.DataFrame(
             {
                 "sample": data.samples,
@@ -90,9 +111,14 @@ class Model:
                 "versus": self.versus,
                 "prevalence": self.prevalence,
                 "assays": [
-                    {"name": a, "weight": w, "detection_limit": limit, "reference": r} for (a, limit), w, r in assays
+                    {"name": a, "weight": w, "detection_limit": limit, "reference": r}
+                    for (a, limit), w, r in assays
                 ],
-                "classes": {"mean": test.classes.mean, "sd": test.classes.sd, "n": test.classes.n},
+                "classes": {
+                    "mean": test.classes.mean,
+                    "sd": test.classes.sd,
+                    "n": test.classes.n,
+                },
                 "usual_range": {"mean": test.usual.mean, "sd": test.usual.sd},
                 "score_noise": test.noise,
                 "replicate_noise": vars(self.noise),
@@ -107,28 +133,57 @@ class Model:
         try:
             assays, noise = saved["assays"], saved["replicate_noise"]
             classes = Bayes(
-                _pair(saved["classes"]["mean"]), _pair(saved["classes"]["sd"]), _pair(saved["classes"]["n"])
+                _pair(saved["classes"]["mean"]),
+                _pair(saved["classes"]["sd"]),
+                _pair(saved["classes"]["n"]),
             )
-            usual = replace(classes, mean=_pair(saved["usual_range"]["mean"]), sd=_pair(saved["usual_range"]["sd"]))
-            weights, limits = (np.array([float(a[key]) for a in assays]) for key in ("weight", "detection_limit"))
-            names, references = [str(a["name"]) for a in assays], np.array([bool(a["reference"]) for a in assays])
+            usual = replace(
+                classes,
+                mean=_pair(saved["usual_range"]["mean"]),
+                sd=_pair(saved["usual_range"]["sd"]),
+            )
+            weights, limits = (
+                np.array([float(a[key]) for a in assays])
+                for key in ("weight", "detection_limit")
+            )
+            names, references = (
+                [str(a["name"]) for a in assays],
+                np.array([bool(a["reference"]) for a in assays]),
+            )
             variances = {name: _pair(value) for name, value in noise["assays"].items()}
-            replicates = NoiseModel(variances, _pair(noise["pooled"]), _pair(noise["growth"]), float(noise["alpha"]))
-            require(
-                weights.any() and len(set(names)) == len(names) and 0 < replicates.alpha < 0.5, "its assays or alpha"
+            replicates = NoiseModel(
+                variances,
+                _pair(noise["pooled"]),
+                _pair(noise["growth"]),
+                float(noise["alpha"]),
             )
-            require(np.min([*variances.values(), replicates.pooled]) > 0 <= min(replicates.growth), "its noise")
+            require(
+                weights.any()
+                and len(set(names)) == len(names)
+                and 0 < replicates.alpha < 0.5,
+                "its assays or alpha",
+            )
+            require(
+                np.min([*variances.values(), replicates.pooled])
+                > 0
+                <= min(replicates.growth),
+                "its noise",
+            )
             return cls(
                 tuple(map(str, saved["target"])),
                 tuple(map(str, saved["versus"])),
                 dict(zip(names, limits.tolist(), strict=True)),
-                Classifier(weights, classes, usual, float(saved["score_noise"]), references),
+                Classifier(
+                    weights, classes, usual, float(saved["score_noise"]), references
+                ),
                 replicates,
                 float(saved["prevalence"]),
                 dict(saved["training"]),
             )
         except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(f"{Path(file).name} is damaged ({error}). Restore it, or train again.") from error
+            raise InputError(
+                f"{Path(file).name} is damaged ({error}). Restore it, or train again."
+            ) from error
 
 
 def _pair(values: Any) -> tuple[Any, Any]:

@@ -6,8 +6,9 @@ import numpy as np
 import pandas as pd
 from scipy.special import betaincinv, chdtri, fdtri
 
+from ..core.names import assay_key
+from ..core.text import each
 from ..errors import require
-from ..io.names import assay_key, each
 
 KNEE, PLATEAU = 30.0, 36.0
 TOLERATED_SD = 0.3  # scatter below this changes no call, however precise the instrument
@@ -37,9 +38,19 @@ class NoiseModel:
     def variance(self, groups: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """Each group's variance for one well, with Satterthwaite's degrees of freedom."""
         known = {assay_key(name): value for name, value in self.assays.items()}
-        base, df = each(groups.assay, lambda name: known.get(assay_key(name), self.pooled), float).reshape(-1, 2).T
+        base, df = (
+            each(
+                groups.assay,
+                lambda name: known.get(assay_key(name), self.pooled),
+                float,
+            )
+            .reshape(-1, 2)
+            .T
+        )
         extra = self.growth[0] * _scarcity(groups.cq.to_numpy())
-        return base + extra, (base + extra) ** 2 / (base**2 / df + extra**2 / self.growth[1])
+        return base + extra, (base + extra) ** 2 / (
+            base**2 / df + extra**2 / self.growth[1]
+        )
 
     def limit(self, groups: pd.DataFrame, *, own: bool = False) -> np.ndarray:
         """The largest acceptable SD; NaN for a single well.
@@ -48,13 +59,23 @@ class NoiseModel:
         share of the sum of squares, which is the same test with that group left out.
         """
         variance, df = self.variance(groups)
-        inside = (groups.cq.to_numpy() <= KNEE) & (own and self.pooled != USUAL_VARIANCE)
-        keys = pd.DataFrame({"v": groups.detected.to_numpy() - 1.0, "df": df.round(1), "inside": inside})
+        inside = (groups.cq.to_numpy() <= KNEE) & (
+            own and self.pooled != USUAL_VARIANCE
+        )
+        keys = pd.DataFrame(
+            {"v": groups.detected.to_numpy() - 1.0, "df": df.round(1), "inside": inside}
+        )
         keys = keys[keys.v > 0]
         cases = keys.drop_duplicates()
         v, total = cases.v.to_numpy(), cases.df.to_numpy()
-        share = betaincinv(v / 2, np.maximum(total - v, 1) / 2, 1 - self.alpha) * total / v
-        cases = cases.assign(ratio=np.where(cases.inside & (total > v), share, fdtri(v, total, 1 - self.alpha)))
+        share = (
+            betaincinv(v / 2, np.maximum(total - v, 1) / 2, 1 - self.alpha) * total / v
+        )
+        cases = cases.assign(
+            ratio=np.where(
+                cases.inside & (total > v), share, fdtri(v, total, 1 - self.alpha)
+            )
+        )
         ratio = np.full(len(groups), np.nan)
         ratio[keys.index] = keys.merge(cases, how="left").ratio
         return np.maximum(np.sqrt(variance * ratio), TOLERATED_SD)
@@ -63,29 +84,47 @@ class NoiseModel:
     def table(self) -> pd.DataFrame:
         """Each assay's σ, and the limits that new groups of 2, 3 and 4 wells get below Cq 30."""
         rows = pd.DataFrame.from_dict(
-            self.assays | {"(any other)": self.pooled}, orient="index", columns=["sigma", "df"]
+            self.assays | {"(any other)": self.pooled},
+            orient="index",
+            columns=["sigma", "df"],
         )
         new = pd.DataFrame({"assay": rows.index, "cq": KNEE})
-        limits = {f"limit, {n} wells": self.limit(new.assign(detected=n)) for n in (2, 3, 4)}
+        limits = {
+            f"limit, {n} wells": self.limit(new.assign(detected=n)) for n in (2, 3, 4)
+        }
         return rows.assign(sigma=np.sqrt(rows.sigma), **limits).rename_axis("assay")
 
 
 def fit_noise(groups: pd.DataFrame, alpha: float = 0.0025) -> NoiseModel:
     """Fit the noise model to replicate groups of any sizes."""
-    require(0 < alpha < 0.5, f"alpha is a false-alarm rate between 0 and 0.5, not {alpha}.")
+    require(
+        0 < alpha < 0.5, f"alpha is a false-alarm rate between 0 and 0.5, not {alpha}."
+    )
     replicated = groups.loc[groups.detected >= 2, ["assay", "cq", "sd", "detected"]]
-    early, late = replicated[replicated.cq <= KNEE], replicated[replicated.cq > KNEE + 1]
+    early, late = (
+        replicated[replicated.cq <= KNEE],
+        replicated[replicated.cq > KNEE + 1],
+    )
     assays = {
         str(name): _pool(part.sd**2, part.detected - 1)
         for name, part in early.groupby("assay", sort=False)
         if len(part) >= FEWEST_GROUPS
     }
-    pooled = _pool(early.sd**2, early.detected - 1) if len(early) >= FEWEST_GROUPS else USUAL_VARIANCE
+    pooled = (
+        _pool(early.sd**2, early.detected - 1)
+        if len(early) >= FEWEST_GROUPS
+        else USUAL_VARIANCE
+    )
     if len(late) < FEWEST_GROUPS:
         return NoiseModel(assays, pooled, USUAL_GROWTH, alpha)
     growth, df = USUAL_GROWTH
-    base, scarcity = NoiseModel(assays, pooled, (0.0, df), alpha).variance(late)[0], _scarcity(late.cq.to_numpy())
-    for _ in range(30):  # scale κ until the late groups are, on average, as noisy as the model says
+    base, scarcity = (
+        NoiseModel(assays, pooled, (0.0, df), alpha).variance(late)[0],
+        _scarcity(late.cq.to_numpy()),
+    )
+    for _ in range(
+        30
+    ):  # scale κ until the late groups are, on average, as noisy as the model says
         excess, df = _pool(late.sd**2 / (base + growth * scarcity), late.detected - 1)
         growth *= excess
     return NoiseModel(assays, pooled, (growth, df), alpha)
@@ -96,8 +135,13 @@ def _pool(variances: pd.Series, dfs: pd.Series) -> Variance:
 
     The median is about 40 % efficient, which sets the degrees of freedom of that first test.
     """
-    s2, (sizes, size) = variances.to_numpy(), np.unique(dfs.to_numpy(float), return_inverse=True)
+    s2, (sizes, size) = (
+        variances.to_numpy(),
+        np.unique(dfs.to_numpy(float), return_inverse=True),
+    )
     df = sizes[size]
     rough = max(np.median(s2 / (chdtri(sizes, 0.5) / sizes)[size]), 1e-4)
     kept = s2 <= rough * fdtri(sizes, 0.4 * df.sum(), 0.999)[size]
-    return max(float(np.average(s2[kept], weights=df[kept])), 1e-6), float(df[kept].sum())
+    return max(float(np.average(s2[kept], weights=df[kept])), 1e-6), float(
+        df[kept].sum()
+    )

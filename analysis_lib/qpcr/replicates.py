@@ -3,8 +3,8 @@
 import numpy as np
 import pandas as pd
 
+from ..core.names import assay_key, without_arm
 from ..errors import InputError, listing, require
-from ..io.names import assay_key, without_arm
 from .noise import NoiseModel
 
 DETECTION_LIMIT = 35.0  # about one copy in a well
@@ -21,24 +21,41 @@ def summarise_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     """
     status = wells.status.to_numpy()
     ok, nondetect = status == "ok", status == "nondetect"
-    named = wells["sample"].to_numpy().astype(bool) & wells.assay.to_numpy().astype(bool)
+    named = wells["sample"].to_numpy().astype(bool) & wells.assay.to_numpy().astype(
+        bool
+    )
     if (unnamed := (ok | nondetect) & ~named).any():
         first = wells[unnamed].iloc[0]
         raise InputError(
             f"{first.plate} has wells with no {'assay' if first['sample'] else 'sample'} name. Give a --plate-map."
         )
-    require((ok | nondetect).any(), f"{listing(wells.plate.unique())}: no well belongs to a sample.")
+    require(
+        (ok | nondetect).any(),
+        f"{listing(wells.plate.unique())}: no well belongs to a sample.",
+    )
     rows = ok | nondetect
     lost = wells[~rows & named]
-    rows[np.flatnonzero(~rows & named)] = lost.status.isin(["failed", "omitted"]) & (lost.control == "")
-    part = wells[["plate", "sample", "assay"]].assign(cq=wells.cq.where(ok), n=ok | nondetect, lost=~(ok | nondetect))
+    rows[np.flatnonzero(~rows & named)] = lost.status.isin(["failed", "omitted"]) & (
+        lost.control == ""
+    )
+    part = wells[["plate", "sample", "assay"]].assign(
+        cq=wells.cq.where(ok), n=ok | nondetect, lost=~(ok | nondetect)
+    )
     by = part[rows].groupby(["plate", "sample", "assay"], sort=False)
-    groups = by[["n", "lost"]].sum().assign(detected=by.cq.count(), cq=by.cq.mean(), sd=by.cq.std()).reset_index()
+    groups = (
+        by[["n", "lost"]]
+        .sum()
+        .assign(detected=by.cq.count(), cq=by.cq.mean(), sd=by.cq.std())
+        .reset_index()
+    )
     _check_arms(groups)
     controls = wells[(status == "control") & (wells.control.to_numpy() == "negative")]
     if controls.empty:
         return groups.assign(control_cq=np.nan)
-    return groups.join(controls.groupby(["plate", "assay"]).cq.min().rename("control_cq"), on=["plate", "assay"])
+    return groups.join(
+        controls.groupby(["plate", "assay"]).cq.min().rename("control_cq"),
+        on=["plate", "assay"],
+    )
 
 
 def _check_arms(groups: pd.DataFrame) -> None:
@@ -46,7 +63,9 @@ def _check_arms(groups: pd.DataFrame) -> None:
     names = {assay_key(name): name for name in groups.assay.unique()}
     for key, name in names.items():
         if (bare := names.get(without_arm(key), name)) != name:
-            first, second = (set(groups["sample"][groups.assay == assay]) for assay in (bare, name))
+            first, second = (
+                set(groups["sample"][groups.assay == assay]) for assay in (bare, name)
+            )
             require(
                 first & second,
                 f'Is {bare} the same assay as {name}? If so, pass --alias "{bare}={name}"; if not, alias it to its '
@@ -54,13 +73,17 @@ def _check_arms(groups: pd.DataFrame) -> None:
             )
 
 
-def check_replicates(groups: pd.DataFrame, noise: NoiseModel, *, own: bool = False) -> pd.DataFrame:
+def check_replicates(
+    groups: pd.DataFrame, noise: NoiseModel, *, own: bool = False
+) -> pd.DataFrame:
     """Add each group's ``sd_limit``, ``variance`` (of its mean), ``flag``, ``usable`` and ``reason``.
 
     ``own`` says that the noise model was fitted to these very groups. The flags ok, unchecked, partial and
     nondetect are usable; outlier, dropout, contaminated and failed are not.
     """
-    n, detected, cq, sd, control = (groups[c].to_numpy(float) for c in ("n", "detected", "cq", "sd", "control_cq"))
+    n, detected, cq, sd, control = (
+        groups[c].to_numpy(float) for c in ("n", "detected", "cq", "sd", "control_cq")
+    )
     limit = noise.limit(groups, own=own)
     tests = {
         "failed": (n == 0, "every well failed or was omitted"),
@@ -68,7 +91,10 @@ def check_replicates(groups: pd.DataFrame, noise: NoiseModel, *, own: bool = Fal
             (control < LATE_CONTROL) & (control - cq < CONTROL_MARGIN),
             "the negative control amplified at Cq {control_cq:.1f}, too close to {cq:.1f}",
         ),
-        "outlier": (sd > limit, "replicates disagree (SD {sd:.2f}, limit {sd_limit:.2f})"),
+        "outlier": (
+            sd > limit,
+            "replicates disagree (SD {sd:.2f}, limit {sd_limit:.2f})",
+        ),
         "dropout": (
             (detected < n) & (cq < DETECTION_LIMIT - DROPOUT_MARGIN),
             "only {detected} of {n} wells detected, though at Cq {cq:.1f}",
@@ -77,7 +103,9 @@ def check_replicates(groups: pd.DataFrame, noise: NoiseModel, *, own: bool = Fal
         "partial": (detected < n, "{detected} of {n} wells detected"),
         "unchecked": (n == 1, "single well, unchecked"),
     }
-    code = np.select([test for test, _ in tests.values()], range(len(tests)), len(tests))
+    code = np.select(
+        [test for test, _ in tests.values()], range(len(tests)), len(tests)
+    )
     variance = np.fmax(noise.variance(groups)[0], sd**2) / np.maximum(detected, 1)
     checked = groups.assign(
         sd_limit=limit,
@@ -86,5 +114,8 @@ def check_replicates(groups: pd.DataFrame, noise: NoiseModel, *, own: bool = Fal
         usable=code >= 4,
     )
     reason, remarked = np.full(len(groups), "", object), code < len(tests)
-    reason[remarked] = [tests[row["flag"]][1].format(**row) for row in checked[remarked].to_dict("records")]
+    reason[remarked] = [
+        tests[row["flag"]][1].format(**row)
+        for row in checked[remarked].to_dict("records")
+    ]
     return checked.assign(reason=pd.Series(reason, groups.index, dtype=object))

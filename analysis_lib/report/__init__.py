@@ -2,7 +2,7 @@
 
 from typing import TYPE_CHECKING
 
-from ..io.grid import File
+from ..core.files import File
 from ..io.output import write_folder
 from ..workflows import Diagnosis, Plates, Training
 from . import plates
@@ -12,7 +12,9 @@ if TYPE_CHECKING:
     from ..workflows import Discovery, Validation
 
 
-def save(result: "Plates | Training | Diagnosis | Discovery | Validation", out: File) -> Page:
+def save(
+    result: "Plates | Training | Diagnosis | Discovery | Validation", out: File
+) -> Page:
     """Write the result's files into the folder ``out``, all or none, and return what its report says."""
     if isinstance(result, Plates):
         (page, files), inputs = plates.of_qc(result), result.inputs

@@ -22,12 +22,20 @@ _TRANSFORMS = {
 
 
 def of_result(result: Discovery | Validation) -> Output:
-    return _of_discovery(result) if isinstance(result, Discovery) else _of_validation(result)
+    return (
+        _of_discovery(result)
+        if isinstance(result, Discovery)
+        else _of_validation(result)
+    )
 
 
 def _of_discovery(found: Discovery) -> Output:
     summary, cohort, study = found.summary, found.cohort, found.study
-    verdict, sections, files = [summary["verdict"]], [], {"summary.json": to_json(summary)}
+    verdict, sections, files = (
+        [summary["verdict"]],
+        [],
+        {"summary.json": to_json(summary)},
+    )
     if (
         study is None or found.candidate is None
     ):  # still written, so that no earlier run's panel is left beside this verdict
@@ -35,12 +43,21 @@ def _of_discovery(found: Discovery) -> Output:
             "selector,model,features,auc\n",
             "split,sample,target,score\n",
         )
-        files["panel.json"] = to_json({"format": "no panel", "assays": [], "verdict": summary["verdict"]})
+        files["panel.json"] = to_json(
+            {"format": "no panel", "assays": [], "verdict": summary["verdict"]}
+        )
     else:
         sections = _panel_sections(found, study) + _pipeline_sections(study, verdict)
-        files |= {"results.csv": to_csv(study.results.round(6)), "panel.json": found.candidate.to_json()}
+        files |= {
+            "results.csv": to_csv(study.results.round(6)),
+            "panel.json": found.candidate.to_json(),
+        }
         files["predictions.csv"] = to_csv(study.predictions().round(6))
-    kinds = pd.Series(cohort.y).map({True: cohort.classes[0], False: cohort.classes[1]}).to_numpy(str)
+    kinds = (
+        pd.Series(cohort.y)
+        .map({True: cohort.classes[0], False: cohort.classes[1]})
+        .to_numpy(str)
+    )
     items: list = [
         f"{summary['features_after_filter']:,} of {summary['features']:,} features pass the detection filter."
     ]
@@ -52,7 +69,8 @@ def _of_discovery(found: Discovery) -> Output:
         ]
     items.append(
         plot.components(
-            {"Before any batch correction": found.components}, kinds if cohort.batch is None else cohort.batch
+            {"Before any batch correction": found.components},
+            kinds if cohort.batch is None else cohort.batch,
         )
     )
     title = f"Candidate panel for {' against '.join(cohort.classes)}"
@@ -72,8 +90,15 @@ def _panel_sections(found: Discovery, study: Study) -> list[Section]:
     assert found.assays is not None
     assays = found.assays.assign(
         frequency=found.assays.frequency.map("{:.0%}".format),
-        substitutes=found.assays.substitutes.map(lambda names: ", ".join(names) or "none"),
-    ).rename(columns={"frequency": "folds that chose it", "substitutes": "near-equal substitutes"})
+        substitutes=found.assays.substitutes.map(
+            lambda names: ", ".join(names) or "none"
+        ),
+    ).rename(
+        columns={
+            "frequency": "folds that chose it",
+            "substitutes": "near-equal substitutes",
+        }
+    )
     rates = study.results.iloc[-1]
     sections = [
         Section(
@@ -90,13 +115,23 @@ def _panel_sections(found: Discovery, study: Study) -> list[Section]:
                 f"{rates.specificity:.0%}.",
                 plot.panel_performance(study.panel_curve, len(assays), study.roc()),
                 "Choosing the size from this curve would flatter it; the quoted AUC is for the size fixed beforehand.",
-                *([plot.permutations(found.permutation.null, found.permutation.auc)] if found.permutation else []),
+                *(
+                    [plot.permutations(found.permutation.null, found.permutation.auc)]
+                    if found.permutation
+                    else []
+                ),
             ],
         )
     ]
     if found.left_out is not None:
         sections.append(
-            Section("Leaving one study out", ["A panel chosen from the other studies, scored in each.", found.left_out])
+            Section(
+                "Leaving one study out",
+                [
+                    "A panel chosen from the other studies, scored in each.",
+                    found.left_out,
+                ],
+            )
         )
     if compared := found.covariates:
         adds = "adds to" if compared.gain.low > 0 else "is not shown to add to"
@@ -123,14 +158,19 @@ def _panel_sections(found: Discovery, study: Study) -> list[Section]:
         sections.append(
             Section(
                 "Planning a validation",
-                ["Subjects needed for 95 % intervals of ±0.05. For others, see mirdx plan.", plan],
+                [
+                    "Subjects needed for 95 % intervals of ±0.05. For others, see mirdx plan.",
+                    plan,
+                ],
             )
         )
     return sections
 
 
 def _pipeline_sections(study: Study, verdict: list[str]) -> list[Section]:
-    often = study.frequencies.sort_values(PANEL[0], ascending=False, kind="stable").head(12)
+    often = study.frequencies.sort_values(
+        PANEL[0], ascending=False, kind="stable"
+    ).head(12)
     chosen = Section("How often each feature was chosen", [plot.selections(often)])
     if len(study.pipelines) == 1:
         return [chosen]
@@ -144,7 +184,13 @@ def _pipeline_sections(study: Study, verdict: list[str]) -> list[Section]:
         "having been chosen, its AUC "
         f"is {study.corrected}. Quote that, not the largest number below."
     )
-    return [Section("Larger pipelines", [text, plot.auc_tables({"Mean AUC over folds": study.table})]), chosen]
+    return [
+        Section(
+            "Larger pipelines",
+            [text, plot.auc_tables({"Mean AUC over folds": study.table})],
+        ),
+        chosen,
+    ]
 
 
 def _methods(found: Discovery) -> str:
@@ -186,7 +232,10 @@ def _of_validation(result: Validation) -> Output:
         f"{summary['n_versus']} versus samples, with no refitting. The interval is from 1,000 bootstrap resamples of "
         "people."
     )
-    sections = [Section("The panel", [weights, roc]), Section("Checks", summary["notes"])]
+    sections = [
+        Section("The panel", [weights, roc]),
+        Section("Checks", summary["notes"]),
+    ]
     page = Page(
         "External validation",
         [summary["verdict"]],
@@ -196,4 +245,7 @@ def _of_validation(result: Validation) -> Output:
         summary["warnings"],
         summary["simulated"],
     )
-    return page, {"scores.csv": to_csv(scores.round(6)), "summary.json": to_json(summary)}
+    return page, {
+        "scores.csv": to_csv(scores.round(6)),
+        "summary.json": to_json(summary),
+    }

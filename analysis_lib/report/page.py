@@ -48,22 +48,49 @@ def format_cell(value: object, digits: int = 3) -> str:
             if 1e-14 < abs(float(value)) < 10**-digits
             else f"{round(float(value), digits) + 0:.{digits}f}"
         )
-    return "–" if value is None else ("no", "yes")[bool(value)] if isinstance(value, bool | np.bool_) else str(value)
+    return (
+        "–"
+        if value is None
+        else ("no", "yes")[bool(value)]
+        if isinstance(value, bool | np.bool_)
+        else str(value)
+    )
 
 
 def to_html(page: Page) -> str:
     def block(item: str | pd.DataFrame | Figure) -> dict[str, object]:
         if isinstance(item, Figure):
             png = render(label_simulated(item) if page.simulated else item, dpi=130)
-            return {"png": base64.b64encode(png).decode(), "width": int(item.get_figwidth() * 100)}
+            return {
+                "png": base64.b64encode(png).decode(),
+                "width": int(item.get_figwidth() * 100),
+            }
         if isinstance(item, pd.DataFrame):
-            rows = [list(map(format_cell, row)) for row in item.head(MOST_ROWS).itertuples(index=False)]
+            rows = [
+                list(map(format_cell, row))
+                for row in item.head(MOST_ROWS).itertuples(index=False)
+            ]
             numeric = [kind.kind in "if" for kind in item.dtypes]
-            return {"columns": list(item.columns), "rows": rows, "numeric": numeric, "more": len(item) - len(rows)}
+            return {
+                "columns": list(item.columns),
+                "rows": rows,
+                "numeric": numeric,
+                "more": len(item) - len(rows),
+            }
         return {"text": item}
 
-    template = jinja2.Template(files(__package__).joinpath("page.html").read_text(encoding="utf-8"), autoescape=True)
+    template = jinja2.Template(
+        files(__package__).joinpath("page.html").read_text(encoding="utf-8"),
+        autoescape=True,
+    )
     versions = [f"mirdx {__version__}", f"Python {platform.python_version()}"]
-    versions += [f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn")]
-    sections = [(section.title, list(map(block, section.items))) for section in page.sections if section.items]
+    versions += [
+        f"{name} {version(name)}"
+        for name in ("numpy", "scipy", "pandas", "scikit-learn")
+    ]
+    sections = [
+        (section.title, list(map(block, section.items)))
+        for section in page.sections
+        if section.items
+    ]
     return template.render(page=page, sections=sections, versions=", ".join(versions))

@@ -13,17 +13,42 @@ from ..workflows import Diagnosis, Plates, Training
 from .page import Page, Section
 
 Output = tuple[Page, dict[str, str]]
-_REPLICATES = ["plate", "sample", "assay", "n", "detected", "lost", "cq", "sd", "sd_limit", "flag", "usable", "reason"]
+_REPLICATES = [
+    "plate",
+    "sample",
+    "assay",
+    "n",
+    "detected",
+    "lost",
+    "cq",
+    "sd",
+    "sd_limit",
+    "flag",
+    "usable",
+    "reason",
+]
 
 
 def _qc_warnings(plates: Plates) -> list[str]:
-    found, controls, shifts, lysed = [], plates.controls, plates.shifts, plates.haemolysis
+    found, controls, shifts, lysed = (
+        [],
+        plates.controls,
+        plates.shifts,
+        plates.haemolysis,
+    )
     if len(failed := controls[controls.samples_failed > 0]):
-        found.append(f"Contaminated negative controls: {listing(failed.assay + ' on ' + failed.plate)}.")
+        found.append(
+            f"Contaminated negative controls: {listing(failed.assay + ' on ' + failed.plate)}."
+        )
     if len(shifts) and len(
-        left := shifts[(shifts["p after normalising"] < 0.01 / len(shifts)) & (shifts["shift after normalising"] > 0.5)]
+        left := shifts[
+            (shifts["p after normalising"] < 0.01 / len(shifts))
+            & (shifts["shift after normalising"] > 0.5)
+        ]
     ):
-        found.append(f"Plates still differ after normalising, for {listing(left.assay)}.")
+        found.append(
+            f"Plates still differ after normalising, for {listing(left.assay)}."
+        )
     if len(high := lysed["sample"][lysed.risk == "high"]):
         found.append(f"Signs of haemolysis in {listing(high)}.")
     return found
@@ -31,9 +56,13 @@ def _qc_warnings(plates: Plates) -> list[str]:
 
 def _qc_sections(plates: Plates, *, figure: bool = True) -> list[Section]:
     groups, noise = plates.groups, plates.noise
-    remarked = groups[(groups.flag != "ok") | (groups.lost > 0)].sort_values("usable", kind="stable")
+    remarked = groups[(groups.flag != "ok") | (groups.lost > 0)].sort_values(
+        "usable", kind="stable"
+    )
     counts = plates.wells.status.value_counts()
-    replicates: list = [f"Wells: {listing(f'{n:,} {status}' for status, n in counts.items())}."]
+    replicates: list = [
+        f"Wells: {listing(f'{n:,} {status}' for status, n in counts.items())}."
+    ]
     if figure and groups.sd.notna().any():
         replicates.append(plot.replicate_scatter(groups))
     replicates += [
@@ -127,7 +156,12 @@ def _model_methods(model: Model) -> str:
 
 
 def of_training(training: Training) -> Output:
-    model, summary, subjects, rates = training.model, training.summary, training.subjects, training.rates
+    model, summary, subjects, rates = (
+        training.model,
+        training.summary,
+        training.subjects,
+        training.rates,
+    )
     test, thresholds = model.classifier, model.classifier.thresholds(model.prevalence)
     verdict = [
         summary["verdict"],
@@ -142,12 +176,19 @@ def of_training(training: Training) -> Output:
         "Each subject was called by a test fitted to the other nine tenths. Intervals are 95 %.",
         rates.rename_axis("measure").reset_index(),
         common.rocs(
-            {f"AUC {summary['auc']:.2f}": stats.roc_curve(subjects.target, subjects["rank"])}, "Cross-validated"
+            {
+                f"AUC {summary['auc']:.2f}": stats.roc_curve(
+                    subjects.target, subjects["rank"]
+                )
+            },
+            "Cross-validated",
         ),
     ]
     if summary["prevalence"] is not None:
         ends = {
-            name: stats.predictive_values(rates[end].sensitivity, rates[end].specificity, model.prevalence)
+            name: stats.predictive_values(
+                rates[end].sensitivity, rates[end].specificity, model.prevalence
+            )
             for name, end in (("estimate", "rate"), ("at the low ends", "low"))
         }
         performance += [
@@ -160,13 +201,18 @@ def of_training(training: Training) -> Output:
             "The score",
             [
                 training.assays,
-                plot.histograms(subjects, {"score": test.usual}, model.names, width=None),
+                plot.histograms(
+                    subjects, {"score": test.usual}, model.names, width=None
+                ),
                 plot.zones(subjects, {"score": test.classes}, model.names, thresholds),
                 f"Where the odds for {model.names[0]} reach each level. A dash means that they never do.",
                 thresholds.rename_axis("odds").reset_index(),
             ],
         ),
-        Section("Excluded samples", [training.excluded] if len(training.excluded) else ["None."]),
+        Section(
+            "Excluded samples",
+            [training.excluded] if len(training.excluded) else ["None."],
+        ),
         *_qc_sections(training.plates),
     ]
     how = (
@@ -205,25 +251,38 @@ def of_diagnosis(diagnosis: Diagnosis) -> Output:
     counts, doubtful = calls.call.value_counts(), (calls.confidence == "low").sum()
     verdict = [
         f"{len(calls):,} samples: {listing(f'{counts.get(name, 0):,} {name}' for name in (*model.names, 'retest'))}. "
-        + (f"Doubtful calls, with odds below 90:10: {doubtful:,}." if doubtful else "No call is doubtful."),
+        + (
+            f"Doubtful calls, with odds below 90:10: {doubtful:,}."
+            if doubtful
+            else "No call is doubtful."
+        ),
         f"The test, when trained: {model.training.get('verdict', 'nothing was recorded.')}",
     ]
     warnings = (
-        ["The test was trained on simulated data."] * bool(model.training.get("simulated"))
+        ["The test was trained on simulated data."]
+        * bool(model.training.get("simulated"))
         + plates.notes
         + _qc_warnings(plates)
     )
     outside = calls.reason.str.contains("outside both classes").to_numpy()
-    points = pd.DataFrame({"score": calls.score.to_numpy(), "target": diagnosis.target, "bias_outlier": outside})
+    points = pd.DataFrame(
+        {
+            "score": calls.score.to_numpy(),
+            "target": diagnosis.target,
+            "bias_outlier": outside,
+        }
+    )
     sections = [
         Section(
             "Calls",
             [
                 f"The probability is that of {model.names[0]}, at a prior of {model.prevalence:g}. Retests and "
                 "doubtful calls come first.",
-                calls.sort_values("confidence", key=lambda c: c.map({"": 0, "low": 1, "high": 2}), kind="stable").drop(
-                    columns="zone"
-                ),
+                calls.sort_values(
+                    "confidence",
+                    key=lambda c: c.map({"": 0, "low": 1, "high": 2}),
+                    kind="stable",
+                ).drop(columns="zone"),
                 plot.zones(
                     points,
                     {"score": model.classifier.classes},
@@ -257,4 +316,7 @@ def of_diagnosis(diagnosis: Diagnosis) -> Output:
         warnings,
         plates.simulated,
     )
-    return page, {"calls.csv": to_csv(calls.round(6)), "replicates.csv": _replicates_csv(plates)}
+    return page, {
+        "calls.csv": to_csv(calls.round(6)),
+        "replicates.csv": _replicates_csv(plates),
+    }

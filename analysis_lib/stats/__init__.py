@@ -2,7 +2,17 @@
 
 from .linear import class_moments, zero_sum_weights
 from .planning import subjects_needed
-from .roc import auc, auc_by_row, auc_interval, compare_aucs, confusion, delong, predictive_values, roc_curve, wilson
+from .roc import (
+    auc,
+    auc_by_row,
+    auc_interval,
+    compare_aucs,
+    confusion,
+    delong,
+    predictive_values,
+    roc_curve,
+    wilson,
+)
 from .scorecard import scorecard
 
 __all__ = [

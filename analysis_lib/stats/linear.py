@@ -12,5 +12,7 @@ def class_moments(values: np.ndarray, y: np.ndarray) -> tuple[np.ndarray, np.nda
 
 def zero_sum_weights(covariance: np.ndarray, difference: np.ndarray) -> np.ndarray:
     """Fisher's discriminant under Σw = 0: w = P d - P 1 (1'P d) / (1'P 1), with P the inverse covariance."""
-    free, level = np.linalg.solve(covariance, np.c_[difference, np.ones(len(difference))]).T
+    free, level = np.linalg.solve(
+        covariance, np.c_[difference, np.ones(len(difference))]
+    ).T
     return free - level * free.sum() / level.sum()

@@ -24,19 +24,38 @@ def subjects_needed(
     """
     expected = {"auc": auc, "sensitivity": sensitivity, "specificity": specificity}
     for name, value in expected.items():
-        require(0 < value <= 1, f"The expected {name} must lie between 0 and 1, not {value}.")
-    require(0.01 <= prevalence <= 0.99, f"The prevalence must lie between 0.01 and 0.99, not {prevalence}.")
-    require(0.005 <= margin < 0.5, f"The margin must lie between 0.005 and 0.5, not {margin}.")
+        require(
+            0 < value <= 1,
+            f"The expected {name} must lie between 0 and 1, not {value}.",
+        )
+    require(
+        0.01 <= prevalence <= 0.99,
+        f"The prevalence must lie between 0.01 and 0.99, not {prevalence}.",
+    )
+    require(
+        0.005 <= margin < 0.5,
+        f"The margin must lie between 0.005 and 0.5, not {margin}.",
+    )
 
     def width(measure: str, n: int) -> float:
         target, versus = n * prevalence, n * (1 - prevalence)
         size = target if measure == "sensitivity" else versus
-        low, high = auc_interval(auc, target, versus) if measure == "auc" else wilson(expected[measure] * size, size)
+        low, high = (
+            auc_interval(auc, target, versus)
+            if measure == "auc"
+            else wilson(expected[measure] * size, size)
+        )
         return high - low
 
     rows = {}
     for measure, value in expected.items():
-        n = 4 + bisect_left(range(4, 10**7), True, key=lambda n: width(measure, n) <= 2 * margin)  # noqa: B023
+        n = 4 + bisect_left(
+            range(4, 10**7), True, key=lambda n: width(measure, n) <= 2 * margin
+        )  # noqa: B023
         target, versus = ceil(n * prevalence), ceil(n * (1 - prevalence))
         rows[measure] = (value, margin, target, versus, target + versus)
-    return pd.DataFrame.from_dict(rows, orient="index", columns=["expected", "margin", "target", "versus", "total"])
+    return pd.DataFrame.from_dict(
+        rows,
+        orient="index",
+        columns=["expected", "margin", "target", "versus", "total"],
+    )

@@ -14,11 +14,19 @@ def scorecard(published: pd.DataFrame, ours: Mapping[str, float]) -> pd.DataFram
 
     def agrees(printed: str, value: float) -> bool:
         if printed[0] in "<>":
-            return bool(value < float(printed[1:]) if printed[0] == "<" else value > float(printed[1:]))
-        return bool(abs(value - float(printed)) <= 10.0 ** int(Decimal(printed).as_tuple().exponent) / 2)
+            return bool(
+                value < float(printed[1:])
+                if printed[0] == "<"
+                else value > float(printed[1:])
+            )
+        return bool(
+            abs(value - float(printed))
+            <= 10.0 ** int(Decimal(printed).as_tuple().exponent) / 2
+        )
 
     values = [ours[key] for key in published.key]
     table = published.assign(
-        ours=[f"{value:.4g}" for value in values], agrees=list(map(agrees, published.printed, values))
+        ours=[f"{value:.4g}" for value in values],
+        agrees=list(map(agrees, published.printed, values)),
     )
     return table[["quantity", "printed", "ours", "agrees", "note"]]

@@ -31,4 +31,10 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in __all__:
         raise AttributeError(name)
-    return getattr(import_module(".discovery" if name in ("Discovery", "discover") else ".validation", __name__), name)
+    return getattr(
+        import_module(
+            ".discovery" if name in ("Discovery", "discover") else ".validation",
+            __name__,
+        ),
+        name,
+    )

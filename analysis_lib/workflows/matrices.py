@@ -1,21 +1,29 @@
 """Matrices with their sheets: the first step of discover and validate."""
 
+from ..core.files import Files, as_paths
+from ..core.text import split_names, unique_names
 from ..errors import require
 from ..io import Matrix, read_matrix
-from ..io.grid import Files, as_paths
-from ..io.sheets import split_names, unique_names
 
 
 def read_matrices(
-    matrices: Files, labels: Files | None, scale: str | None, describing: list[str | None]
+    matrices: Files,
+    labels: Files | None,
+    scale: str | None,
+    describing: list[str | None],
 ) -> dict[str, Matrix]:
     """With as many sheets as matrices, each has its own; otherwise each matrix gets them all."""
     paths, sheets = as_paths(matrices), as_paths(labels)
     scales: list[str | None] = [*split_names(scale)] or [None]
-    require(paths and len(scales) in (1, len(paths)), "Give a matrix, and one --scale or one for each matrix.")
+    require(
+        paths and len(scales) in (1, len(paths)),
+        "Give a matrix, and one --scale or one for each matrix.",
+    )
     names = [path.name.split(".")[0] for path in paths]
     names = unique_names(
-        names if len(set(names)) == len(names) else [f"{p.resolve().parent.name}/{p.stem}" for p in paths]
+        names
+        if len(set(names)) == len(names)
+        else [f"{p.resolve().parent.name}/{p.stem}" for p in paths]
     )
     return {
         name: read_matrix(

@@ -10,12 +10,14 @@ from typing import TypeAlias
 import pandas as pd
 
 from .. import qpcr
+from ..core.design import find_labels
+from ..core.files import File
+from ..core.sheet import column
+from ..core.text import Names
 from ..errors import listing, require
 from ..io import read_plates, read_sheet
-from ..io.grid import File
 from ..io.names import find_columns
 from ..io.plates import list_files
-from ..io.sheets import Labels, column, label_column
 
 Source: TypeAlias = File | Iterable[File] | pd.DataFrame
 
@@ -66,34 +68,53 @@ def qc(
     aliases: Mapping[str, str] | None = None,
     alpha: float = 0.0025,
     noise: qpcr.NoiseModel | None = None,
-    target: Labels = (),
+    target: Names = (),
 ) -> Plates:
     """Read plates (files, a folder, or a table of wells) and check their replicates and controls.
 
     The noise model is fitted to them, unless ``noise`` gives one. ``labels`` is a sample sheet, in which
     ``target`` helps to find the label column. The other options are those of :func:`~analysis_lib.io.read_plates`.
     """
-    extras, columns = [Path(file) for file in (labels, plate_map) if file is not None], dict(columns or {})
+    extras, columns = (
+        [Path(file) for file in (labels, plate_map) if file is not None],
+        dict(columns or {}),
+    )
     named = columns.pop("label", None) if labels is not None else None
     if isinstance(files, pd.DataFrame):
         wells, paths = files, []
     else:
         paths = list_files(files, besides=extras)
-        wells = read_plates(paths, plate_map=plate_map, columns=columns, aliases=aliases)
+        wells = read_plates(
+            paths, plate_map=plate_map, columns=columns, aliases=aliases
+        )
     summary = qpcr.summarise_replicates(wells)
     fitted = noise or qpcr.fit_noise(summary, alpha)
-    groups, samples = qpcr.check_replicates(summary, fitted, own=noise is None), summary["sample"].unique()
+    groups, samples = (
+        qpcr.check_replicates(summary, fitted, own=noise is None),
+        summary["sample"].unique(),
+    )
     notes = []
     if labels is None:
         known = _own_labels(wells).reindex(samples)
     else:
         sheet = read_sheet(labels, samples)
-        usable = target or named or sheet.shape[1] == 1 or "label" in find_columns(sheet.columns)
-        known = (label_column(sheet, target, named) if usable else pd.Series(dtype=object)).reindex(samples)
+        usable = (
+            target
+            or named
+            or sheet.shape[1] == 1
+            or "label" in find_columns(sheet.columns)
+        )
+        known = (
+            find_labels(sheet, target, named) if usable else pd.Series(dtype=object)
+        ).reindex(samples)
         if len(absent := sheet.index.difference(samples)):
-            notes.append(f"In {Path(labels).name} but on no plate: {listing(absent, len(absent))}.")
+            notes.append(
+                f"In {Path(labels).name} but on no plate: {listing(absent, len(absent))}."
+            )
         if len(unlisted := pd.Index(samples).difference(sheet.index)):
-            notes.append(f"On a plate but not in {Path(labels).name}: {listing(unlisted, len(unlisted))}.")
+            notes.append(
+                f"On a plate but not in {Path(labels).name}: {listing(unlisted, len(unlisted))}."
+            )
     if summary.plate.nunique() > 1 and len(
         again := summary["sample"][summary.duplicated(["sample", "assay"])].unique()
     ):
@@ -101,14 +122,23 @@ def qc(
             f"Measured again on another plate: {listing(again, 40)}. Each plate is checked alone, and none are pooled."
         )
     if unnamed := int(((wells.status == "empty") & wells.cq.notna()).sum()):
-        notes.append(f"{unnamed} wells have a Cq but are unnamed or marked unused. They are left out.")
-    return Plates(wells, groups, fitted, known.fillna("").astype(object), notes, paths + extras)
+        notes.append(
+            f"{unnamed} wells have a Cq but are unnamed or marked unused. They are left out."
+        )
+    return Plates(
+        wells, groups, fitted, known.fillna("").astype(object), notes, paths + extras
+    )
 
 
 def _own_labels(wells: pd.DataFrame) -> pd.Series:
     given = wells[["sample", "label"]].drop_duplicates()
     labels = column(given.set_index("sample").drop(index="", errors="ignore"), "label")
-    labels = labels[labels != ""].reset_index().drop_duplicates().set_index("sample").label
+    labels = (
+        labels[labels != ""].reset_index().drop_duplicates().set_index("sample").label
+    )
     twice = labels.index[labels.index.duplicated()].unique()
-    require(twice.empty, f"{listing(twice)}: one sample name has two labels. Give each subject its own name.")
+    require(
+        twice.empty,
+        f"{listing(twice)}: one sample name has two labels. Give each subject its own name.",
+    )
     return labels

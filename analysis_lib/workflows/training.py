@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__, qpcr, stats
+from ..core.assay import Role
+from ..core.classes import Classes, match_labels
+from ..core.files import File, checksums
+from ..core.names import find_assay
+from ..core.text import Names
 from ..errors import listing, require
-from ..io import Classes, find_assay
-from ..io.grid import File
-from ..io.locked import checksums
-from ..io.names import is_spike_in
-from ..io.sheets import Labels, match_labels
 from ..qpcr.classifier import FEWEST
 from ..qpcr.measurements import detection_limits
 from .plates import Plates, Source, qc
@@ -38,9 +38,9 @@ class Training:
 def train(
     files: Source,
     *,
-    target: Labels,
-    versus: Labels | None = None,
-    ignore: Labels = (),
+    target: Names,
+    versus: Names | None = None,
+    ignore: Names = (),
     score: str | None = None,
     panel: File | None = None,
     prevalence: float | None = None,
@@ -52,11 +52,16 @@ def train(
     """
     require(score is None or panel is None, "Give --score or --panel, not both.")
     prior = 0.5 if prevalence is None else prevalence
-    require(0 < prior < 1, f"The prevalence must lie between 0 and 1, not {prior}. For 5 %, say 0.05.")
+    require(
+        0 < prior < 1,
+        f"The prevalence must lie between 0 and 1, not {prior}. For 5 %, say 0.05.",
+    )
     plates = qc(files, target=target, **reading)
     classes = _classes(plates.labels, target, versus, ignore)
     code = classes.encode(plates.labels)
-    assays, weights, start, warnings = _score(plates.groups, code, classes, score, panel)
+    assays, weights, start, warnings = _score(
+        plates.groups, code, classes, score, panel
+    )
     limits = detection_limits(plates.groups, assays)
     everyone = qpcr.measure(plates.groups, limits)
     unlabelled = np.where(plates.labels == "", "no label", "its label is ignored")
@@ -64,15 +69,18 @@ def train(
     used = ~reasons.astype(bool)
     data, y = everyone[used], code[used].to_numpy(bool)
     counts = f"{y.sum()} {classes.names[0]} and {(~y).sum()} {classes.names[1]}"
-    why = f" Left out: {listing(pd.Series(reasons[~used]).str.removesuffix('; ').value_counts().index, 3)}." * (
-        not used.all()
+    why = (
+        f" Left out: {listing(pd.Series(reasons[~used]).str.removesuffix('; ').value_counts().index, 3)}."
+        * (not used.all())
     )
     require(
         min(y.sum(), (~y).sum()) >= FEWEST,
         f"Too few subjects: {counts} are usable, and each class needs {FEWEST}.{why}",
     )
     classifier = qpcr.fit_classifier(data, y, weights, start)
-    subjects = qpcr.cross_validate(data, y, weights, start, prior).assign(score=data.cq @ classifier.weights)
+    subjects = qpcr.cross_validate(data, y, weights, start, prior).assign(
+        score=data.cq @ classifier.weights
+    )
     failed = (data.bounded & classifier.references).any(axis=1)
     reasons[np.flatnonzero(used)[failed]] = "a reference was not detected"
     subjects, data, y = subjects[~failed], data[~failed], y[~failed]
@@ -81,12 +89,24 @@ def train(
     called = subjects[subjects.problem == ""]
     rates = stats.confusion(called.target, called.log_odds >= 0)
     warnings += _warnings(plates, data, y, start)
-    facts = {"auc": area, "auc_low": low, "auc_high": high, "simulated": plates.simulated}
+    facts = {
+        "auc": area,
+        "auc_low": low,
+        "auc_high": high,
+        "simulated": plates.simulated,
+    }
     verdict = _verdict(classes.names, y, area, low, high)
     if panel is not None:
         plates = replace(plates, inputs=[*plates.inputs, Path(panel)])
-    record = {"verdict": verdict, **facts, "mirdx": __version__, "input_sha256": checksums(plates.inputs)}
-    model = qpcr.Model(classes.target, classes.versus, limits, classifier, plates.noise, prior, record)
+    record = {
+        "verdict": verdict,
+        **facts,
+        "mirdx": __version__,
+        "input_sha256": checksums(plates.inputs),
+    }
+    model = qpcr.Model(
+        classes.target, classes.versus, limits, classifier, plates.noise, prior, record
+    )
     threshold = classifier.thresholds(prior).loc["50:50"]
     summary = {
         "verdict": verdict,
@@ -109,8 +129,16 @@ def train(
         "warnings": warnings + model.warnings + plates.notes,
     }
     if prevalence is not None:
-        summary |= stats.predictive_values(summary["sensitivity"], summary["specificity"], prevalence).iloc[0].to_dict()
-    excluded = pd.DataFrame({"sample": everyone.samples, "reason": reasons})[reasons.astype(bool)]
+        summary |= (
+            stats.predictive_values(
+                summary["sensitivity"], summary["specificity"], prevalence
+            )
+            .iloc[0]
+            .to_dict()
+        )
+    excluded = pd.DataFrame({"sample": everyone.samples, "reason": reasons})[
+        reasons.astype(bool)
+    ]
     excluded["reason"] = excluded.reason.astype(str).str.removesuffix("; ")
     summary["excluded"] = dict(excluded.to_numpy())
     return Training(
@@ -124,9 +152,12 @@ def train(
     )
 
 
-def _classes(labels: pd.Series, target: Labels, versus: Labels | None, ignore: Labels) -> Classes:
+def _classes(
+    labels: pd.Series, target: Names, versus: Names | None, ignore: Names
+) -> Classes:
     require(
-        labels.any(), "The samples have no labels. Give a sheet with --labels, or name a column with --label-column."
+        labels.any(),
+        "The samples have no labels. Give a sheet with --labels, or name a column with --label-column.",
     )
     kept = labels[~labels.isin(match_labels(labels, ignore))]
     classes = Classes.choose(kept, target, versus)
@@ -136,12 +167,18 @@ def _classes(labels: pd.Series, target: Labels, versus: Labels | None, ignore: L
         f"{listing(stray)} is in neither class. The labels are {listing(sorted(set(labels) - {''}), 20)}. "
         "Add it to --target, --versus or --ignore.",
     )
-    require("retest" not in classes.names, 'A class cannot be called "retest". Rename it.')
+    require(
+        "retest" not in classes.names, 'A class cannot be called "retest". Rename it.'
+    )
     return classes
 
 
 def _score(
-    groups: pd.DataFrame, code: pd.Series, classes: Classes, score: str | None, panel: File | None
+    groups: pd.DataFrame,
+    code: pd.Series,
+    classes: Classes,
+    score: str | None,
+    panel: File | None,
 ) -> tuple[list[str], np.ndarray | None, np.ndarray | None, list[str]]:
     """The assays, their typed weights, their starting weights, and warnings."""
     present = list(groups.assay.unique())
@@ -159,11 +196,20 @@ def _score(
             or candidate.target.casefold() == classes.names[1].casefold()
         )
         start = candidate.cq_weights * (-1 if swapped else 1)
-        return [find_assay(name, present, "The data") for name in start.index], None, start.to_numpy(), []
+        return (
+            [find_assay(name, present, "The data") for name in start.index],
+            None,
+            start.to_numpy(),
+            [],
+        )
     labelled = groups[groups["sample"].isin(code.index[code.notna()]) & (groups.n > 0)]
     share = labelled.groupby("assay")["sample"].nunique() / code.notna().sum()
     amplified = labelled.groupby("assay").detected.sum() > 0
-    assays = sorted(name for name in share.index if share[name] >= 0.7 and amplified[name] and not is_spike_in(name))
+    assays = sorted(
+        name
+        for name in share.index
+        if share[name] >= 0.7 and amplified[name] and not Role.of(name).is_control
+    )
     require(
         len(assays) >= 2,
         f"Learning a score needs two assays that most subjects have; here: {listing(assays)}. Give --score.",
@@ -177,11 +223,16 @@ def _score(
         assays,
         None,
         None,
-        [f"Not in the score, as spike-ins, never detected or rarely measured: {listing(unused)}."] * bool(unused),
+        [
+            f"Not in the score, as spike-ins, never detected or rarely measured: {listing(unused)}."
+        ]
+        * bool(unused),
     )
 
 
-def _verdict(names: tuple[str, str], y: np.ndarray, area: float, low: float, high: float) -> str:
+def _verdict(
+    names: tuple[str, str], y: np.ndarray, area: float, low: float, high: float
+) -> str:
     figure = f"cross-validated AUC {area:.2f} (95 % interval {low:.2f} to {high:.2f})"
     separates = f"{'separates' if low > 0.5 else 'does not separate'} {names[0]} from {names[1]}"
     if min(y.sum(), (~y).sum()) < ENOUGH:
@@ -192,7 +243,9 @@ def _verdict(names: tuple[str, str], y: np.ndarray, area: float, low: float, hig
     return f"The score {separates}: {figure}." + " Do not use this test." * (low <= 0.5)
 
 
-def _warnings(plates: Plates, data: qpcr.Measurements, y: np.ndarray, start: np.ndarray | None) -> list[str]:
+def _warnings(
+    plates: Plates, data: qpcr.Measurements, y: np.ndarray, start: np.ndarray | None
+) -> list[str]:
     found = []
     if start is not None and (area := stats.auc(y, data.cq @ start)) < 0.5:
         found.append(

@@ -8,13 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from ..core.files import File, Files, as_paths
+from ..core.names import find_assay
+from ..core.text import Names
 from ..discovery import Estimate, checks, make_cohort
 from ..discovery.candidate import Candidate
 from ..discovery.estimates import Bootstrap
 from ..errors import listing, require
-from ..io import find_assay
-from ..io.grid import File, Files, as_paths
-from ..io.sheets import Labels
 from .matrices import read_matrices
 from .plates import is_simulated
 
@@ -34,8 +34,8 @@ def validate(
     panel: Candidate | File,
     matrix: File,
     *,
-    target: Labels | None = None,
-    versus: Labels | None = None,
+    target: Names | None = None,
+    versus: Names | None = None,
     labels: Files | None = None,
     label_column: str | None = None,
     scale: str | None = None,
@@ -45,24 +45,47 @@ def validate(
 ) -> Validation:
     """Score an external cohort with a panel's weights as they are. Nothing is fitted, not even the direction."""
     candidate = panel if isinstance(panel, Candidate) else Candidate.load(panel)
-    (data,) = read_matrices(matrix, labels, scale, [label_column, batch, group]).values()
-    renamed = {find_assay(old, data.values, Path(matrix).name): new for old, new in (aliases or {}).items()}
+    (data,) = read_matrices(
+        matrix, labels, scale, [label_column, batch, group]
+    ).values()
+    renamed = {
+        find_assay(old, data.values, Path(matrix).name): new
+        for old, new in (aliases or {}).items()
+    }
     data = replace(data, values=data.values.rename(columns=renamed))
     score = candidate.score(data, Path(matrix).name)
     scored, gaps = score.notna(), score.index[score.isna()]
     complete = replace(data, values=data.values[scored], samples=data.samples[scored])
     cohort = make_cohort(
-        complete, target or candidate.target.split("+"), versus, label=label_column, batch=batch, group=group
+        complete,
+        target or candidate.target.split("+"),
+        versus,
+        label=label_column,
+        batch=batch,
+        group=group,
     )
     require(
         not checks.is_confounded(cohort),
         "Batch and class cannot be told apart in this cohort, so it can validate nothing.",
     )
     swapped = cohort.classes[0].casefold() == candidate.versus.casefold()
-    rows, values = np.arange(len(cohort.y)), score[cohort.values.index].to_numpy() * (-1 if swapped else 1)
-    estimate = Bootstrap(cohort.y, cohort.person, cohort.batch, [(rows[:0], rows)], [values[:, None]]).estimate(0)
-    verdict = "The locked panel holds up" if estimate.low > 0.5 else "No evidence that the locked panel works"
-    notes = [*cohort.notes, *[f"Not scored, as an assay is missing: {listing(gaps, len(gaps))}."] * bool(len(gaps))]
+    rows, values = (
+        np.arange(len(cohort.y)),
+        score[cohort.values.index].to_numpy() * (-1 if swapped else 1),
+    )
+    estimate = Bootstrap(
+        cohort.y, cohort.person, cohort.batch, [(rows[:0], rows)], [values[:, None]]
+    ).estimate(0)
+    verdict = (
+        "The locked panel holds up"
+        if estimate.low > 0.5
+        else "No evidence that the locked panel works"
+    )
+    notes = [
+        *cohort.notes,
+        *[f"Not scored, as an assay is missing: {listing(gaps, len(gaps))}."]
+        * bool(len(gaps)),
+    ]
     summary = {
         "verdict": f"{verdict} in this cohort: AUC {estimate}.",
         "auc": estimate.auc,
@@ -74,6 +97,12 @@ def validate(
         "warnings": checks.technical_warnings(cohort),
         "notes": notes,
     }
-    scores = pd.DataFrame({"sample": cohort.values.index, "score": values, "target": cohort.y})
-    inputs = as_paths(matrix) + as_paths(labels) + ([] if isinstance(panel, Candidate) else [Path(panel)])
+    scores = pd.DataFrame(
+        {"sample": cohort.values.index, "score": values, "target": cohort.y}
+    )
+    inputs = (
+        as_paths(matrix)
+        + as_paths(labels)
+        + ([] if isinstance(panel, Candidate) else [Path(panel)])
+    )
     return Validation(candidate, scores, estimate, summary, inputs)

@@ -7,7 +7,13 @@ from .common import compiled, sigmoid
 
 @compiled
 def grow_trees(
-    values: np.ndarray, order: np.ndarray, y: np.ndarray, start: float, trees: int, depth: int, rate: float
+    values: np.ndarray,
+    order: np.ndarray,
+    y: np.ndarray,
+    start: float,
+    trees: int,
+    depth: int,
+    rate: float,
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
     """Each tree's split columns, thresholds and leaf values, as a heap whose root is node 1.
 
@@ -30,8 +36,16 @@ def grow_trees(
             residual[i], node[i] = y[i] - sigmoid(margin[i]), 1
         for level in range(depth):
             first = 2**level
-            total, best, count = np.zeros(2 * first), np.zeros(2 * first), np.zeros(2 * first, np.uint32)
-            left, last, seen = np.zeros(2 * first), np.zeros(2 * first), np.zeros(2 * first, np.uint32)
+            total, best, count = (
+                np.zeros(2 * first),
+                np.zeros(2 * first),
+                np.zeros(2 * first, np.uint32),
+            )
+            left, last, seen = (
+                np.zeros(2 * first),
+                np.zeros(2 * first),
+                np.zeros(2 * first, np.uint32),
+            )
             for i in range(n):
                 total[node[i]] += residual[i]
                 count[node[i]] += 1
@@ -44,9 +58,15 @@ def grow_trees(
                     sample = order[j, r]
                     at = node[sample]
                     gain = left[at] ** 2 * reciprocal[seen[at]]
-                    gain += (total[at] - left[at]) ** 2 * reciprocal[np.uint32(count[at] - seen[at])]
+                    gain += (total[at] - left[at]) ** 2 * reciprocal[
+                        np.uint32(count[at] - seen[at])
+                    ]
                     if gain > best[at] and values[j, r] > last[at] + 1e-7:
-                        best[at], column[t, at], cut[t, at] = gain * (1 + 1e-9), j, (values[j, r] + last[at]) / 2
+                        best[at], column[t, at], cut[t, at] = (
+                            gain * (1 + 1e-9),
+                            j,
+                            (values[j, r] + last[at]) / 2,
+                        )
                     left[at] += residual[sample]
                     seen[at] += 1
                     last[at] = values[j, r]
@@ -60,7 +80,9 @@ def grow_trees(
             leaf[t, node[i] - leaves] += residual[i]
             curvature[node[i] - leaves] += abs(residual[i]) * (1 - abs(residual[i]))
         for k in range(leaves):
-            leaf[t, k] = rate * leaf[t, k] / curvature[k] if curvature[k] > 1e-150 else 0.0
+            leaf[t, k] = (
+                rate * leaf[t, k] / curvature[k] if curvature[k] > 1e-150 else 0.0
+            )
         for i in range(n):
             margin[i] += leaf[t, node[i] - leaves]
     return column, cut, leaf

@@ -11,29 +11,47 @@ def lasso_path(train: np.ndarray, y: np.ndarray, strengths: np.ndarray) -> np.nd
     Of columns that are copies or mirror images of each other, the first takes the weight.
     """
     centred = (train - train.mean(axis=0)).T
-    prints = np.abs(centred @ np.random.default_rng(0).normal(size=(len(train), 2))).round(9)
+    prints = np.abs(
+        centred @ np.random.default_rng(0).normal(size=(len(train), 2))
+    ).round(9)
     distinct = np.sort(np.unique(prints @ [1, 1j], return_index=True)[1])
-    data, path = np.ones((len(distinct) + 1, len(train))), np.zeros((len(strengths), len(centred)))
+    data, path = (
+        np.ones((len(distinct) + 1, len(train))),
+        np.zeros((len(strengths), len(centred))),
+    )
     data[1:] = centred[distinct]
-    path[:, distinct] = _path(data, np.asarray(y, float), 1 / np.asarray(strengths, float))[:, 1:]
+    path[:, distinct] = _path(
+        data, np.asarray(y, float), 1 / np.asarray(strengths, float)
+    )[:, 1:]
     return path
 
 
 @compiled
 def _path(data: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
     p, n = data.shape
-    path, w, gradient, working = np.zeros((len(penalties), p)), np.zeros(p), np.zeros(p), np.zeros(p, np.int64)
+    path, w, gradient, working = (
+        np.zeros((len(penalties), p)),
+        np.zeros(p),
+        np.zeros(p),
+        np.zeros(p, np.int64),
+    )
     margin, residual, root, change = np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n)
     for k, penalty in enumerate(penalties):
         for _ in range(200):
             for i in range(n):
                 chance = sigmoid(margin[i])
-                residual[i], root[i] = chance - y[i], np.sqrt(max(chance * (1 - chance), 1e-10))
+                residual[i], root[i] = (
+                    chance - y[i],
+                    np.sqrt(max(chance * (1 - chance), 1e-10)),
+                )
             violation, entering, active = 0.0, 0.0, 0
             for j in range(p):
                 gradient[j] = dot(data[j], residual, n)
                 if j == 0 or w[j] != 0:
-                    violation = max(violation, abs(gradient[j] + (penalty * np.sign(w[j]) if j else 0.0)))
+                    violation = max(
+                        violation,
+                        abs(gradient[j] + (penalty * np.sign(w[j]) if j else 0.0)),
+                    )
                     active += 1
                 else:
                     entering = max(entering, abs(gradient[j]) - penalty)
@@ -55,8 +73,18 @@ def _path(data: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
                 start[a], slope[a] = w[working[a]], gradient[working[a]]
                 for i in range(n):
                     weighted[a, i] = data[working[a], i] * root[i]
-            tolerance = max(violation, entering) * min(0.1, max(violation, entering) / penalty) / 10
-            goal = _quadratic(np.dot(weighted, weighted.T), slope, start, penalty, max(tolerance, 1e-8 * penalty))
+            tolerance = (
+                max(violation, entering)
+                * min(0.1, max(violation, entering) / penalty)
+                / 10
+            )
+            goal = _quadratic(
+                np.dot(weighted, weighted.T),
+                slope,
+                start,
+                penalty,
+                max(tolerance, 1e-8 * penalty),
+            )
             for i in range(n):
                 change[i] = 0.0
             for a in range(m):
@@ -64,7 +92,9 @@ def _path(data: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
             share = _line_search(margin, change, y, start, goal, penalty)
             add(margin, share, change, n)
             for a in range(m):
-                w[working[a]] = goal[a] if share == 1 else start[a] + share * (goal[a] - start[a])
+                w[working[a]] = (
+                    goal[a] if share == 1 else start[a] + share * (goal[a] - start[a])
+                )
         for j in range(p):
             path[k, j] = w[j] if abs(w[j]) > 1e-9 else 0.0
     return path
@@ -72,7 +102,12 @@ def _path(data: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
 
 @compiled
 def _line_search(
-    margin: np.ndarray, change: np.ndarray, y: np.ndarray, start: np.ndarray, goal: np.ndarray, penalty: float
+    margin: np.ndarray,
+    change: np.ndarray,
+    y: np.ndarray,
+    start: np.ndarray,
+    goal: np.ndarray,
+    penalty: float,
 ) -> float:
     largest = 0.0
     for value in change:
@@ -81,9 +116,13 @@ def _line_search(
     while share * largest > 0.5:  # a shorter step always descends
         gain = 0.0
         for i in range(len(y)):
-            gain += log_loss(margin[i], y[i]) - log_loss(margin[i] + share * change[i], y[i])
+            gain += log_loss(margin[i], y[i]) - log_loss(
+                margin[i] + share * change[i], y[i]
+            )
         for a in range(1, len(start)):
-            gain += penalty * (abs(start[a]) - abs(start[a] + share * (goal[a] - start[a])))
+            gain += penalty * (
+                abs(start[a]) - abs(start[a] + share * (goal[a] - start[a]))
+            )
         if gain > 0:
             break
         share /= 2
@@ -92,7 +131,11 @@ def _line_search(
 
 @compiled
 def _quadratic(
-    hessian: np.ndarray, slope: np.ndarray, start: np.ndarray, penalty: float, tolerance: float
+    hessian: np.ndarray,
+    slope: np.ndarray,
+    start: np.ndarray,
+    penalty: float,
+    tolerance: float,
 ) -> np.ndarray:
     """The lasso on a quadratic model. Coordinate descent finds the signs, and a linear solve finishes the job."""
     m = len(start)
@@ -104,7 +147,9 @@ def _quadratic(
                 pull = w[a] * hessian[a, a] - slope[a]
                 excess = abs(pull) - (penalty if a else 0.0)
                 enters = excess > (0.0 if w[a] or not a else 1e-7 * penalty)
-                delta = (np.sign(pull) * excess / hessian[a, a] if enters else 0.0) - w[a]
+                delta = (np.sign(pull) * excess / hessian[a, a] if enters else 0.0) - w[
+                    a
+                ]
                 if delta:
                     w[a] = w[a] + delta if enters else 0.0
                     add(slope, delta, hessian[a], m)
@@ -130,16 +175,30 @@ def _quadratic(
 
 @compiled
 def _newton_step(
-    hessian: np.ndarray, slope: np.ndarray, w: np.ndarray, support: np.ndarray, k: int, penalty: float
+    hessian: np.ndarray,
+    slope: np.ndarray,
+    w: np.ndarray,
+    support: np.ndarray,
+    k: int,
+    penalty: float,
 ) -> np.ndarray:
     """Solve on the support by Cholesky. The small ridge carries it through collinear columns."""
     factor, step = np.empty((k, k)), np.empty(k)
     for i in range(k):
         a = support[i]
         for j in range(i):
-            factor[i, j] = (hessian[a, support[j]] - dot(factor[i], factor[j], j)) / factor[j, j]
-        factor[i, i] = np.sqrt(max(hessian[a, a] - dot(factor[i], factor[i], i), 0.0) + 1e-9 * hessian[a, a])
-        step[i] = (-slope[a] - (penalty * np.sign(w[a]) if a else 0.0) - dot(factor[i], step, i)) / factor[i, i]
+            factor[i, j] = (
+                hessian[a, support[j]] - dot(factor[i], factor[j], j)
+            ) / factor[j, j]
+        factor[i, i] = np.sqrt(
+            max(hessian[a, a] - dot(factor[i], factor[i], i), 0.0)
+            + 1e-9 * hessian[a, a]
+        )
+        step[i] = (
+            -slope[a]
+            - (penalty * np.sign(w[a]) if a else 0.0)
+            - dot(factor[i], step, i)
+        ) / factor[i, i]
     for i in range(k - 1, -1, -1):
         step[i] /= factor[i, i]
         add(step, -step[i], factor[i], i)

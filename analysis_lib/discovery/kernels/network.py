@@ -11,7 +11,13 @@ MEMORY = 10
 
 
 @compiled
-def loss_and_gradient(theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, gradient: np.ndarray) -> float:
+def loss_and_gradient(
+    theta: np.ndarray,
+    data: np.ndarray,
+    y: np.ndarray,
+    alpha: float,
+    gradient: np.ndarray,
+) -> float:
     """``data`` starts with a column of ones. ``theta`` is a row of it per hidden unit, then the output layer."""
     n, p = data.shape
     units = (len(theta) - 1) // (p + 1)
@@ -38,16 +44,27 @@ def loss_and_gradient(theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha:
             gradient[u * p + j] = inner[u, j] + alpha * weights[j]
         gradient[u * p] = inner[u, 0]
         gradient[output + u] += alpha * theta[output + u]
-        loss += alpha / 2 * (dot(weights, weights, p) - weights[0] ** 2 + theta[output + u] ** 2)
+        loss += (
+            alpha
+            / 2
+            * (dot(weights, weights, p) - weights[0] ** 2 + theta[output + u] ** 2)
+        )
     return loss
 
 
 @compiled
-def train(theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, iterations: int) -> np.ndarray:
+def train(
+    theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, iterations: int
+) -> np.ndarray:
     """Descend from ``theta`` until no component of the mean gradient exceeds 1e-4, as scikit-learn does."""
     m = len(theta)
     gradient, new_gradient = np.empty(m), np.empty(m)
-    moves, turns, rho, share = np.zeros((MEMORY, m)), np.zeros((MEMORY, m)), np.zeros(MEMORY), np.zeros(MEMORY)
+    moves, turns, rho, share = (
+        np.zeros((MEMORY, m)),
+        np.zeros((MEMORY, m)),
+        np.zeros(MEMORY),
+        np.zeros(MEMORY),
+    )
     loss = loss_and_gradient(theta, data, y, alpha, gradient)
     stored, scale = 0, 1 / max(np.sqrt(dot(gradient, gradient, m)), 1e-12)
     for _ in range(iterations):
@@ -63,7 +80,9 @@ def train(theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, iter
         for j in range(m):
             direction[j] *= scale
         for k in range(oldest, stored):
-            pull = share[k % MEMORY] - rho[k % MEMORY] * dot(turns[k % MEMORY], direction, m)
+            pull = share[k % MEMORY] - rho[k % MEMORY] * dot(
+                turns[k % MEMORY], direction, m
+            )
             add(direction, pull, moves[k % MEMORY], m)
         length, slope = 1.0, dot(gradient, direction, m)
         while True:
@@ -77,8 +96,15 @@ def train(theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, iter
         if bend > 1e-12:
             k = stored % MEMORY
             for j in range(m):
-                moves[k, j], turns[k, j] = -length * direction[j], new_gradient[j] - gradient[j]
-            rho[k], scale, stored = 1 / bend, bend / dot(turns[k], turns[k], m), stored + 1
+                moves[k, j], turns[k, j] = (
+                    -length * direction[j],
+                    new_gradient[j] - gradient[j],
+                )
+            rho[k], scale, stored = (
+                1 / bend,
+                bend / dot(turns[k], turns[k], m),
+                stored + 1,
+            )
         else:  # on a concave stretch, forget the curvature and lengthen the step
             stored, scale = 0, 2 * scale
         theta, loss, gradient, new_gradient = trial, new_loss, new_gradient, gradient

@@ -13,11 +13,21 @@ from .common import add, compiled, dot, sigmoid
 TIE = 1e-8  # weights closer than this are equal, and the later column goes first
 
 
-def rfe_path(train: np.ndarray, y: np.ndarray, held_out: np.ndarray | None = None) -> tuple[np.ndarray, np.ndarray]:
+def rfe_path(
+    train: np.ndarray, y: np.ndarray, held_out: np.ndarray | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The columns from best to worst, and the held-out log-odds with 1, 2, ... of them (a row per size)."""
     n, size = train.shape
-    data = np.array((train if held_out is None else np.vstack([train, held_out])).T, float, order="C")
-    y, order, scores = np.asarray(y, float), np.arange(size), np.empty((size, data.shape[1] - n))
+    data = np.array(
+        (train if held_out is None else np.vstack([train, held_out])).T,
+        float,
+        order="C",
+    )
+    y, order, scores = (
+        np.asarray(y, float),
+        np.arange(size),
+        np.empty((size, data.shape[1] - n)),
+    )
     margin, ones = np.zeros(data.shape[1]), np.ones((1, data.shape[1]))
     theta = np.zeros(min(n, size) + 1)  # the intercept, then the coefficients
     wide = size > n
@@ -28,13 +38,20 @@ def rfe_path(train: np.ndarray, y: np.ndarray, held_out: np.ndarray | None = Non
             theta[1:] = data[:n, :n] @ theta[1:]
         curvature = np.maximum(expit(margin[:n]) * expit(-margin[:n]), 1e-10)
         if wide:
-            hessian = np.block([[0, ones[0, :n]], [ones[:, :n].T, basis[1:, :n] + np.diag(1 / curvature)]])
+            hessian = np.block(
+                [
+                    [0, ones[0, :n]],
+                    [ones[:, :n].T, basis[1:, :n] + np.diag(1 / curvature)],
+                ]
+            )
         else:
             weighted = basis[: size + 1, :n] * np.sqrt(curvature)
             hessian = weighted @ weighted.T
             hessian.flat[size + 2 :: size + 2] += 1
         inverse = np.linalg.inv(hessian)
-        size = _eliminate(data, basis, y, inverse, curvature, theta, margin, order, scores, size, wide)
+        size = _eliminate(
+            data, basis, y, inverse, curvature, theta, margin, order, scores, size, wide
+        )
     return order, scores
 
 
@@ -57,7 +74,9 @@ def _eliminate(
                 residual[i] = sigmoid(margin[i]) - y[i]
             for j in range(m):
                 if wide:
-                    gradient[j] = (theta[j] + residual[j - 1]) / curvature[j - 1] if j else 0.0
+                    gradient[j] = (
+                        (theta[j] + residual[j - 1]) / curvature[j - 1] if j else 0.0
+                    )
                 else:
                     gradient[j] = dot(basis[j], residual, n) + (theta[j] if j else 0.0)
             for i in range(total):
@@ -68,18 +87,30 @@ def _eliminate(
             largest, length = 0.0, step[0] ** 2
             for i in range(n):
                 largest = max(largest, abs(change[i]))
-            length += abs(dot(step[1:], change, n)) if wide else dot(step[1:], step[1:], size)
-            length = np.sqrt(length)  # of the step in w, which bounds the error left in any weight
-            if length > 1e-9 and not fresh and (largest > 1.5 or length > 0.5 * previous):
+            length += (
+                abs(dot(step[1:], change, n)) if wide else dot(step[1:], step[1:], size)
+            )
+            length = np.sqrt(
+                length
+            )  # of the step in w, which bounds the error left in any weight
+            if (
+                length > 1e-9
+                and not fresh
+                and (largest > 1.5 or length > 0.5 * previous)
+            ):
                 return size
-            damping = min(1.0, 1.5 / largest)  # a Newton step that moves no margin further always descends
+            damping = min(
+                1.0, 1.5 / largest
+            )  # a Newton step that moves no margin further always descends
             add(theta, damping, step, m)
             add(margin, damping, change, total)
             if damping < 1:
                 return size
             fresh, previous, stale = False, length, stale + 1
             if length < 1e-3:
-                worst, gap = _weakest(data, theta, order, weight, norm, anchor, size, wide)
+                worst, gap = _weakest(
+                    data, theta, order, weight, norm, anchor, size, wide
+                )
                 if length < max(gap / 5, 1e-9):
                     break
         for i in range(total - n):
@@ -98,11 +129,16 @@ def _eliminate(
             _swap(basis[worst + 1], basis[m - 1])
             _swap(inverse[worst + 1], inverse[m - 1])
             for j in range(m):
-                inverse[j, worst + 1], inverse[j, m - 1] = inverse[j, m - 1], inverse[j, worst + 1]
+                inverse[j, worst + 1], inverse[j, m - 1] = (
+                    inverse[j, m - 1],
+                    inverse[j, worst + 1],
+                )
                 step[j] = inverse[j, m - 1]
             theta[worst + 1], theta[m - 1] = theta[m - 1], theta[worst + 1]
             pivot = step[m - 1]
-            shift = -theta[m - 1] / pivot  # the others make up for the dropped weight, to first order
+            shift = (
+                -theta[m - 1] / pivot
+            )  # the others make up for the dropped weight, to first order
             for j in range(m):
                 theta[j] += shift * step[j]
                 add(margin, shift * step[j], basis[j], total)
@@ -134,7 +170,10 @@ def _weakest(
     if wide:
         if weight[0] < 0:
             for j in range(size):
-                weight[j], norm[j] = abs(dot(data[j], theta[1:], n)), np.sqrt(dot(data[j], data[j], n))
+                weight[j], norm[j] = (
+                    abs(dot(data[j], theta[1:], n)),
+                    np.sqrt(dot(data[j], data[j], n)),
+                )
             for i in range(n):
                 anchor[i] = theta[i + 1]
         for i in range(n):

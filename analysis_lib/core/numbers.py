@@ -8,9 +8,26 @@ import pandas as pd
 
 from ..errors import InputError
 
-MISSING = {"", "na", "n/a", "#n/a", "nan", "null", "none", "?", "-", "--", "–", "—", ".", "*", "missing"}
+MISSING = {
+    "",
+    "na",
+    "n/a",
+    "#n/a",
+    "nan",
+    "null",
+    "none",
+    "?",
+    "-",
+    "--",
+    "–",
+    "—",
+    ".",
+    "*",
+    "missing",
+}
 NONDETECT = re.compile(
-    r"undet\w*\.?|und\.?|n\.?\s?d\.?|n/d|no[ _]?(c[tqp]|amp\w*)|not?[ -]?detect\w*|neg\w*|[>≥]=?\s*\d\d([.,]\d*)?", re.I
+    r"undet\w*\.?|und\.?|n\.?\s?d\.?|n/d|no[ _]?(c[tqp]|amp\w*)|not?[ -]?detect\w*|neg\w*|[>≥]=?\s*\d\d([.,]\d*)?",
+    re.I,
 )
 # What instruments and people write for "no signal": the last cycle, or a code.
 CQ_FILLERS = (-1, 0, 40, 45, 50, 99, 100, 999)
@@ -26,7 +43,9 @@ def is_value(text: str) -> bool:
     return is_number(text) or text.lower() in MISSING or bool(NONDETECT.fullmatch(text))
 
 
-def parse_numbers(cells: np.ndarray, where: str, *, cq: bool = False) -> tuple[np.ndarray, np.ndarray]:
+def parse_numbers(
+    cells: np.ndarray, where: str, *, cq: bool = False
+) -> tuple[np.ndarray, np.ndarray]:
     """The values (NaN if missing, infinite if not detected), and a mask of the cells that are none of these.
 
     Cq values never reach 1,000, so with ``cq`` every point or comma is a decimal mark.
@@ -38,13 +57,21 @@ def parse_numbers(cells: np.ndarray, where: str, *, cq: bool = False) -> tuple[n
     codes, uniques = pd.factorize(cells.ravel())
     texts = uniques.tolist()
     numeric = list(map(is_number, texts))
-    grouping = "" if cq else _grouping_mark([text for text, ok in zip(texts, numeric, strict=True) if ok])
+    grouping = (
+        ""
+        if cq
+        else _grouping_mark(
+            [text for text, ok in zip(texts, numeric, strict=True) if ok]
+        )
+    )
     if grouping.startswith("?"):
         raise InputError(
             f'{where}: "{grouping[1:]}" could have a decimal mark or a thousands mark. '
             "Save the file without thousands marks, or as an Excel workbook."
         )
-    marks = str.maketrans({",": ".", "−": "-", **dict.fromkeys(f"{grouping}'’ \xa0\u202f")})
+    marks = str.maketrans(
+        {",": ".", "−": "-", **dict.fromkeys(f"{grouping}'’ \xa0\u202f")}
+    )
     values, bad = np.full(len(texts), np.nan), np.zeros(len(texts), bool)
     for i, text in enumerate(texts):
         try:

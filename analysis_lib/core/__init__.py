@@ -1,0 +1,20 @@
+"""The concepts that every other part shares. Nothing here reads a table or draws."""
+
+from .assay import Assay, Role
+from .classes import Classes
+from .design import Design
+from .finding import Finding, Severity
+from .rule import Decision, Rule
+from .scale import Scale
+
+__all__ = [
+    "Assay",
+    "Classes",
+    "Decision",
+    "Design",
+    "Finding",
+    "Role",
+    "Rule",
+    "Scale",
+    "Severity",
+]

@@ -1,0 +1,59 @@
+"""Paths as users give them."""
+
+import hashlib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import TypeAlias
+
+from ..errors import InputError, suggestion
+
+File: TypeAlias = str | os.PathLike[str]
+Files: TypeAlias = File | Iterable[File]
+
+
+def as_path(file: File) -> Path:
+    """A path, with ``~`` standing for the home folder."""
+    if not isinstance(file, str | os.PathLike):
+        raise InputError(f"Expected the path of a file, not a {type(file).__name__}.")
+    return Path(os.path.expanduser(file))
+
+
+def as_paths(files: Files | None) -> list[Path]:
+    """No file, one file or several, as a list."""
+    if files is None:
+        return []
+    if isinstance(files, str) or not isinstance(files, Iterable):
+        return [as_path(files)]
+    return [as_path(file) for file in files]
+
+
+def existing(file: File) -> Path:
+    """The path of a file or folder that is there.
+
+    If it is not, the error names the folder that was searched, and the nearest name
+    in it.
+    """
+    path = as_path(file)
+    if os.path.exists(path):
+        return path
+    whole = Path(os.path.abspath(path))
+    missing = whole
+    while not os.path.isdir(missing.parent):
+        missing = missing.parent
+    kind = "file" if missing == whole else "folder"
+    neighbours = (entry.name for entry in missing.parent.glob("*"))
+    hint = suggestion(missing.name, neighbours)
+    raise InputError(f'There is no {kind} "{missing.name}" in {missing.parent}.{hint}')
+
+
+def checksums(files: Iterable[File]) -> list[str]:
+    """The SHA-256 of each file.
+
+    Names are left out, since a file may be named after a patient.
+    """
+    digests = []
+    for file in files:
+        with as_path(file).open("rb") as stream:
+            digests.append(hashlib.file_digest(stream, "sha256").hexdigest())
+    return digests

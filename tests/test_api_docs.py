@@ -1,0 +1,59 @@
+"""Every public name documents its parameters, and has an example.
+
+Public is what a module of docs/api.rst lists in ``__all__``. pytest runs the examples
+as doctests.
+"""
+
+import enum
+import importlib
+import inspect
+import re
+
+import pytest
+from helpers import ROOT
+
+MODULES = re.findall(r"automodule:: (\S+)", (ROOT / "docs/api.rst").read_text())
+
+
+def undocumented(function, docstring):
+    section = re.search(r"Parameters\n-+\n(.*?)(\n\n\w+\n---|\Z)", docstring, re.S)
+    headings = re.findall(r"^\S[^:\n]*", section[1] if section else "", re.M)
+    named = set(re.findall(r"\w+", " ".join(headings)))
+    parameters = set(inspect.signature(function).parameters) - {"self", "cls"}
+    return sorted(parameters - named)
+
+
+def own_methods(cls):
+    for name in dir(cls):
+        method = getattr(cls, name, None)
+        is_ours = getattr(method, "__module__", None) or ""
+        public = not name.startswith("_") and is_ours.startswith("analysis_lib")
+        if public and inspect.isroutine(method):
+            yield name, method
+
+
+def gaps(name, thing):
+    docstring = inspect.cleandoc(thing.__doc__ or "")
+    if ">>>" not in docstring:
+        yield f"{name} has no example"
+    is_class = inspect.isclass(thing)
+    takes_parameters = not (is_class and issubclass(thing, enum.Enum | Exception))
+    if takes_parameters and (missing := undocumented(thing, docstring)):
+        yield f"{name} does not document {missing}"
+    for title, method in own_methods(thing) if is_class else ():
+        text = inspect.getdoc(method) or ""
+        if (missing := undocumented(method, text)) or not text:
+            yield f"{name}.{title} does not document {missing or 'itself'}"
+
+
+@pytest.mark.parametrize("module", MODULES)
+def test_public_names_are_documented(module):
+    module = importlib.import_module(module)
+    public = {name: getattr(module, name) for name in module.__all__}
+    found = [
+        gap
+        for name, thing in public.items()
+        if inspect.isclass(thing) or inspect.isfunction(thing)
+        for gap in gaps(name, thing)
+    ]
+    assert not found, "\n".join(found)
