@@ -1,6 +1,6 @@
 """Who is who: each sample's class, person, batch and covariates."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self, TypeAlias
@@ -135,6 +135,48 @@ class Design:
         known = pd.DataFrame({values.name: values for values in asked}, rest.index)
         design = cls(classes, labels[used], people, batches, known, rest, (*findings,))
         return design._without_shared_ids()
+
+    @classmethod
+    def merged(cls, studies: Mapping[str, "Design"]) -> "Design":
+        """One design of several studies, each of them (or of its batches) a batch.
+
+        Samples are named after their study, which the sheet's ``study`` column gives.
+        A person's id that two studies use is taken to be one person.
+
+        Parameters
+        ----------
+        studies
+            The designs, by name. The first one's labels name the classes.
+        """
+        parts = [design._as_study(name) for name, design in studies.items()]
+        classes = parts[0].classes
+        y = np.concatenate([part.y for part in parts])
+        labels = pd.concat(part.labels for part in parts)
+        named_otherwise = classes.encode(labels) != y
+        usual = np.where(y, classes.target[0], classes.versus[0])
+        person = pd.concat(part.person for part in parts)
+        return cls(
+            classes,
+            labels.mask(named_otherwise, usual),
+            None if person.is_unique else person,
+            pd.concat(part.batch for part in parts),
+            pd.concat(part.covariates for part in parts).fillna(""),
+            pd.concat(part.sheet for part in parts).fillna(""),
+            tuple(finding for part in parts for finding in part.findings),
+        )
+
+    def _as_study(self, name: str) -> Self:
+        index = pd.Index([f"{name}: {sample}" for sample in self.samples], dtype=object)
+        batch = name if self.batch is None else f"{name}: " + self.batch.to_numpy()
+        person = index if self.person is None else self.person.to_numpy()
+        return replace(
+            self,
+            labels=self.labels.set_axis(index),
+            person=pd.Series(person, index, dtype=object, name="person"),
+            batch=pd.Series(batch, index, dtype=object, name="study"),
+            covariates=self.covariates.reindex(self.samples).set_axis(index),
+            sheet=self.sheet.reindex(self.samples).set_axis(index).assign(study=name),
+        )
 
     @property
     def samples(self) -> pd.Index:

@@ -1,238 +1,265 @@
 """A labelled matrix, ready for a study."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Protocol, Self
 
 import numpy as np
 import pandas as pd
 
-from ..core.classes import Classes
-from ..core.design import find_labels
+from ..core import Classes, Design, Scale
+from ..core.design import Grouping
 from ..core.names import assay_key
-from ..core.sheet import column
-from ..core.text import Names, heading
+from ..core.text import Names
 from ..errors import listing, require
-from ..io.matrix import Matrix
-from .preprocess import DETECTED, log_abundance
 
-MAX_SAMPLES, MAX_FEATURES = 10_000, 70_000
-_PERSON = {
-    "patient",
-    "patientid",
-    "subject",
-    "subjectid",
-    "person",
-    "donor",
-    "donorid",
-    "individual",
-}
+MAX_SAMPLES = 10_000
+MAX_FEATURES = 70_000
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Cohort:
-    """Samples in rows, with ``y`` true for the target class. ``group`` names each sample's person."""
+    """A matrix with its design, as the arrays that a study works on.
+
+    Parameters
+    ----------
+    values
+        A row per sample, and a column per feature.
+    y
+        True for the samples of the target class.
+    scale
+        What the values are: a :class:`~analysis_lib.core.Scale`, or its name.
+    batch
+        Each sample's batch.
+    group
+        Each sample's person.
+    classes
+        The names of the target and the versus class.
+    samples
+        All else that is known of the samples.
+    notes
+        What was assumed or left out on the way here.
+    share_of_every_batch
+        Keep only the features detected in this share of every batch. By default a
+        feature may be absent from a batch, or from a class.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(20, 50)
+    >>> Cohort(logs, sheet.label == "case", classes=("case", "control"))
+    Cohort of 10 case and 10 control samples, with 50 features (log)
+    """
 
     values: pd.DataFrame
     y: np.ndarray
-    scale: str = "log"
+    scale: Scale = Scale.LOG
     batch: np.ndarray | None = None
     group: np.ndarray | None = None
     classes: tuple[str, str] = ("target", "versus")
     samples: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
+    share_of_every_batch: float | None = None
 
     def __post_init__(self) -> None:
-        n, p = self.values.shape
+        samples, features = self.values.shape
         require(
-            n <= MAX_SAMPLES,
-            f"Discovery takes up to {MAX_SAMPLES:,} samples, not {n:,}.",
+            samples <= MAX_SAMPLES,
+            f"Discovery takes up to {MAX_SAMPLES:,} samples, not {samples:,}.",
         )
         require(
-            p <= MAX_FEATURES,
-            f"Discovery takes up to {MAX_FEATURES:,} features, not {p:,}.",
+            features <= MAX_FEATURES,
+            f"Discovery takes up to {MAX_FEATURES:,} features, not {features:,}.",
         )
         require(
             set(np.unique(self.y)) == {0, 1},
             "The labels must be true or 1 for the target class, and else false or 0.",
         )
+        object.__setattr__(self, "scale", Scale(self.scale))
         for name, kind in (("y", bool), ("batch", str), ("group", str)):
-            if (given := getattr(self, name)) is not None:
+            given = getattr(self, name)
+            if given is not None:
                 require(
-                    len(given) == n, f"{name} has {len(given)} entries for {n} samples."
+                    len(given) == samples,
+                    f"{name} has {len(given)} entries for {samples} samples.",
                 )
                 object.__setattr__(self, name, np.asarray(given).astype(kind))
 
+    def __repr__(self) -> str:
+        target, versus = self.classes
+        return (
+            f"Cohort of {self.y.sum():,} {target} and {(~self.y).sum():,} {versus} "
+            f"samples, with {self.values.shape[1]:,} features ({self.scale})"
+        )
+
+    @classmethod
+    def from_design(cls, values: pd.DataFrame, scale: Scale, design: Design) -> Self:
+        """The cohort of a design's samples.
+
+        Parameters
+        ----------
+        values
+            A row per sample; those that the design lacks are left out.
+        scale
+            What the values are.
+        design
+            Who is who.
+        """
+        return cls(
+            values.loc[design.samples],
+            design.y,
+            scale,
+            batch=None if design.batch is None else design.batch.to_numpy(),
+            group=None if design.person is None else design.person.to_numpy(),
+            classes=design.classes.names,
+            samples=design.sheet,
+            notes=tuple(finding.message for finding in design.findings),
+        )
+
+    @property
+    def design(self) -> Design:
+        """Who is who."""
+        index = self.values.index
+        target, versus = self.classes
+        return Design(
+            Classes((target,), (versus,)),
+            pd.Series(np.where(self.y, target, versus), index, dtype=object),
+            person=None if self.group is None else pd.Series(self.group, index, object),
+            batch=None if self.batch is None else pd.Series(self.batch, index, object),
+            covariates=pd.DataFrame(index=index),
+            sheet=self.samples.reindex(index),
+        )
+
     @cached_property
     def logs(self) -> pd.DataFrame:
-        """Log abundances, sorted by name, without the features that no sample detects. Nothing here is learned."""
+        """Log abundances, sorted by name, without the features that no sample detects.
+
+        Nothing here is learned.
+        """
         values = self.values.rename(columns=str).sort_index(axis=1)
-        logs = log_abundance(np.ascontiguousarray(values, float), self.scale)
-        seen = (logs > DETECTED.get(self.scale, -np.inf)).any(axis=0)
-        return pd.DataFrame(
-            np.ascontiguousarray(logs[:, seen]),
-            values.index,
-            values.columns[seen],
-            copy=False,
-        )
+        logs = self.scale.log_abundance(np.ascontiguousarray(values, float))
+        seen = (logs > self.scale.detected_above).any(axis=0)
+        kept = np.ascontiguousarray(logs[:, seen])
+        return pd.DataFrame(kept, values.index, values.columns[seen], copy=False)
 
     @cached_property
     def person(self) -> np.ndarray:
         """Each sample's person, numbered from 0."""
-        return (
-            np.arange(len(self.y))
-            if self.group is None
-            else pd.factorize(self.group)[0]
-        )
+        if self.group is None:
+            return np.arange(len(self.y))
+        return pd.factorize(self.group)[0]
 
     @property
     def people(self) -> tuple[int, int]:
-        """How many people have a sample in the target class, and in the versus class."""
+        """How many people have a sample in the target class, and in the other."""
         return len(set(self.person[self.y])), len(set(self.person[~self.y]))
 
     def batch_of(self, rows: np.ndarray) -> np.ndarray | None:
+        """The batches of some samples, or None if there are no batches.
+
+        Parameters
+        ----------
+        rows
+            Their positions.
+        """
         return None if self.batch is None else self.batch[rows]
 
 
+class Described(Protocol):
+    """Values, and a sheet that describes their samples, as a reader returns them."""
+
+    @property
+    def values(self) -> pd.DataFrame: ...
+    @property
+    def samples(self) -> pd.DataFrame: ...
+    @property
+    def scale(self) -> str: ...
+    @property
+    def notes(self) -> Sequence[str]: ...
+
+
 def make_cohort(
-    matrix: Matrix,
+    matrix: Described,
     target: Names,
     versus: Names | None = None,
     *,
     label: str | None = None,
-    batch: str | None = None,
-    group: str | None = None,
+    batch: Grouping | None = None,
+    group: Grouping | None = None,
 ) -> Cohort:
-    """Label a matrix. ``label``, ``batch`` and ``group`` name columns of its sample sheet.
+    """Label a matrix.
 
-    A column called batch, and a patient column with repeated ids, are used unasked; "none" turns that off.
+    Parameters
+    ----------
+    matrix
+        From :func:`~analysis_lib.io.read_matrix`.
+    target, versus, label, batch, group
+        As for :meth:`~analysis_lib.core.Design.from_sheet`.
+
+    Examples
+    --------
+    >>> from analysis_lib.datasets import EXAMPLES
+    >>> from analysis_lib.io import read_matrix
+    >>> matrix = read_matrix(
+    ...     EXAMPLES / "simulated_counts.csv", sheets=EXAMPLES / "simulated_samples.csv"
+    ... )
+    >>> make_cohort(matrix, "case")
+    Cohort of 40 case and 40 control samples, with 120 features (counts)
     """
-    labels, notes = find_labels(matrix.samples, target, label), list(matrix.notes)
-    classes = Classes.choose(labels, target, versus)
-    code = classes.encode(labels)
-    for name, ids in labels[code.isna()].groupby(labels).groups.items():
-        why = (
-            f'their label "{name}" is in neither class'
-            if name
-            else "they have no label"
-        )
-        notes.append(f"Left out, as {why}: {listing(ids, len(ids))}.")
-    used = code.notna()
-    samples, y = (
-        matrix.samples[used].drop(columns=labels.name),
-        code[used].to_numpy(bool),
+    design = Design.from_sheet(
+        matrix.samples, target, versus, label=label, batch=batch, group=group
     )
-    batches = _design_column(samples, batch, {"batch", "batchid"}, "batch", notes)
-    people = _design_column(samples, group, _PERSON, "group", notes)
-    for side, name in zip((y, ~y), classes.names, strict=True):
-        if people is not None and len(set(people[side])) == 1 and side.sum() > 1:
-            notes.append(
-                f'All {name} samples share the id "{people[side][0]}", so each is taken as its own person.'
-            )
-            people = np.where(side, samples.index + " (own person)", people)
-    return Cohort(
-        matrix.values[used],
-        y,
-        matrix.scale,
-        batches,
-        people,
-        classes.names,
-        samples,
-        tuple(notes),
-    )
-
-
-def _design_column(
-    samples: pd.DataFrame,
-    name: str | None,
-    usual: set[str],
-    flag: str,
-    notes: list[str],
-) -> np.ndarray | None:
-    if name is None:
-        name = next(
-            (
-                c
-                for c in samples
-                if heading(c) in usual
-                and 1 < column(samples, c).nunique() < len(samples)
-            ),
-            None,
-        )
-        if name is not None:
-            notes.append(
-                f'The column "{name}" is used as --{flag}. To ignore it, say --{flag} none.'
-            )
-    if name is None or name.lower() == "none":
-        return None
-    values = column(samples, name)
-    require(
-        values.all(),
-        f'The column "{name}" is empty for {listing(values.index[values == ""])}. Fill it in.',
-    )
-    return values.to_numpy()
+    cohort = Cohort.from_design(matrix.values, Scale(matrix.scale), design)
+    return replace(cohort, notes=(*matrix.notes, *cohort.notes))
 
 
 def merge_cohorts(studies: Mapping[str, Cohort]) -> Cohort:
-    """Several studies on their common miRNAs, each study (or each of its batches) a batch.
+    """Several studies on their common features.
 
-    Studies on different scales are each logged first. ``samples["study"]`` says where a sample is from.
+    Each study, or each of its batches, is a batch, and ``samples["study"]`` says where
+    a sample is from. Studies on different scales are each logged first.
+
+    Parameters
+    ----------
+    studies
+        The cohorts, by name.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(20, 50)
+    >>> first = Cohort(logs, sheet.label == "case")
+    >>> second = Cohort(logs.iloc[:, :30] + 1, sheet.label == "case")
+    >>> merge_cohorts({"first": first, "second": second})
+    Cohort of 20 target and 20 versus samples, with 30 features (log)
     """
-    keys = [
-        {assay_key(name): name for name in study.values} for study in studies.values()
-    ]
-    common = [key for key in keys[0] if all(key in other for other in keys)]
+    spellings = [{assay_key(name): name for name in s.values} for s in studies.values()]
+    common = [key for key in spellings[0] if all(key in own for own in spellings)]
     require(
         len(common) >= 2,
         f"{listing(studies)} have {len(common)} features in common. Name them alike.",
     )
     scales = {study.scale for study in studies.values()}
-    as_is = len(scales) == 1 and scales != {"log"}
-    values, samples, batch, group = [], [], [], []
-    for (name, study), own in zip(studies.items(), keys, strict=True):
-        part = (
-            study.values
-            if as_is
-            else _centred_logs(study, [own[key] for key in common])
-        )
-        index = f"{name}: " + part.index.astype(str)
-        values.append(
-            pd.DataFrame(
-                part[[own[key] for key in common]].to_numpy(),
-                index,
-                [keys[0][k] for k in common],
-            )
-        )
-        samples.append(
-            study.samples.reindex(part.index).set_axis(index).assign(study=name)
-        )
-        batch += (
-            [name] * len(part)
-            if study.batch is None
-            else [f"{name}: {own}" for own in study.batch]
-        )
-        group += list(index if study.group is None else study.group)
-    notes = [note for study in studies.values() for note in study.notes]
-    return replace(
-        next(iter(studies.values())),
-        values=pd.concat(values),
-        y=np.concatenate([s.y for s in studies.values()]),
-        scale=scales.pop() if as_is else "log",
-        batch=np.array(batch),
-        samples=pd.concat(samples).fillna(""),
-        group=np.array(group) if len(set(group)) < len(group) else None,
-        notes=(
-            *notes,
-            f"{len(studies)} studies were merged on {len(common)} common features.",
-        ),
-    )
+    # Logs and ΔCq values have no common zero, so they are centred like mixed scales.
+    comparable = len(scales) == 1 and not scales & {Scale.LOG, Scale.DELTA_CQ}
+    parts = []
+    for study, own in zip(studies.values(), spellings, strict=True):
+        columns = [own[key] for key in common]
+        part = study.values[columns] if comparable else _centred_logs(study, columns)
+        parts.append(part.to_numpy())
+    design = Design.merged({name: study.design for name, study in studies.items()})
+    names = [spellings[0][key] for key in common]
+    values = pd.DataFrame(np.vstack(parts), design.samples, names)
+    scale = scales.pop() if comparable else Scale.LOG
+    notes = tuple(note for study in studies.values() for note in study.notes)
+    return replace(Cohort.from_design(values, scale, design), notes=notes)
 
 
-def _centred_logs(study: Cohort, columns: Iterable[str]) -> pd.DataFrame:
-    logs = pd.DataFrame(
-        log_abundance(study.values.to_numpy(float), study.scale),
-        study.values.index,
-        study.values.columns,
-    )
-    logs = logs[list(columns)]
-    return logs.sub(logs.where(np.isfinite(logs)).mean(axis=1), axis=0)
+def _centred_logs(study: Cohort, columns: list[str]) -> pd.DataFrame:
+    """Log2 abundances, less each sample's mean over these columns."""
+    logs = study.scale.log_abundance(study.values.to_numpy(float))
+    logs *= np.log2(study.scale.log_base)
+    table = pd.DataFrame(logs, study.values.index, study.values.columns)[columns]
+    level = table.where(np.isfinite(table)).mean(axis=1)
+    return table.sub(level, axis=0)
