@@ -2,15 +2,21 @@
 
 from ..core.classes import Classes
 from ..core.names import assay_key, find_assay
+from .layout import Layout
 from .matrix import Matrix, read_matrix
-from .plates import read_plates
-from .sheets import read_sheet
+from .plates import Wells, load_plates, read_plates
+from .sheets import Sheet, load_sheet, read_sheet
 
 __all__ = [
     "Classes",
+    "Layout",
     "Matrix",
+    "Sheet",
+    "Wells",
     "assay_key",
     "find_assay",
+    "load_plates",
+    "load_sheet",
     "read_matrix",
     "read_plates",
     "read_sheet",

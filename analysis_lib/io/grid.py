@@ -7,7 +7,7 @@ import zipfile
 import zlib
 from collections import Counter
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import repeat
 from pathlib import Path
 
@@ -16,7 +16,8 @@ import pandas as pd
 import python_calamine
 from bs4.dammit import UnicodeDammit
 
-from ..core.files import File
+from ..core.files import File, existing
+from ..core.sheet import as_text
 from ..errors import InputError, require
 
 MAX_BYTES = 256 * 2**20
@@ -30,6 +31,8 @@ class Grid:
     name: str
     cells: np.ndarray
     lines: np.ndarray
+    sheet: str = ""
+    hidden: bool = False
 
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"
@@ -63,19 +66,44 @@ def read_bytes(path: Path) -> bytes:
     return data
 
 
-def read_grids(file: File) -> list[Grid]:
+def read_grids(file: File, encoding: str | None = None) -> list[Grid]:
     """The sheets of a workbook, or the one table of a text file."""
-    path = Path(file)
+    path = existing(file)
     data = read_bytes(path)
-    reader = _workbook if data.startswith((b"PK\x03\x04", b"\xd0\xcf")) else _text
+    is_workbook = data.startswith((b"PK\x03\x04", b"\xd0\xcf"))
+    found = (
+        _workbook(data, path.name) if is_workbook else _text(data, path.name, encoding)
+    )
     try:
-        grids = [grid for grid in reader(data, path.name) if grid.cells.size]
+        grids = [grid for grid in found if grid.cells.size]
     except (python_calamine.CalamineError, pd.errors.ParserError) as error:
         raise InputError(
             f"{path.name} is not a table that can be read: {error}."
         ) from error
     require(grids, f"{path.name} is empty.")
     return grids
+
+
+def frame_grid(frame: pd.DataFrame, name: str = "the table") -> Grid:
+    """A DataFrame as the file that it would be saved as.
+
+    An index of unnamed row numbers is left out, and so are headings 0, 1, 2, ...
+    """
+    is_numbered = frame.index.name is None and frame.index.dtype.kind in "iu"
+    if not is_numbered:
+        names = [title or "" for title in frame.index.names]
+        frame = frame.reset_index(names=names, allow_duplicates=True)
+    _check_size(name, frame.size)
+    require(frame.size, f"{name.capitalize()} is empty.")
+    rows = [np.column_stack([as_text(values) for _, values in frame.items()])]
+    if not frame.columns.equals(pd.RangeIndex(frame.shape[1])):
+        levels = frame.columns.to_frame(index=False)
+        headings = [
+            as_text(level).replace(r"^Unnamed: \d+(_level_\d+)?$", "", regex=True)
+            for _, level in levels.items()
+        ]
+        rows.insert(0, np.array(headings, object))
+    return _grid(name, np.concatenate(rows))
 
 
 def _check_size(name: str, cells: int) -> None:
@@ -99,15 +127,18 @@ def _workbook(data: bytes, name: str) -> Iterator[Grid]:
             ]
             for row in sheet.to_python(skip_empty_area=False)
         ]
-        yield _grid(
+        grid = _grid(
             f"{name} [{title}]" if len(book.sheet_names) > 1 else name,
             np.array(rows, object, ndmin=2),
         )
+        yield replace(grid, sheet=title)
 
 
-def _text(data: bytes, name: str) -> Iterator[Grid]:
+def _text(data: bytes, name: str, encoding: str | None) -> Iterator[Grid]:
     text = (
-        UnicodeDammit(data, user_encodings=["utf-8", "windows-1252"]).unicode_markup
+        UnicodeDammit(
+            data, user_encodings=["utf-8", encoding or "windows-1252"]
+        ).unicode_markup
         or ""
     )
     require("\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")

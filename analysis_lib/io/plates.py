@@ -3,17 +3,23 @@
 import re
 from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from ..core.files import File, Files, as_paths
+from ..core.finding import Finding
 from ..core.names import assay_key
 from ..core.numbers import CQ_FILLERS, parse_numbers
+from ..core.scale import Scale
 from ..core.text import each, first_spelling, heading
 from ..errors import InputError, listing, require
-from .grid import read_grids
+from ..options.tables import PlateOptions
+from .grid import frame_grid, read_grids
+from .layout import Layout
 from .layouts import Rows, header_row, long_tables, wide_table
 from .platemap import apply_plate_map, read_plate_map
 from .rdml import read_rdml
@@ -85,8 +91,8 @@ def list_files(files: Files, besides: Iterable[Path] = ()) -> list[Path]:
     return paths
 
 
-def read_plates(
-    files: Files,
+def _read_plates(
+    files: Files | pd.DataFrame,
     *,
     plate_map: File | None = None,
     columns: Mapping[str, str] | None = None,
@@ -98,11 +104,17 @@ def read_plates(
     ``columns`` names the ``sample``, ``assay``, ``cq`` or ``label`` column where it is not recognised, and
     ``aliases`` renames assays.
     """
-    paths = list_files(files, as_paths(plate_map))
+    paths = (
+        [Path("table")]
+        if isinstance(files, pd.DataFrame)
+        else list_files(files, as_paths(plate_map))
+    )
     names = None if plate_map is None else read_plate_map(plate_map)
     repeated, parts = Counter(path.name for path in paths), []
     for path in paths:
-        tables = [table for table in _tables(path, columns or {}) if len(table["cq"])]
+        tables = [
+            table for table in _tables(path, columns or {}, files) if len(table["cq"])
+        ]
         require(tables, f"{path.name} has a header but no wells.")
         seen: Counter[tuple[str, str, str]] = Counter()
         for table in tables:
@@ -135,10 +147,10 @@ def read_plates(
     )
 
 
-def _tables(path: Path, named: Mapping[str, str]) -> list[Rows]:
+def _tables(path: Path, named: Mapping[str, str], files: object) -> list[Rows]:
     if {".rdml", ".rdm"} & {suffix.lower() for suffix in path.suffixes}:
         return read_rdml(path)
-    grids = read_grids(path)
+    grids = [frame_grid(files)] if isinstance(files, pd.DataFrame) else read_grids(path)
     tables = long_tables(grids, named)
     if not tables and "cq" not in named:
         tables = [table for grid in grids if (table := wide_table(grid, named))]
@@ -245,3 +257,54 @@ def _roles(rows: Rows, nondetect: np.ndarray) -> np.ndarray:
         )
         role[subject & numbered & nondetect] = "empty"
     return role
+
+
+@dataclass(frozen=True)
+class Wells:
+    """Plates as they were read."""
+
+    table: pd.DataFrame
+    samples: pd.DataFrame
+    layouts: tuple[Layout, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    inputs: tuple[Path, ...] = ()
+
+
+def load_plates(
+    source: Files | pd.DataFrame, options: PlateOptions, besides: Iterable[Path] = ()
+) -> Wells:
+    """Read plates, with the layout of each file."""
+    maps = as_paths(options.plate_map)
+    named = {
+        field: getattr(options, f"{field}_column")
+        for field in ("sample", "assay", "cq", "label")
+    }
+    is_frame = isinstance(source, pd.DataFrame)
+    paths = [] if is_frame else list_files(source, [*besides, *maps])
+    if isinstance(source, pd.DataFrame) and {"status", "control"} <= set(source):
+        renamed = {assay_key(old): new for old, new in (options.aliases or {}).items()}
+        table = source.assign(
+            assay=each(source.assay, lambda name: renamed.get(assay_key(name), name))
+        )
+    else:
+        table = _read_plates(
+            source if is_frame else paths,
+            plate_map=options.plate_map,
+            columns={field: name for field, name in named.items() if name},
+            aliases=options.aliases,
+        )
+    subjects = table[table.status.isin(["ok", "nondetect", "failed", "omitted"])]
+    samples = subjects.groupby("sample", sort=False)[["label"]].max()
+    layouts = tuple(Layout(path.name, "qPCR table", scale=Scale.CQ) for path in paths)
+    return Wells(table, samples, layouts, (), (*paths, *maps))
+
+
+def read_plates(
+    files: Files | pd.DataFrame,
+    *,
+    columns: Mapping[str, str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Read exports into a row per well and assay."""
+    options |= {f"{field}_column": name for field, name in (columns or {}).items()}
+    return load_plates(files, PlateOptions(**options)).table

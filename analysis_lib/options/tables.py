@@ -1,6 +1,6 @@
 """Options for reading any table, and qPCR plates."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from os import PathLike
 
@@ -9,11 +9,28 @@ from . import described
 
 @dataclass(frozen=True, kw_only=True)
 class TableOptions:
-    """What every reader can be told."""
+    """What every reader can be told.
+
+    ``worksheet`` and ``header_row`` concern the measurements. ``id_column`` and
+    ``labels_worksheet`` concern the sample sheet.
+    """
 
     label_column: str | None = described("the column of diagnoses")
+    id_column: str | None = described("the sample sheet's column of sample names")
     aliases: Mapping[str, str] | None = described(
         "rename an assay; may be repeated", "OLD=NEW", dict
+    )
+    worksheet: str | Iterable[str] | None = described(
+        "the sheets of a workbook that hold the measurements", "NAMES"
+    )
+    labels_worksheet: str | None = described(
+        "the sheet of a workbook that is the sample sheet"
+    )
+    header_row: int | None = described(
+        "the line of the column headings, or 0 for none", "LINE", int
+    )
+    encoding: str | None = described(
+        "of text that is not Unicode, such as gbk or cp1251"
     )
 
 
@@ -24,6 +41,19 @@ class PlateOptions(TableOptions):
     plate_map: str | PathLike[str] | None = described(
         "sample and assay names, for exports that have none", "FILE"
     )
-    sample_column: str | None = described("the column of sample names")
+    sample_column: str | None = described(
+        "the column of sample names, or the columns that make them up", "NAMES"
+    )
     assay_column: str | None = described("the column of assay names")
-    cq_column: str | None = described("the column of Cq values")
+    cq_column: str | Iterable[str] | None = described(
+        "the column or columns of Cq values", "NAMES"
+    )
+    not_controls: str | Iterable[str] | None = described(
+        "samples that are only named like a control or a standard", "NAMES"
+    )
+    negative_controls: str | Iterable[str] | None = described(
+        "samples that hold no template", "NAMES"
+    )
+    calibrators: str | Iterable[str] | None = described(
+        "samples that are positive controls or inter-plate calibrators", "NAMES"
+    )
