@@ -1,0 +1,278 @@
+"""Knowing samples again without keeping their names or values.
+
+A sample's log values in a few assays are rounded to a grid, and only a short digest of
+that cell is kept. Several grids and sets of assays are tried, so that one of them
+survives rounding or rescaling. A new sample can fall in a kept cell by chance, so
+matches count only where chance cannot explain their number.
+"""
+
+from base64 import b64decode, b64encode
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammainc
+
+from ..core.names import assay_key
+from ..core.scale import Scale
+
+# Cell widths in cycles (log2), each with how far saving again may move a value. The
+# first two are the cells of rounding to two decimals and to one.
+GRIDS = ((0.01, 0.0005), (0.1, 0.021), (0.5, 0.11))
+ASSAYS_IN_A_SET = 6  # enough to single out a sample; more would only be more fragile
+MOST_OWN_SETS = 3
+FURTHER_SETS = 2  # of abundant assays outside the score, where a matrix has them
+USELESS_CHANCE = 0.4  # a grid on which strangers match this often tells nothing
+CHANCE_MARGIN = 2.0  # the chance of a match is an estimate, so it is doubled
+FALSE_ALARM = 1e-4  # of recognising any sample of a new cohort, on one grid
+FALSE_ADDITION = 0.02  # the same, once the cohort is known to hold some old samples
+DIGEST_BYTES = 5
+_SAMPLES_FOR_CHANCE = 300
+_CLOSE_PAIRS = 0.1  # the share of pairs from which the density of values is taken
+_NO_VALUE = 2**40  # the cell of a zero count, a non-detect or a gap
+
+
+@dataclass(frozen=True)
+class Grid:
+    """The digests of the cells that samples fell in, for one set of assays.
+
+    On a ``relative`` grid each value is taken less the one before it, which cancels
+    depth and normalisation. ``chances`` has, for each axis, how often two different
+    samples agree on it.
+    """
+
+    assays: tuple[str, ...]
+    relative: bool
+    step: float
+    slack: float
+    chances: tuple[float, ...]
+    digests: str
+
+    def __post_init__(self) -> None:
+        if len(self.chances) != len(self.assays) - self.relative:
+            raise ValueError("a fingerprint's chances do not fit its assays")
+        if len(self.assays) > ASSAYS_IN_A_SET or not 0 <= 2 * self.slack < self.step:
+            raise ValueError("a fingerprint's grid is not one that mirdx makes")
+        if len(b64decode(self.digests, validate=True)) % DIGEST_BYTES:
+            raise ValueError("a fingerprint's digests are cut short")
+
+    def recognise(self, logs: np.ndarray, risk: float) -> np.ndarray:
+        """The rows that match, if they are too many for chance."""
+        points = _axes(logs, self.relative)
+        kept = _unpack(self.digests)
+        rows, cells = _cells_within(points, self.step, self.slack)
+        matched = np.zeros(len(points), bool)
+        matched[rows[np.isin(_digest(cells), kept)]] = True
+        agreeing = np.where(np.isfinite(points), self.chances, 1).prod(axis=1)
+        same_digest = np.bincount(rows) / 256.0**DIGEST_BYTES
+        chance = len(kept) * (agreeing + same_digest)
+        return _beyond_chance(matched, chance, risk)
+
+
+@dataclass(frozen=True)
+class Fingerprints:
+    """What a locked file keeps to know its own samples again.
+
+    It survives new names, a new order, fewer samples, keeping only the score's assays,
+    rounding to one decimal, wells against their means, counts per million and ΔCq. It
+    does not survive a new measurement of the same specimen, or a batch correction.
+
+    It holds no name, class or value. But whoever has a person's values can test whether
+    that person took part, and with few assays a search of all cells can find the
+    rounded values that occurred, though not whose they were.
+
+    Parameters
+    ----------
+    grids
+        The digests, on each grid that can tell samples apart.
+
+    Examples
+    --------
+    >>> rng = np.random.default_rng(0)
+    >>> cq = pd.DataFrame(rng.normal(25, 1, (60, 3)), columns=["a", "b", "c"])
+    >>> known = Fingerprints.of(cq[:40], Scale.CQ, cq.columns)
+    >>> known.recognise(cq[37:43].round(2), Scale.CQ)
+    array([ True,  True,  True, False, False, False])
+    """
+
+    grids: tuple[Grid, ...] = ()
+
+    @classmethod
+    def of(cls, values: pd.DataFrame, scale: Scale, features: Iterable[str]) -> Self:
+        """Take the samples' fingerprints.
+
+        Parameters
+        ----------
+        values
+            A row per sample and a column per assay, as measured.
+        scale
+            What the values are.
+        features
+            The assays of the score, which any later data must have.
+        """
+        own = list(features)
+        grids = []
+        for assays in _sets(own)[:MOST_OWN_SETS]:
+            logs = _log2(values[assays], scale)
+            grids += _grids(assays, logs, relative=False)
+            grids += _grids(assays, logs, relative=True)
+        for assays in _sets(_most_abundant(values.drop(columns=own), scale)):
+            grids += _grids(assays, _log2(values[assays], scale), relative=True)
+        return cls(tuple(sorted(grids, key=lambda grid: np.prod(grid.chances))))
+
+    def recognise(self, values: pd.DataFrame, scale: Scale) -> np.ndarray:
+        """True for each sample that is one of those fingerprinted.
+
+        Parameters
+        ----------
+        values
+            A row per sample and a column per assay, as measured.
+        scale
+            What the values are.
+        """
+        seen = np.zeros(len(values), bool)
+        for grid, columns in self._applicable(values.columns):
+            if seen.all():
+                break
+            risk = FALSE_ADDITION if seen.any() else FALSE_ALARM
+            logs = _log2(values.loc[~seen, columns], scale)
+            seen[~seen] = grid.recognise(logs, risk)
+        return seen
+
+    def can_check(self, assays: Iterable[str]) -> bool:
+        """Whether samples with these assays could be recognised at all.
+
+        Parameters
+        ----------
+        assays
+            The assays that were measured.
+        """
+        return any(self._applicable(assays))
+
+    def _applicable(self, assays: Iterable[str]) -> Iterator[tuple[Grid, list[str]]]:
+        spellings = {assay_key(str(name)): name for name in assays}
+        for grid in self.grids:
+            keys = [assay_key(name) for name in grid.assays]
+            if all(key in spellings for key in keys):
+                yield grid, [spellings[key] for key in keys]
+
+
+def _sets(assays: list[str]) -> list[list[str]]:
+    """The assays in sets of about equal size."""
+    count = -(-len(assays) // ASSAYS_IN_A_SET)
+    return [assays[start::count] for start in range(count)]
+
+
+def _most_abundant(values: pd.DataFrame, scale: Scale) -> list[str]:
+    """The assays that filters keep, and that rounding moves least."""
+    logs = _log2(values.head(_SAMPLES_FOR_CHANCE), scale)
+    lowest = pd.Series(logs.min(axis=0, initial=np.inf), values.columns).dropna()
+    return list(lowest.nlargest(FURTHER_SETS * ASSAYS_IN_A_SET).index)
+
+
+def _log2(values: pd.DataFrame, scale: Scale) -> np.ndarray:
+    """Log abundance that does not depend on which other assays are in the file."""
+    numbers = values.to_numpy(float)
+    if scale.is_cycles:
+        numbers = -numbers
+    elif scale is not Scale.LOG:
+        numbers = np.log2(np.where(numbers > 0, numbers, np.nan))
+    return np.where(np.isfinite(numbers), numbers, np.nan)
+
+
+def _axes(logs: np.ndarray, relative: bool) -> np.ndarray:
+    return np.diff(logs, axis=1) if relative else logs
+
+
+def _grids(assays: list[str], logs: np.ndarray, relative: bool) -> list[Grid]:
+    points = _axes(logs, relative)
+    spread_out = points[:: 1 + len(points) // _SAMPLES_FOR_CHANCE]
+    spacing, density = _spacing_and_density(spread_out)
+    grids = []
+    for step, slack in GRIDS:
+        chances = np.minimum(np.maximum(step + 2 * slack, spacing) * density, 1)
+        if len(points) * chances.prod() < USELESS_CHANCE:
+            digests = _pack(_digest(_cell(points, step)))
+            rounded = tuple(float(f"{chance:.2g}") for chance in chances)
+            names = tuple(map(str, assays))
+            grids.append(Grid(names, relative, step, slack, rounded, digests))
+    return grids
+
+
+def _spacing_and_density(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """For each axis, the unit that it was rounded to, and how densely samples lie.
+
+    The density is that of the difference of two samples, at zero, among samples that
+    agree on the earlier axes.
+    """
+    spacing = np.zeros(points.shape[1])
+    density = np.full(points.shape[1], np.inf)
+    centred = pd.DataFrame(points).pipe(lambda table: table - table.mean()).fillna(0)
+    for axis, values in enumerate(points.T):
+        known = np.isfinite(values)
+        distinct = np.unique(values[known].round(6))
+        freedom = known.sum() - axis - 1
+        if len(distinct) < 3 or freedom < 3:
+            continue
+        spacing[axis] = np.diff(distinct).min()
+        earlier = np.c_[np.ones(len(points)), centred.iloc[:, :axis]][known]
+        fit = earlier @ np.linalg.lstsq(earlier, values[known], rcond=None)[0]
+        rest = (values[known] - fit) * np.sqrt(known.sum() / freedom)
+        gaps = np.abs(rest[:, None] - rest)[np.triu_indices(len(rest), 1)]
+        close = max(np.quantile(gaps, _CLOSE_PAIRS), spacing[axis] / 2)
+        density[axis] = np.mean(gaps <= close) / (2 * close)
+    return spacing, density
+
+
+def _cell(points: np.ndarray, step: float) -> np.ndarray:
+    return np.nan_to_num(np.rint(points / step), nan=_NO_VALUE).astype(np.int64)
+
+
+def _cells_within(
+    points: np.ndarray, step: float, slack: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """Every cell within ``slack`` of a point, and the row of that point."""
+    rows = np.arange(len(points))
+    cells = _cell(points - slack, step)
+    at_an_edge = _cell(points + slack, step) != cells
+    for axis in range(points.shape[1]):
+        twice = at_an_edge[rows, axis]
+        beyond = cells[twice]
+        beyond[:, axis] += 1
+        rows = np.r_[rows, rows[twice]]
+        cells = np.r_[cells, beyond]
+    return rows, cells
+
+
+def _digest(cells: np.ndarray) -> np.ndarray:
+    """SplitMix64's mixing, cut short. Locked files rely on these exact numbers."""
+    state = np.zeros(len(cells), np.uint64)
+    for axis in cells.astype(np.uint64).T:
+        state += axis + np.uint64(0x9E3779B97F4A7C15)
+        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        state ^= state >> np.uint64(31)
+    return state >> np.uint64(64 - 8 * DIGEST_BYTES)
+
+
+def _pack(digests: np.ndarray) -> str:
+    """Sorted, so that no digest can be paired with a row or another grid's digest."""
+    octets = np.sort(digests).astype("<u8").view(np.uint8).reshape(-1, 8)
+    return b64encode(octets[:, :DIGEST_BYTES].tobytes()).decode()
+
+
+def _unpack(text: str) -> np.ndarray:
+    octets = np.frombuffer(b64decode(text), np.uint8).reshape(-1, DIGEST_BYTES)
+    return np.pad(octets, ((0, 0), (0, 8 - DIGEST_BYTES))).view("<u8").ravel()
+
+
+def _beyond_chance(matched: np.ndarray, chance: np.ndarray, risk: float) -> np.ndarray:
+    """The matches, if a Poisson count of chance matches is seldom as large."""
+    telling = chance < USELESS_CHANCE
+    found = matched & telling
+    expected = CHANCE_MARGIN * chance[telling].sum()
+    if found.any() and gammainc(found.sum(), expected) < risk:
+        return found
+    return np.zeros_like(found)
