@@ -1,49 +1,192 @@
-"""The names of miRNAs and other assays."""
+"""The names of miRNAs and other assays, as far as their spelling alone tells."""
 
 import re
 from collections.abc import Iterable
+from fnmatch import fnmatchcase
 
-from ..errors import InputError, listing
+from ..errors import InputError, listing, option, suggestion
 
-_SMALL_RNA = re.compile(
-    r"([a-z]{3,4}[-_. ]?)?(mirplus|mir|let|lin|mimat)[-_. ]?[a-z]{0,4}-?\d|(mamm|rn)?u\d|snor[da]|rnu",
-    re.I,
+HUMAN = "hsa"
+
+# What vendors put around a name. R spells every mark in them as a dot.
+_WRAPPING = re.compile(
+    r"""
+      ^x?\d{6,7}[-_. ]+(?=[a-z])                   # TaqMan cards: 000397_hsa-miR-21
+    | (?<=.)[-_. ]+\(?(yp|ms)?\d{6,8}\)?\.?        # TaqMan, Qiagen: a catalogue number
+      ([_.]mir|[_.]mat|[-_.][ab])?$
+    | ^hs[_.](?=mir|let|rnu|snor)                  # miScript: Hs_miR-21_2
+    | ([_.][xs])?[_.]st$                           # Affymetrix
+    | [_.]v\d+\.\d$                                # Agilent: the miRBase release
+    | \|[\d.]+$                                    # NanoString: a background factor
+    """,
+    re.VERBOSE,
 )
+_MISCRIPT_VERSION = re.compile(r"^(hs_(?:mir|let|rnu|snor).*)_\d+$")
+_HUMAN_PREFIX = re.compile(r"^(hsa|has)[-_. ]?(?=mir|let)")
+# TaqMan writes the star as #, Affymetrix in words, and R as a dot.
+_STAR = re.compile(r"(#|[-_. ]?star|\.)$")
+_MIRNA = re.compile(
+    r"(?:(?P<species>[a-z]{3,5}\d{0,2})[-_. ]?)??"
+    r"(?:mirplus|mir|let|lin|lsy)[-_. ]?[a-z]{0,6}-?\d|mimat\d|mi\d{7}"
+)
+_OTHER_SMALL_RNA = re.compile(
+    r"(mamm|rn)?u\d|snor[dan]|rnu|scarna|(hsa[-_.])?pir[-_.]?\d|bantam"
+)
+_PRECURSOR = re.compile(r"(?<![A-Za-z])[a-z]{3,4}[-.]mir[-.](?!.*[-.][35]p)")
+_MARKS = re.compile(r"[-‐‑–−_.\s]+")
+_NEEDLESS_HYPHEN = re.compile(r"(?<!\d)-|-(?!\d)")
+_ARM = re.compile(r"-?[35]p$|\*$")
+
+
+def _unwrapped(name: str) -> str:
+    text = _MISCRIPT_VERSION.sub(r"\1", name.strip().casefold())
+    return _WRAPPING.sub("", text) or text
+
+
+def is_mirna(name: str) -> bool:
+    """Whether a name is spelt like that of a miRNA, of any species."""
+    return bool(_MIRNA.match(_unwrapped(name)))
 
 
 def is_small_rna(name: str) -> bool:
-    return bool(_SMALL_RNA.match(name))
+    """Whether it names a miRNA, or a small RNA such as U6 that is measured with them."""
+    text = _unwrapped(name)
+    return bool(_MIRNA.match(text) or _OTHER_SMALL_RNA.match(text))
+
+
+def species_of(name: str) -> str | None:
+    """miRBase's prefix for the species, such as "hsa", if a miRNA's name has one."""
+    found = _MIRNA.match(_unwrapped(name))
+    species = found["species"] if found else None
+    return HUMAN if species == "has" else species
+
+
+def is_precursor(name: str) -> bool:
+    """Whether it is spelt as miRBase spells a hairpin: hsa-mir-21, with a small r."""
+    return bool(_PRECURSOR.search(name))
 
 
 def assay_key(name: str) -> str:
-    """One key for miR-205, miR205 and hsa-miR-205. The arms -3p and -5p, and other species, stay apart."""
-    key = re.sub(
-        r"^(hsa|has)[-_. ]?(?=mir|let)|[-_]\d{6,7}(_mir)?$|[ _]snrna$",
-        "",
-        name.strip().casefold(),
-    )
-    return re.sub(r"(?<!\d)-|-(?!\d)", "", re.sub(r"[-‐‑–−_.\s]+", "-", key))
+    """One key for all the spellings of an assay's name.
+
+    Letter case, punctuation, ``hsa-`` and vendors' catalogue numbers make no
+    difference. The arms, the star and other species stay apart.
+
+    Parameters
+    ----------
+    name
+        An assay's name.
+
+    Examples
+    --------
+    >>> assay_key("000397_hsa-miR-21") == assay_key("miR21")
+    True
+    >>> assay_key("miR-21-5p") == assay_key("miR-21-3p")
+    False
+    """
+    key = _unwrapped(name)
+    if _MIRNA.match(key):
+        key = _STAR.sub("*", _HUMAN_PREFIX.sub("", key))
+        # MirGeneDB gives the minor arm a star as well.
+        key = re.sub(r"(?<=[35]p)\*$", "", key)
+    key = _MARKS.sub("-", key).removesuffix("-snrna")
+    return _NEEDLESS_HYPHEN.sub("", key)
 
 
 def without_arm(key: str) -> str:
-    return re.sub(r"-?[35]p$", "", key)
+    """The key that both arms of a miRNA share."""
+    return _ARM.sub("", key)
+
+
+def one_spelling(names: Iterable[str]) -> dict[str, str]:
+    """Each name's first spelling among ``names``.
+
+    A hairpin (hsa-mir-107) stays apart from its miRNA (hsa-miR-107) where both are
+    there in miRBase's own spelling.
+    """
+    keys = {name: assay_key(name) for name in dict.fromkeys(names)}
+    mature = {key for name, key in keys.items() if "miR" in name and species_of(name)}
+    first: dict[tuple[str, bool], str] = {}
+    return {
+        name: first.setdefault((key, key in mature and is_precursor(name)), name)
+        for name, key in keys.items()
+    }
+
+
+def by_spelling(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]:
+    """For each wanted name, the same name or another spelling of it, if present."""
+    wanted = list(wanted)
+    there = dict.fromkeys(present)
+    if all(name in there for name in wanted):
+        return {name: name for name in wanted}
+    spellings: dict[str, list[str]] = {}
+    for name in there:
+        spellings.setdefault(assay_key(name), []).append(name)
+    found = {}
+    for name in wanted:
+        alike = [name] if name in there else spellings.get(assay_key(name), [])
+        same_kind = [each for each in alike if is_precursor(each) == is_precursor(name)]
+        if alike:
+            found[name] = (same_kind or alike)[0]
+    return found
+
+
+def other_arms(name: str, assays: Iterable[str]) -> list[str]:
+    """The assays whose names differ from ``name`` in the arm or the star only."""
+    stem = without_arm(assay_key(name))
+    return [assay for assay in assays if without_arm(assay_key(assay)) == stem]
 
 
 def find_assay(name: str, assays: Iterable[str], where: str) -> str:
-    """The assay that ``name`` means. An arm is never guessed."""
-    known, key = list(assays), assay_key(name)
-    if name in known:
-        return name
-    if matches := [assay for assay in known if assay_key(assay) == key]:
-        return matches[0]
-    near = [
-        assay for assay in known if without_arm(assay_key(assay)) == without_arm(key)
-    ]
-    hint = (
-        f' If {near[0]} is the same assay, pass --alias "{near[0]}={name}".'
-        if near
-        else ""
-    )
+    """The assay that a name means, by its spelling. An arm is never guessed.
+
+    Parameters
+    ----------
+    name
+        The name to look for.
+    assays
+        The names that there are.
+    where
+        What holds them, for the message if none matches.
+
+    Examples
+    --------
+    >>> find_assay("mir21", ["U6", "hsa-miR-21"], "The plate")
+    'hsa-miR-21'
+    """
+    known = list(assays)
+    found = by_spelling([name], known)
+    if found:
+        return found[name]
+    arms = other_arms(name, known)
+    choices = " or ".join(option("aliases", {arm: name}) for arm in arms)
+    hint = f" If one of them is the same assay, say {choices}." if arms else ""
     raise InputError(
-        f'{where} has no assay "{name}". It has {listing(dict.fromkeys(near + known))}.{hint}'
+        f'{where} has no assay "{name}". '
+        f"It has {listing(dict.fromkeys(arms + known))}.{hint}"
     )
+
+
+def matching(patterns: Iterable[str], names: Iterable[str], where: str) -> list[str]:
+    """The names that any pattern stands for, in their own order.
+
+    A pattern is a name if there is such a name, as miR-21* may be. Otherwise its
+    ``*`` stands for any text and its ``?`` for any one character.
+    """
+    names = list(names)
+    patterns = list(patterns)
+    spelt = by_spelling(patterns, names)
+    chosen = set(spelt.values())
+    for pattern in patterns:
+        if pattern in spelt:
+            continue
+        glob = pattern.casefold().replace("[", "[[]")
+        fitting = [name for name in names if fnmatchcase(name.casefold(), glob)]
+        if not fitting:
+            near = dict.fromkeys(other_arms(pattern, names) + names)
+            raise InputError(
+                f'{where} has no assay "{pattern}".{suggestion(pattern, names)} '
+                f"It has {listing(near)}."
+            )
+        chosen.update(fitting)
+    return [name for name in names if name in chosen]
