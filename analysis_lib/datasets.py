@@ -1,78 +1,24 @@
 """Public data sets by name: from the cache, a mirror or a download, or else a simulated stand-in."""
 
-import os
-import shutil
-import tomllib
 from dataclasses import replace
 from functools import cache
-from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
-import pooch
 
 from . import simulate
-from .core.files import checksums
-from .errors import InputError, listing, require
+from .errors import require
 from .io import read_matrix, read_plates
+from .io.public import MANIFEST as MANIFEST
+from .io.public import ROOT, Unavailable, fetch
+from .io.public import entry as _entry
 
 if TYPE_CHECKING:
     from .discovery import Cohort
 
-_PACKAGE = Path(__file__).parent
-_INSTALLED = (_PACKAGE / "bundled").is_dir()
-ROOT = _PACKAGE / "bundled" if _INSTALLED else _PACKAGE.parent
 EXAMPLES = ROOT / "data" / "examples"
-MANIFEST = tomllib.loads((ROOT / "data" / "manifest.toml").read_text(encoding="utf-8"))
-stand_ins_used: set[str] = (
-    set()
-)  # in this process; the notebook helpers stamp what they show while it is not empty
-
-
-class Unavailable(InputError):
-    """A public file is in neither the cache nor the mirror, and cannot be downloaded."""
-
-
-def _entry(dataset: str) -> dict[str, Any]:
-    require(
-        dataset in MANIFEST,
-        f'There is no data set "{dataset}". Choose from {listing(MANIFEST)}.',
-    )
-    return MANIFEST[dataset]
-
-
-def fetch(dataset: str, part: str) -> Path:
-    """A file whose checksum is right.
-
-    The cache is ``MIRDX_CACHE`` if set, the mirror is ``MIRDX_DATA_MIRROR``, and ``MIRDX_OFFLINE`` forbids downloads.
-    """
-    file = _entry(dataset)["files"][part]
-    default = pooch.os_cache("mirdx") if _INSTALLED else ROOT / "data" / "cache"
-    cached = Path(os.environ.get("MIRDX_CACHE") or default, dataset, file["name"])
-    mirror = os.environ.get("MIRDX_DATA_MIRROR")
-    for path in [cached, *([Path(mirror, dataset, file["name"])] if mirror else [])]:
-        if path.is_file() and checksums([path]) == [file["sha256"]]:
-            if path != cached:  # so that a later session needs no mirror
-                cached.parent.mkdir(parents=True, exist_ok=True)
-                Path(shutil.copyfile(path, f"{cached}.{os.getpid()}")).replace(cached)
-            return cached
-    try:
-        require(not os.environ.get("MIRDX_OFFLINE"), "Downloads are off.")
-        pooch.get_logger().setLevel("WARNING")
-        return Path(
-            pooch.retrieve(
-                file["url"],
-                file["sha256"],
-                cached.name,
-                cached.parent,
-                downloader=pooch.HTTPDownloader(timeout=20),
-            )
-        )
-    except (OSError, ValueError) as error:
-        raise Unavailable(
-            f"Cannot get {file['name']}. Fetch {file['url']} and save it as {cached}."
-        ) from error
+stand_ins_used: set[str] = set()
 
 
 @cache
@@ -141,6 +87,7 @@ def load_cohort(dataset: str, *, stand_in: bool = False) -> "Cohort":
         scale=entry.get("scale", "counts"),
         batch=batch,
         classes=tuple(entry.get("classes", cohort.classes)),
+        share_of_every_batch=entry.get("share_of_every_batch"),
     )
 
 
@@ -164,6 +111,7 @@ def _simulated_cohort(entry: dict[str, Any]) -> "Cohort":
         entry.get("scale", "counts"),
         batch,
         classes=("simulated case", "simulated control"),
+        share_of_every_batch=entry.get("share_of_every_batch"),
     )
 
 

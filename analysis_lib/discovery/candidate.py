@@ -11,7 +11,7 @@ from ..core.files import File
 from ..core.names import find_assay
 from ..errors import InputError, require
 from ..io.locked import read_locked
-from ..io.matrix import Matrix
+from ..io.matrices import Matrix
 from ..io.output import to_json
 from .preprocess import log_abundance
 

@@ -3,7 +3,7 @@
 from ..core.classes import Classes
 from ..core.names import assay_key, find_assay
 from .layout import Layout
-from .matrix import Matrix, read_matrix
+from .matrices import Matrix, load_matrices, read_matrix
 from .plates import Wells, load_plates, read_plates
 from .sheets import Sheet, load_sheet, read_sheet
 
@@ -15,6 +15,7 @@ __all__ = [
     "Wells",
     "assay_key",
     "find_assay",
+    "load_matrices",
     "load_plates",
     "load_sheet",
     "read_matrix",

@@ -234,7 +234,9 @@ def _refusal(
     described = [_described(name, pairing) for name in unmatched]
     noun = "assay" if len(unmatched) == 1 else "assays"
     stems = {without_arm(assay_key(name)) for name in unmatched}
-    nearest_first = sorted(present, key=lambda n: without_arm(assay_key(n)) not in stems)
+    nearest_first = sorted(
+        present, key=lambda n: without_arm(assay_key(n)) not in stems
+    )
     sentences = [
         f"{where} has no {noun} {listing(described, len(described))}.",
         f"It has {listing(nearest_first)}.",

@@ -2,84 +2,26 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 
-from ..core.files import File, Files, as_paths
-from ..core.names import is_small_rna
-from ..core.numbers import CQ_FILLERS, is_number, is_value, parse_numbers
-from ..core.text import each, heading, unique_names
-from ..errors import InputError, listing, require
-from .grid import Grid, read_grids
-from .layouts import header_row, long_tables, units_row
-from .names import COLUMNS, find_columns, is_clinical, is_summary
-from .plates import list_files, read_plates
-from .sheets import read_sheet
-
-SCALES = ("counts", "intensity", "log", "cq")
+from ...core.finding import Finding, Severity
+from ...core.names import is_small_rna
+from ...core.numbers import CQ_FILLERS, is_number, is_value, parse_numbers
+from ...core.text import each, heading, unique_names
+from ...errors import InputError, listing, require
+from ..grid import Grid
+from ..layouts import header_row, long_tables, units_row
+from ..names import COLUMNS, find_columns, is_clinical, is_summary
+from ..plates import list_files, read_plates
+from .matrix import Matrix
 
 
-@dataclass(frozen=True)
-class Matrix:
-    """``values`` has a row per sample: NaN where missing, and infinite for a Cq non-detect.
-
-    ``samples`` holds, as text, all else that is known of them; ``notes`` says what was recognised or left out.
-    """
-
-    values: pd.DataFrame
-    samples: pd.DataFrame
-    scale: str
-    notes: tuple[str, ...] = ()
-
-
-def read_matrix(
-    file: File,
-    *,
-    sheets: Files = (),
-    scale: str | None = None,
-    describing: Iterable[str] = (),
-) -> Matrix:
-    """Read a matrix, or a folder of qPCR arrays, and join its sample sheets.
-
-    The columns named in ``describing`` are never taken as features.
-    """
-    require(
-        scale in (None, *SCALES),
-        f'The scale is one of {listing(SCALES)}, not "{scale}".',
-    )
-    path, described = Path(file), {heading(name) for name in describing}
-    sheets = as_paths(sheets)
-    grid = (
-        None
-        if path.is_dir() or path.suffix.lower() == ".rdml"
-        else _table(read_grids(path))
-    )
-    if grid is None:
-        matrix = _from_wells(path, sheets)
-    else:
-        ids = {
-            text.casefold()
-            for sheet in sheets
-            for part in read_grids(sheet)
-            for text in part.cells.ravel()
-        }
-        matrix = _from_grid(grid, ids - {""}, described, scale)
-    samples, notes = matrix.samples, list(matrix.notes)
-    for sheet in sheets:
-        table = read_sheet(sheet, samples.index)
-        if len(extra := table.index.difference(samples.index)):
-            notes.append(
-                f"In {Path(sheet).name} but not in {path.name}: {listing(extra, len(extra))}."
-            )
-        table = table.reindex(samples.index).fillna("")
-        shared = samples.columns.intersection(table.columns)
-        table[shared] = table[shared].where(table[shared] != "", samples[shared])
-        samples = samples.drop(columns=shared).join(table)
-    return replace(matrix, samples=samples, notes=tuple(notes))
+def _note(text: str) -> Finding:
+    return Finding("matrix_read", Severity.NOTE, text)
 
 
 def _table(grids: list[Grid]) -> Grid | None:
@@ -117,7 +59,7 @@ def _from_wells(path: Path, sheets: list[Path]) -> Matrix:
         values.rename_axis(columns=None),
         samples if samples.label.any() else samples[[]],
         "cq",
-        (note,),
+        (_note(note),),
     )
 
 
@@ -203,7 +145,7 @@ def _from_grid(
         frame,
         pd.DataFrame(body[:, ~is_feature], index, others, dtype=object),
         scale,
-        tuple(notes),
+        tuple(map(_note, notes)),
     )
 
 
