@@ -6,6 +6,7 @@ from .design import Design
 from .finding import Finding, Severity
 from .rule import Decision, Rule
 from .scale import Scale
+from .verdict import Verdict
 
 __all__ = [
     "Assay",
@@ -17,4 +18,5 @@ __all__ = [
     "Rule",
     "Scale",
     "Severity",
+    "Verdict",
 ]

@@ -80,6 +80,8 @@ class Assay:
         is plausible, the range reaches the detection limit.
     calibrators
         Its Cq in each of training's calibrator samples, by their names.
+    in_red_cells
+        Whether haemolysis raises it.
 
     Examples
     --------
@@ -95,6 +97,7 @@ class Assay:
     detection_limit: float | None = None
     training_range: tuple[float, float] | None = None
     calibrators: tuple[tuple[str, float], ...] = ()
+    in_red_cells: bool = False
 
     @property
     def may_be_undetected(self) -> bool:
