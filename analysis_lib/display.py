@@ -1,0 +1,26 @@
+"""How a table's cell is written, in notebooks and reports alike."""
+
+import numpy as np
+import pandas as pd
+
+NO_VALUE = "–"
+ROUNDING_ERROR = 1e-14  # below this a number is a zero, whose digits vary by processor
+
+
+def format_cell(value: object, digits: int = 3) -> str:
+    """A number gets ``digits`` decimals, or two significant digits if it is tiny."""
+    if isinstance(value, bool | np.bool_):
+        return "yes" if value else "no"
+    if isinstance(value, float | np.floating):
+        return _format_number(float(value), digits)
+    if value is None or value is pd.NA:
+        return NO_VALUE
+    return str(value)
+
+
+def _format_number(number: float, digits: int) -> str:
+    if np.isnan(number):
+        return NO_VALUE
+    if ROUNDING_ERROR < abs(number) < 10**-digits:
+        return f"{number:.1e}"
+    return f"{number:z.{digits}f}"  # z drops the sign of a zero
