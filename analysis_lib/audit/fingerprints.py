@@ -17,10 +17,11 @@ from scipy.special import gammainc
 
 from ..core.names import assay_key
 from ..core.scale import Scale
+from .levels import log2_levels
 
 # Cell widths in cycles (log2), each with how far saving again may move a value. The
 # first two are the cells of rounding to two decimals and to one.
-GRIDS = ((0.01, 0.0005), (0.1, 0.021), (0.5, 0.11))
+GRIDS = ((0.01, 0.0005), (0.1, 0.021), (0.25, 0.11))
 ASSAYS_IN_A_SET = 6  # enough to single out a sample; more would only be more fragile
 MOST_OWN_SETS = 3
 FURTHER_SETS = 2  # of abundant assays outside the score, where a matrix has them
@@ -173,13 +174,7 @@ def _most_abundant(values: pd.DataFrame, scale: Scale) -> list[str]:
 
 
 def _log2(values: pd.DataFrame, scale: Scale) -> np.ndarray:
-    """Log abundance that does not depend on which other assays are in the file."""
-    numbers = values.to_numpy(float)
-    if scale.is_cycles:
-        numbers = -numbers
-    elif scale is not Scale.LOG:
-        numbers = np.log2(np.where(numbers > 0, numbers, np.nan))
-    return np.where(np.isfinite(numbers), numbers, np.nan)
+    return log2_levels(values, scale).to_numpy()
 
 
 def _axes(logs: np.ndarray, relative: bool) -> np.ndarray:

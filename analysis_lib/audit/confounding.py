@@ -1,0 +1,205 @@
+"""Technical variables that follow the class, and whether the signal survives them."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from ..core import Design, Scale
+from ..core.finding import Finding, FindingKind, Severity
+from ..errors import listing
+from .adjustment import Adjusted, adjust, class_counts, moves_score
+from .checks import Check, Outcome
+from .variables import Threat, Unmeasured, Variable, batch_variables, measure
+
+# A variable follows the class below the first p-value. Chance does that often, so it
+# counts below the second only if it also moves the score, below the third.
+FOLLOWS = 0.05
+PLAINLY_FOLLOWS = 0.002
+MOVES_SCORE = 0.1
+FEWEST_COMPARABLE = 5  # people who share a batch with one of the other class
+
+_REMEDIES = {
+    Threat.BATCH: "Measure both classes side by side.",
+    Threat.HAEMOLYSIS: "Collect both classes alike, or leave out haemolysed samples.",
+    Threat.DEPTH: "Measure both classes with the same input and depth.",
+    Threat.SPIKE_IN: "Extract and measure both classes side by side.",
+}
+_CODES = {
+    Threat.BATCH: "batch",
+    Threat.HAEMOLYSIS: "haemolysis",
+    Threat.DEPTH: "depth",
+    Threat.SPIKE_IN: "spike_in",
+}
+INSEPARABLE = FindingKind(
+    "{}_follows_class",
+    Severity.STOP,
+    "{Name} and class cannot be told apart, as {name} differs by class: {contrast}. "
+    "{remedy}",
+)
+EXPLAINS = FindingKind(
+    "{}_follows_class",
+    Severity.STOP,
+    "{Name} differs by class ({contrast}), and no signal is left once that is allowed "
+    "for. {remedy}",
+)
+SURVIVED = FindingKind(
+    "{}_imbalance",
+    Severity.WARNING,
+    "{Name} differs by class ({contrast}). The signal survives allowing for that, but "
+    "may look stronger than it is.",
+)
+
+
+@dataclass(frozen=True)
+class Signal:
+    """What a job found, within the design's batches.
+
+    ``score`` is each sample's held-out score, and rises towards the target class.
+    ``found`` says whether the job's own test found a signal, and ``z_needed`` how many
+    standard errors that takes.
+    """
+
+    score: np.ndarray
+    assays: Sequence[str]
+    found: bool
+    z_needed: float
+
+
+def within_batches(design: Design) -> Design:
+    """The design to judge a score in.
+
+    If it has no batches, they are the technical column that most follows the class.
+    """
+    if design.batch is not None:
+        return design
+    groups = [
+        found for found in batch_variables(design) if found.values.dtype == object
+    ]
+    strongest = min(groups, key=lambda found: found.p, default=None)
+    if strongest is None or strongest.p >= FOLLOWS:
+        return design
+    return replace(design, batch=strongest.values)
+
+
+def is_confounded(design: Design) -> bool:
+    """Whether too few people share a batch with the other class to compare them."""
+    if design.batch is None:
+        return False
+    comparable = class_counts(design.batch, design).min(axis=1).sum()
+    return bool(comparable < min(FEWEST_COMPARABLE, *design.people) - 1e-9)
+
+
+def check_technical(
+    values: pd.DataFrame, scale: Scale, design: Design, signal: Signal | None
+) -> list[Check]:
+    """A check for each technical threat. ``signal`` is None if no score was judged."""
+    measured = measure(values, scale, design, signal.assays if signal else ())
+    variables = [found for found in measured if isinstance(found, Variable)]
+    suspects = [found for found in variables if _is_suspect(found, design, signal)]
+    kinds = _judge(suspects, design, signal)
+    findings: dict[Threat, list[Finding]] = {threat: [] for threat in Threat}
+    for suspect, kind in zip(suspects, kinds, strict=True):
+        if kind is not None:
+            findings[suspect.threat].append(_finding(kind, suspect))
+    return [
+        _check(
+            threat,
+            [found for found in measured if found.threat is threat],
+            findings[threat],
+            judged=signal is not None,
+        )
+        for threat in Threat
+    ]
+
+
+def _is_batch(variable: Variable, design: Design) -> bool:
+    return design.batch is not None and variable.values.equals(
+        design.batch.astype(object)
+    )
+
+
+def _is_suspect(variable: Variable, design: Design, signal: Signal | None) -> bool:
+    if _is_batch(variable, design):
+        return variable.p < FOLLOWS or is_confounded(design)
+    if variable.p < PLAINLY_FOLLOWS:
+        return True
+    if variable.p >= FOLLOWS or signal is None:
+        return False
+    return moves_score(variable.values, signal.score, design) < MOVES_SCORE
+
+
+def _judge(
+    suspects: list[Variable], design: Design, signal: Signal | None
+) -> list[FindingKind | None]:
+    """What to say of each suspect. They are tried one by one, and then together."""
+    kinds = [_judge_one(suspect, design, signal) for suspect in suspects]
+    if signal is None or len(suspects) < 2 or set(kinds) != {SURVIVED}:
+        return kinds
+    if _adjusted(suspects, design, signal).z > signal.z_needed:
+        return kinds
+    return [EXPLAINS for _ in suspects]
+
+
+def _judge_one(
+    suspect: Variable, design: Design, signal: Signal | None
+) -> FindingKind | None:
+    is_batch = _is_batch(suspect, design)
+    if is_batch and is_confounded(design):
+        return INSEPARABLE
+    if signal is None:
+        return None
+    if is_batch:
+        return SURVIVED if signal.found else EXPLAINS
+    adjusted = _adjusted([suspect], design, signal)
+    if not adjusted.is_comparable:
+        return INSEPARABLE
+    return SURVIVED if signal.found and adjusted.z > signal.z_needed else EXPLAINS
+
+
+def _adjusted(suspects: list[Variable], design: Design, signal: Signal) -> Adjusted:
+    variables = [suspect.values for suspect in suspects]
+    if design.batch is not None:
+        variables.append(design.batch.astype(object))
+    parts = [part for suspect in suspects for _, part in suspect.parts.items()]
+    return adjust(signal.score, design, variables, parts)
+
+
+def _finding(kind: FindingKind, variable: Variable) -> Finding:
+    named = replace(kind, code=kind.code.format(_CODES[variable.threat]))
+    return named(
+        Name=variable.name[0].upper() + variable.name[1:],
+        name=variable.name,
+        contrast=variable.contrast,
+        remedy=_REMEDIES[variable.threat],
+    )
+
+
+def _check(
+    threat: Threat,
+    measured: list[Variable | Unmeasured],
+    findings: list[Finding],
+    judged: bool,
+) -> Check:
+    if isinstance(measured[0], Unmeasured):
+        return Check(threat.value, Outcome.NOT_CHECKED, measured[0].remedy)
+    if findings:
+        detail = " ".join(finding.message for finding in findings)
+        return Check.of(threat.value, detail, findings)
+    variables = [found for found in measured if isinstance(found, Variable)]
+    uneven = [found.name for found in variables if found.p < FOLLOWS]
+    if uneven and not judged:
+        detail = f"The classes differ in {listing(uneven)}, but no score was judged."
+        return Check(threat.value, Outcome.NOT_CHECKED, detail)
+    if uneven:
+        detail = (
+            f"The classes differ a little in {listing(uneven)}, but the score does "
+            "not follow that."
+        )
+    else:
+        names = listing(found.name for found in variables)
+        detail = f"The classes do not differ in {names} by more than chance."
+    if threat is Threat.HAEMOLYSIS:
+        detail += f" {variables[0].contrast.partition(';')[0]}."
+    return Check.of(threat.value, detail)

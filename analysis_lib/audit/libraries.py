@@ -1,0 +1,94 @@
+"""How deeply each sample was measured, and which measurements failed outright."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..core import Scale
+from ..core.finding import Finding, FindingKind, Severity
+from .levels import log2_levels
+
+FEWEST_ASSAYS = 10  # among fewer, a total or a count of assays is mostly the markers'
+# A library has failed below the first share of the median depth. It has also failed
+# below the second, if its reads are too few to count even abundant miRNAs.
+FAILED_SHARE = 0.01
+SHALLOW_SHARE = 0.1
+FEW_READS = 5_000
+FAILED_DETECTION = 0.25  # of the median number of assays detected
+# So many assays may be true markers that one class lacks; poor samples lack many more.
+ON_OFF_MARKERS = 3
+ON_OFF_SHARE = 0.05
+_SMALLEST_VALUES = 40
+
+FAILED_LIBRARY = FindingKind(
+    "failed_library",
+    Severity.WARNING,
+    "Left out, as the measurement failed: {samples:all}. The median sample has "
+    "{usual}.",
+)
+
+
+def one_read(values: pd.DataFrame) -> pd.Series | None:
+    """What one read is worth in each sample; None if the values do not show it.
+
+    Rescaled counts are still whole multiples of one read, which gives away the depth
+    that counts per million hide.
+    """
+    numbers = np.nan_to_num(values.to_numpy(float))
+    if (numbers == numbers.round()).all():
+        return pd.Series(1.0, values.index)
+    units = pd.Series([_unit(row) for row in numbers], values.index)
+    return units if units.notna().mean() >= 0.8 else None
+
+
+def _unit(row: np.ndarray) -> float:
+    gaps = np.diff(np.unique(np.r_[0, row])[:_SMALLEST_VALUES])
+    if not len(gaps):
+        return np.nan
+    steps = gaps / gaps.min()
+    short = steps[steps < 5.5]  # rounding blurs longer ones
+    whole = np.abs(short - short.round()) < 0.15
+    enough = len(short) >= min(5, len(gaps))
+    return gaps.min() if enough and whole.mean() >= 0.9 else np.nan
+
+
+def sample_figures(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
+    """Each sample's ``detected`` assays, its ``reads`` if known, and if it ``failed``."""
+    table = log2_levels(values, scale).count(axis=1).to_frame("detected")
+    failed = table.detected == 0
+    if values.shape[1] >= FEWEST_ASSAYS:
+        failed |= table.detected < FAILED_DETECTION * table.detected.median()
+    unit = one_read(values) if scale.is_reads else None
+    if unit is not None:
+        table["reads"] = (values.sum(axis=1) / unit).round()
+        share = table.reads / table.reads.median()
+        failed |= share < FAILED_SHARE
+        if values.shape[1] >= FEWEST_ASSAYS:
+            failed |= (share < SHALLOW_SHARE) & (table.reads < FEW_READS)
+    return table.assign(failed=failed)
+
+
+def failed_findings(figures: pd.DataFrame) -> list[Finding]:
+    """Name the samples that :func:`sample_figures` found to have failed."""
+    failed = figures[figures.failed]
+    if failed.empty:
+        return []
+    samples = [f"{name} ({_amounts(row)})" for name, row in failed.iterrows()]
+    return [FAILED_LIBRARY(samples=samples, usual=_amounts(figures.median()))]
+
+
+def _amounts(row: pd.Series) -> str:
+    detected = f"{row.detected:,.0f} assays detected"
+    return (
+        f"{row.reads:,.0f} reads, {detected}" if row.get("reads", -1) >= 0 else detected
+    )
+
+
+def undetected(logs: pd.DataFrame, y: np.ndarray, scored: Iterable[str]) -> pd.Series:
+    """How many assays each sample lacks, apart from those that may be true markers."""
+    absent = logs.drop(columns=list(scored), errors="ignore").isna()
+    absent = absent.loc[:, ~absent.all().to_numpy()]
+    difference = (absent[y].mean() - absent[~y].mean()).abs()
+    markers = max(ON_OFF_MARKERS, int(ON_OFF_SHARE * (difference > 0).sum()))
+    return absent.drop(columns=difference.nlargest(markers).index).sum(axis=1)

@@ -1,0 +1,127 @@
+"""Which samples are too alike to be from different people?"""
+
+import numpy as np
+import pandas as pd
+from scipy.special import fdtrc, gammainc
+
+from .levels import dependable, overall_level
+
+# Replicates lie at most this share of the distance to the nearest other person. The
+# closest unrelated people of the public cohorts in docs/audit.md lie above it.
+CLOSENESS = (0.55, 0.35, 0.2, 0.1, 0.01)
+ACROSS_CLASSES = 0.35  # the same, for samples with different labels
+MOST_REPLICATES = 8  # two libraries on four lanes
+FEWEST_GROUPS = 5  # fewer tight groups are classes or batches, and not people
+FALSE_ALARM = 1e-4
+EXCESS = 10  # close pairs must outnumber those of chance by this factor
+# With fewer assays than this a sample's overall level helps to tell it from others,
+# and single pairs of replicates cannot be told from chance.
+MANY_ASSAYS = 10
+MOST_COMPARED = 10_000  # every pair of samples is compared
+MOST_COMPARED_ON_FEW_ASSAYS = 2_000
+LEAST_SHARED_VARIANCE = 0.25  # what a person's visits have in common, at the least
+_ROWS_AT_ONCE = 500
+
+
+def profiles(logs: pd.DataFrame) -> np.ndarray:
+    """Each sample as a point, from the assays that nearly all of them have."""
+    table = dependable(logs)
+    table = table.loc[:, table.std().to_numpy() > 0]
+    if table.shape[1] >= MANY_ASSAYS:
+        table = table.sub(overall_level(table), axis=0)
+        return (table - table.mean()).fillna(0).to_numpy()
+    points = (table - table.mean()).fillna(0).to_numpy()
+    if table.shape[1] < 2:
+        return points
+    # The level counts for one assay, or it would outweigh all the others.
+    level = points.mean(axis=1, keepdims=True)
+    shape = points - level
+    return shape + level * shape.std() / (level.std() * table.shape[1] ** 0.5 + 1e-12)
+
+
+def can_compare(points: np.ndarray) -> bool:
+    """Whether :func:`replicate_pairs` looks at these samples at all."""
+    samples, assays = points.shape
+    most = MOST_COMPARED if assays >= MANY_ASSAYS else MOST_COMPARED_ON_FEW_ASSAYS
+    return assays >= 2 and FEWEST_GROUPS < samples <= most
+
+
+def replicate_pairs(points: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Pairs of rows that are far closer to each other than to anyone else.
+
+    In d dimensions, chance puts a nearest neighbour within a share r of the distance
+    to the next with probability r^d. Pairs count only if they far outnumber that.
+    """
+    if not can_compare(points):
+        return np.empty((0, 2), int)
+    most = int(np.clip(len(points) // FEWEST_GROUPS - 1, 1, MOST_REPLICATES - 1))
+    neighbours, distances = _nearest(points, most + 1)
+    # Outliers are far from everyone, so the usual distance is the yardstick for them.
+    beyond = np.minimum(distances, np.median(distances, axis=0))[:, 1:]
+    ratios = distances[:, :-1] / np.maximum(beyond, 1e-12)
+    ratios[beyond == 0] = 1
+    dimensions = _dimensions(points)
+    for closeness in CLOSENESS:
+        pairs = _mutual(neighbours, ratios < closeness)
+        same_class = y[pairs[:, 0]] == y[pairs[:, 1]]
+        closest = _mutual(neighbours, ratios < min(closeness, ACROSS_CLASSES))
+        pairs = np.unique(np.r_[pairs[same_class], closest], axis=0)
+        found = len(np.unique(pairs)) // 2
+        by_chance = len(points) / 2 * closeness**dimensions
+        if found > EXCESS * by_chance and gammainc(found, by_chance) < FALSE_ALARM:
+            return pairs
+    return np.empty((0, 2), int)
+
+
+def likeness_within(points: np.ndarray, group: np.ndarray, cell: np.ndarray) -> float:
+    """The p-value that the samples of a group are no more alike than any others.
+
+    It is an analysis of variance after removing the mean of each ``cell`` (a class in
+    a batch), and 1 if the groups explain too little to be people.
+    """
+    table = pd.DataFrame(points)
+    rest = table - table.groupby(cell).transform("mean")
+    within = rest - rest.groupby(group).transform("mean")
+    df_within = len(points) - len(np.unique(group))
+    df_between = len(np.unique(group)) - len(np.unique(cell))
+    if min(df_within, df_between, points.shape[1]) < 1:
+        return 1.0
+    total_squares = np.square(rest.to_numpy()).sum()
+    within_squares = np.square(within.to_numpy()).sum() + 1e-12
+    variance = total_squares / (df_within + df_between)
+    if within_squares / df_within > (1 - LEAST_SHARED_VARIANCE) * variance:
+        return 1.0
+    ratio = (total_squares / within_squares - 1) * df_within / df_between
+    dimensions = _dimensions(rest.to_numpy())
+    return float(fdtrc(df_between * dimensions, df_within * dimensions, ratio))
+
+
+def _dimensions(points: np.ndarray) -> float:
+    """In how many independent directions the samples vary (participation ratio)."""
+    covariance = points.T @ points
+    return float(np.trace(covariance) ** 2 / (np.square(covariance).sum() + 1e-300))
+
+
+def _nearest(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+    """Each point's nearest others, and its distances to them, nearest first."""
+    lengths = np.square(points).sum(axis=1)
+    neighbours = []
+    distances = []
+    for start in range(0, len(points), _ROWS_AT_ONCE):
+        rows = np.arange(start, min(start + _ROWS_AT_ONCE, len(points)))
+        squares = lengths[rows, None] + lengths - 2 * points[rows] @ points.T
+        squares[rows - start, rows] = np.inf
+        near = np.argpartition(squares, count - 1, axis=1)[:, :count]
+        order = np.take_along_axis(squares, near, axis=1).argsort(axis=1)
+        neighbours.append(np.take_along_axis(near, order, axis=1))
+        distances.append(np.take_along_axis(squares, neighbours[-1], axis=1))
+    return np.vstack(neighbours), np.sqrt(np.vstack(distances).round(9).clip(0))
+
+
+def _mutual(neighbours: np.ndarray, gap_after: np.ndarray) -> np.ndarray:
+    """The pairs in which each lies before the other's last gap."""
+    before_gap = np.logical_or.accumulate(gap_after[:, ::-1], axis=1)[:, ::-1]
+    rows, places = np.nonzero(before_gap)
+    pairs = np.sort(np.c_[rows, neighbours[rows, places]], axis=1)
+    distinct, times = np.unique(pairs, axis=0, return_counts=True)
+    return distinct[times == 2]

@@ -1,0 +1,206 @@
+"""The technical variables of a cohort, each under the threat that it stands for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from enum import StrEnum
+
+import numpy as np
+import pandas as pd
+
+from ..core import Design, Role, Scale
+from ..errors import option
+from . import libraries
+from .adjustment import class_counts, follows_class
+from .columns import technical_columns
+from .haemolysis import is_not_serum_or_plasma, measure_haemolysis
+from .levels import dependable, log2_levels, overall_level
+
+# Doublings. A smaller difference in depth or level makes no artefact, and a few true
+# markers could cause it.
+NEGLIGIBLE = 0.3
+MOST_GROUPS_SHOWN = 4
+
+
+class Threat(StrEnum):
+    """The technical threats, as the audit's table names them."""
+
+    BATCH = "Plate or batch"
+    HAEMOLYSIS = "Haemolysis"
+    DEPTH = "Depth and detection"
+    SPIKE_IN = "Spike-ins"
+
+
+@dataclass(frozen=True)
+class Variable:
+    """Something technical that is known of each sample: groups as text, or amounts.
+
+    ``contrast`` says how the classes differ in it, and ``p`` is the p-value that they
+    do not. ``parts`` are the assays through which it would enter a score.
+    """
+
+    threat: Threat
+    name: str
+    values: pd.Series
+    contrast: str
+    p: float
+    parts: pd.DataFrame = field(default_factory=pd.DataFrame)
+
+
+@dataclass(frozen=True)
+class Unmeasured:
+    """A threat that these data cannot show, and what would make it checkable."""
+
+    threat: Threat
+    remedy: str
+
+
+def batch_variables(design: Design) -> list[Variable]:
+    """The design's batch, and the sheet's other technical columns."""
+    columns = technical_columns(design)
+    if design.batch is not None and design.batch.nunique() > 1:
+        columns[str(design.batch.name or "batch")] = design.batch.astype(object)
+    variables = []
+    for title, values in columns.items():
+        if values.dtype == object:
+            contrast = _spread_over_groups(values, design)
+        else:
+            contrast = _higher_in(values, design)
+        name = title if title in ("plate", "batch") else f'the column "{title}"'
+        p = follows_class(values, design)
+        variables.append(Variable(Threat.BATCH, name, values, contrast, p))
+    return variables
+
+
+def measure(
+    values: pd.DataFrame, scale: Scale, design: Design, scored: Sequence[str]
+) -> list[Variable | Unmeasured]:
+    """Every technical variable. ``values`` has all assays, spike-ins included."""
+    values = values.loc[design.samples]
+    logs = log2_levels(values, scale)
+    roles = np.array([Role.of(str(name)) for name in logs])
+    own = logs.loc[:, roles == Role.MARKER]
+    spike_ins = logs.loc[:, roles == Role.SPIKE_IN]
+    if scale.is_reads:
+        spike_ins = spike_ins.sub(overall_level(dependable(own)), axis=0)
+    no_batches = Unmeasured(
+        Threat.BATCH,
+        "No plates or batches are told apart. If the samples were not all handled "
+        f"together, name the column that says how with {option('batch')}.",
+    )
+    return [
+        *(batch_variables(design) or [no_batches]),
+        _haemolysis(own, scale, design),
+        *_depth(values, own, scale, design, scored),
+        *_spike_ins(spike_ins, scale, design),
+    ]
+
+
+def _haemolysis(
+    logs: pd.DataFrame, scale: Scale, design: Design
+) -> Variable | Unmeasured:
+    if is_not_serum_or_plasma(logs, design.sheet):
+        return Unmeasured(
+            Threat.HAEMOLYSIS,
+            "These samples look like tissue or cells, which have no index of "
+            'haemolysis. If they are serum or plasma, say so in a column "specimen".',
+        )
+    found = measure_haemolysis(logs)
+    if found is None:
+        return Unmeasured(
+            Threat.HAEMOLYSIS,
+            "In serum or plasma, measure miR-451a and miR-23a-3p to check it.",
+        )
+    p = follows_class(found.index, design)
+    if found.blondal is not None:
+        p = min(p, follows_class(found.blondal, design))
+    affected = found.affected(scale, design)
+    counts = [
+        f"{affected[side].sum()} of {side.sum()} {name}"
+        for side, name in zip((design.y, ~design.y), design.classes.names, strict=True)
+    ]
+    contrast = f"{counts[0]} and {counts[1]} samples are haemolysed"
+    if affected[design.y].mean() == affected[~design.y].mean():
+        contrast += f"; red-cell miRNAs are {_fold(found.index, design)}"
+    return Variable(
+        Threat.HAEMOLYSIS, "haemolysis", found.index, contrast, p, found.red_cell
+    )
+
+
+def _depth(
+    values: pd.DataFrame,
+    logs: pd.DataFrame,
+    scale: Scale,
+    design: Design,
+    scored: Sequence[str],
+) -> list[Variable | Unmeasured]:
+    if logs.shape[1] < libraries.FEWEST_ASSAYS:
+        remedy = (
+            f"With fewer than {libraries.FEWEST_ASSAYS} assays, a poor sample cannot "
+            "be told from a change in the markers."
+        )
+        return [Unmeasured(Threat.DEPTH, remedy)]
+    variables: list[Variable | Unmeasured] = []
+    level = overall_level(dependable(logs))
+    unit = libraries.one_read(values) if scale.is_reads else None
+    if unit is not None:
+        depth = level - np.log2(unit)
+        variables.append(_amount(Threat.DEPTH, "sequencing depth", depth, design))
+    elif not scale.is_reads:
+        variables.append(_amount(Threat.DEPTH, "the overall level", level, design))
+    absent = libraries.undetected(logs, design.y, scored)
+    missing = logs.loc[:, logs.notna().any().to_numpy()].isna().sum(axis=1)
+    target, versus = design.classes.names
+    contrast = (
+        f"the median {target} sample lacks {missing[design.y].median():g} assays, and "
+        f"the median {versus} sample {missing[~design.y].median():g}"
+    )
+    name = "the number of assays detected"
+    p = follows_class(absent, design)
+    return [*variables, Variable(Threat.DEPTH, name, absent, contrast, p)]
+
+
+def _spike_ins(
+    logs: pd.DataFrame, scale: Scale, design: Design
+) -> list[Variable | Unmeasured]:
+    measured = logs.loc[:, logs.count().to_numpy() >= len(logs) / 4]
+    if measured.empty:
+        remedy = (
+            "No spike-in was measured. One such as cel-miR-39-3p, added before "
+            "extraction, would show whether the classes were handled alike."
+        )
+        return [Unmeasured(Threat.SPIKE_IN, remedy)]
+    return [
+        _amount(Threat.SPIKE_IN, f"the spike-in {name}", level, design)
+        for name, level in measured.fillna(measured.min() - 1).items()
+    ]
+
+
+def _amount(threat: Threat, name: str, log2: pd.Series, design: Design) -> Variable:
+    gap = abs(log2[design.y].mean() - log2[~design.y].mean())
+    p = follows_class(log2, design) if gap > NEGLIGIBLE else 1.0
+    return Variable(threat, name, log2, f"it is {_fold(log2, design)}", p)
+
+
+def _fold(log2: pd.Series, design: Design) -> str:
+    gap = log2[design.y].mean() - log2[~design.y].mean()
+    way = "higher" if gap > 0 else "lower"
+    return f"{2 ** abs(gap):.1f}-fold {way} in {design.classes.names[0]} samples"
+
+
+def _higher_in(values: pd.Series, design: Design) -> str:
+    target, versus = design.classes.names
+    ranks = values.rank()
+    higher = target if ranks[design.y].mean() > ranks[~design.y].mean() else versus
+    return f"it is higher or later in {higher} samples"
+
+
+def _spread_over_groups(groups: pd.Series, design: Design) -> str:
+    counts = class_counts(groups, design)
+    target, versus = design.classes.names
+    if not counts.prod(axis=1).any():
+        return f"none of its {len(counts)} groups holds both classes"
+    if len(counts) > MOST_GROUPS_SHOWN:
+        single = (counts.prod(axis=1) == 0).sum()
+        return f"{single} of its {len(counts)} groups hold one class only"
+    splits = ", ".join(f"{first:.0f}:{second:.0f}" for first, second in counts)
+    return f"its groups hold {target} and {versus} as {splits}"
