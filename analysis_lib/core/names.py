@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from fnmatch import fnmatchcase
+from functools import lru_cache
 
 from ..errors import InputError, listing, option, suggestion
 
@@ -26,9 +27,10 @@ _HUMAN_PREFIX = re.compile(r"^(hsa|has)[-_. ]?(?=mir|let)")
 # TaqMan writes the star as #, Affymetrix in words, and R as a dot.
 _STAR = re.compile(r"(#|[-_. ]?star|\.)$")
 _MIRNA = re.compile(
-    r"(?:(?P<species>[a-z]{3,5}\d{0,2})[-_. ]?)??"
+    r"(?:(?P<species>[a-z]{3,5}|[a-z]{2,4}\d\d?[a-z]?)[-_. ]?)??"
     r"(?:mirplus|mir|let|lin|lsy)[-_. ]?[a-z]{0,6}-?\d|mimat\d|mi\d{7}"
 )
+_NOT_SPECIES = {"dcq", "dct", "exo", "log", "new", "novel", "pre", "pri", "raw"}
 _OTHER_SMALL_RNA = re.compile(
     r"(mamm|rn)?u\d|snor[dan]|rnu|scarna|(hsa[-_.])?pir[-_.]?\d|bantam"
 )
@@ -38,27 +40,30 @@ _NEEDLESS_HYPHEN = re.compile(r"(?<!\d)-|-(?!\d)")
 _ARM = re.compile(r"-?[35]p$|\*$")
 
 
-def _unwrapped(name: str) -> str:
+@lru_cache(maxsize=2**17)  # a matrix's names are each asked about several times
+def _small_rna(name: str) -> str:
+    """The small RNA's name within a vendor's, in lower case; "" if there is none."""
     text = _MISCRIPT_VERSION.sub(r"\1", name.strip().casefold())
-    return _WRAPPING.sub("", text) or text
+    text = _WRAPPING.sub("", text)
+    return text if _MIRNA.match(text) or _OTHER_SMALL_RNA.match(text) else ""
 
 
 def is_mirna(name: str) -> bool:
     """Whether a name is spelt like that of a miRNA, of any species."""
-    return bool(_MIRNA.match(_unwrapped(name)))
+    return bool(_MIRNA.match(_small_rna(name)))
 
 
 def is_small_rna(name: str) -> bool:
-    """Whether it names a miRNA, or a small RNA such as U6 that is measured with them."""
-    text = _unwrapped(name)
-    return bool(_MIRNA.match(text) or _OTHER_SMALL_RNA.match(text))
+    """Whether it names a miRNA, or a small RNA that is measured with them, like U6."""
+    return bool(_small_rna(name))
 
 
 def species_of(name: str) -> str | None:
     """miRBase's prefix for the species, such as "hsa", if a miRNA's name has one."""
-    found = _MIRNA.match(_unwrapped(name))
-    species = found["species"] if found else None
-    return HUMAN if species == "has" else species
+    found = _MIRNA.match(_small_rna(name))
+    if not found or found["species"] in _NOT_SPECIES:
+        return None
+    return HUMAN if found["species"] == "has" else found["species"]
 
 
 def is_precursor(name: str) -> bool:
@@ -84,7 +89,7 @@ def assay_key(name: str) -> str:
     >>> assay_key("miR-21-5p") == assay_key("miR-21-3p")
     False
     """
-    key = _unwrapped(name)
+    key = _small_rna(name) or name.strip().casefold()
     if _MIRNA.match(key):
         key = _STAR.sub("*", _HUMAN_PREFIX.sub("", key))
         # MirGeneDB gives the minor arm a star as well.
