@@ -16,7 +16,7 @@ __all__ = ["bootstrap_errors", "leave_one_out", "odds_kept"]
 
 
 class Band(NamedTuple):
-    """A range of the log-odds that are stated for the called class."""
+    """Log-odds for the called class, from ``low`` up to but not including ``high``."""
 
     name: str
     low: float
@@ -176,7 +176,7 @@ def _errors(decision: Decision, y: np.ndarray, band: Band) -> dict[str, float]:
     """The error rate that the calls in a band claim, and the one that they have."""
     stated = pd.Series(np.abs(decision.log_odds))
     is_wrong = pd.Series(decision.is_target != y)
-    in_band = stated.between(band.low, band.high)
+    in_band = stated.between(band.low, band.high, inclusive="left")
     claimed = expit(-stated[in_band]).mean()
     real = is_wrong[in_band].mean()
     return {
