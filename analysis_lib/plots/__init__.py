@@ -1,1 +1,4 @@
-"""Results in, a Matplotlib figure out. Classes differ in marker or hatching as well as in colour."""
+"""Results in, a Matplotlib figure out.
+
+Classes differ in marker or hatching as well as in colour.
+"""

@@ -1,35 +1,41 @@
-"""Figures that both halves of the work use."""
+"""Figures that both halves of the work use.
+
+Every plot function returns a Matplotlib figure. It shows itself in a notebook, and
+``figure.savefig("name.pdf")`` saves it.
+"""
 
 from collections.abc import Mapping
-from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .style import BLUE, GREY, line, panels, short, styled
+from .style import BLUE, GREY, entry, line, panels, short, styled
 
+__all__ = ["curves", "intervals", "roc_grid", "rocs"]
 
-def draw_rocs(ax: Any, curves: Mapping[str, pd.DataFrame], title: str = "") -> None:
-    for i, (name, curve) in enumerate(curves.items()):
-        ax.plot(curve.fpr, curve.tpr, label=name, **line(i))
-    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.5)
-    ax.set(
-        xlabel="1 − specificity",
-        ylabel="Sensitivity",
-        title=title,
-        xlim=(-0.02, 1.02),
-        ylim=(-0.02, 1.02),
-        aspect="equal",
-    )
-    ax.legend(
-        loc="lower right", frameon=True, edgecolor="none", framealpha=0.85, fontsize=7
-    )
+CHANCE_AUC = 0.5
+MOST_MARKED_POINTS = 14  # on a curve of more, the markers hide its dashes
 
 
 @styled
 def rocs(curves: Mapping[str, pd.DataFrame], title: str = "") -> Figure:
-    """ROC curves, by name."""
+    """ROC curves in one panel.
+
+    Parameters
+    ----------
+    curves
+        By name, each with the columns ``fpr`` and ``tpr``.
+    title
+        Of the panel.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate, stats
+    >>> people = simulate.scores()
+    >>> figure = rocs({"my test": stats.roc_curve(people.target, people.score)})
+    """
     figure, (ax,) = panels(width=3.8, height=3.6)
     draw_rocs(ax, curves, title)
     return figure
@@ -37,7 +43,18 @@ def rocs(curves: Mapping[str, pd.DataFrame], title: str = "") -> Figure:
 
 @styled
 def roc_grid(grid: Mapping[str, Mapping[str, pd.DataFrame]]) -> Figure:
-    """A panel of ROC curves for each title."""
+    """Several panels of ROC curves.
+
+    Parameters
+    ----------
+    grid
+        For each panel's title, its curves as :func:`rocs` takes them.
+
+    Examples
+    --------
+    >>> curve = pd.DataFrame({"fpr": [0, 0.2, 1], "tpr": [0, 0.9, 1]})
+    >>> figure = roc_grid({"serum": {"miR-21": curve}, "plasma": {"miR-21": curve}})
+    """
     figure, axes = panels(len(grid), columns=3, width=2.7, height=2.8)
     for ax, (title, curves) in zip(axes, grid.items(), strict=True):
         draw_rocs(ax, curves, title)
@@ -48,17 +65,28 @@ def roc_grid(grid: Mapping[str, Mapping[str, pd.DataFrame]]) -> Figure:
 def curves(
     table: pd.DataFrame, ylabel: str, *, level: float | None = None, log: bool = False
 ) -> Figure:
-    """Each column against the index, with a reference ``level``."""
+    """Each column of a table against its index.
+
+    Parameters
+    ----------
+    table
+        The name of its index labels the horizontal axis.
+    ylabel
+        Of the vertical axis.
+    level
+        The height of a reference line.
+    log
+        Whether the horizontal axis is logarithmic.
+
+    Examples
+    --------
+    >>> sizes = pd.Index([1, 2, 4], name="miRNAs")
+    >>> figure = curves(pd.DataFrame({"RFE": [0.7, 0.8, 0.8]}, sizes), "AUC")
+    """
     figure, (ax,) = panels(width=5.2, height=3)
-    for i, name in enumerate(table):
-        ax.plot(
-            table.index,
-            table[name],
-            label=name,
-            marker="o" if len(table) < 15 else None,
-            markersize=3,
-            **line(i),
-        )
+    marker = "o" if len(table) <= MOST_MARKED_POINTS else None
+    for i, (name, values) in enumerate(table.items()):
+        ax.plot(values, label=entry(name), marker=marker, markersize=3, **line(i))
     if level is not None:
         ax.axhline(level, color=GREY, linewidth=0.6)
     if log:
@@ -68,25 +96,56 @@ def curves(
     return figure
 
 
-def log_axis(ax: Any) -> None:
-    ax.set_xscale("log")
-    ax.xaxis.set_major_formatter("{x:g}")
-    ax.xaxis.set_minor_formatter("")
-
-
 @styled
 def intervals(
     table: pd.DataFrame,
     xlabel: str = "AUC",
-    level: float = 0.5,
+    level: float = CHANCE_AUC,
     xlim: tuple[float, float] | None = None,
 ) -> Figure:
-    """A dot and a bar for each row of three columns: the estimate, and its low and high ends."""
+    """A dot and a bar for each row of a table.
+
+    Parameters
+    ----------
+    table
+        Three columns: the estimate, its low end and its high end.
+    xlabel
+        What is estimated.
+    level
+        The place of a reference line.
+    xlim
+        The ends of the axis.
+
+    Examples
+    --------
+    >>> figure = intervals(pd.DataFrame([[0.8, 0.7, 0.9]], index=["miR-21"]))
+    """
     figure, (ax,) = panels(width=6.6, height=0.9 + 0.27 * len(table))
-    middle, low, high = table.to_numpy(float).T
-    ax.hlines(np.arange(len(table)), low, high, color=BLUE)
-    ax.plot(middle, np.arange(len(table)), "o", color=BLUE, markersize=4)
+    estimate, low, high = table.to_numpy(float).T
+    rows = np.arange(len(table))
+    ax.hlines(rows, low, high, color=BLUE)
+    ax.plot(estimate, rows, "o", color=BLUE, markersize=4)
     ax.axvline(level, color=GREY, linewidth=0.6)
-    ax.set_yticks(range(len(table)), [short(name, 60) for name in table.index])
+    ax.set_yticks(rows, [short(name, 60) for name in table.index])
     ax.set(xlabel=xlabel, xlim=xlim, ylim=(len(table) - 0.4, -0.6))
     return figure
+
+
+def draw_rocs(ax: Axes, curves: Mapping[str, pd.DataFrame], title: str = "") -> None:
+    """ROC curves, over the diagonal of chance."""
+    for i, (name, curve) in enumerate(curves.items()):
+        ax.plot(curve.fpr, curve.tpr, label=entry(name), **line(i))
+    ax.plot([0, 1], [0, 1], color=GREY, linewidth=0.5)
+    limits = (-0.02, 1.02)
+    ax.set(xlabel="1 − specificity", ylabel="Sensitivity", title=title)
+    ax.set(xlim=limits, ylim=limits, aspect="equal")
+    ax.legend(
+        loc="lower right", frameon=True, edgecolor="none", framealpha=0.85, fontsize=7
+    )
+
+
+def log_axis(ax: Axes) -> None:
+    """A logarithmic horizontal axis, with plain numbers: the style sets no maths."""
+    ax.set_xscale("log")
+    ax.xaxis.set_major_formatter("{x:g}")
+    ax.xaxis.set_minor_formatter("")

@@ -1,0 +1,196 @@
+"""Figures of what a study chose, and of how well it did."""
+
+from collections.abc import Callable, Mapping
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ..common import CHANCE_AUC, draw_rocs, log_axis
+from ..style import BLUE, GREY, LIGHT_GREY, RED, entry, line, panels, short, styled
+
+MOST_NAMED_PATHS = 6  # two rows of the legend
+DARK_FROM = 0.6  # the share of a grid's colour scale from which white text reads better
+MOST_LEVEL_CHARACTERS = 22  # longer column names, taken together, are slanted
+
+
+@styled
+def auc_tables(tables: Mapping[str, pd.DataFrame]) -> Figure:
+    """Tables of AUCs side by side, shaded by their values.
+
+    Parameters
+    ----------
+    tables
+        By title, each with a row per selector and a column per model.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"logistic": [0.8, 0.9]}, index=["lasso", "rfe"])
+    >>> figure = auc_tables({"Mean AUC over folds": table})
+    """
+    width = {1: 5, 2: 3.7}.get(len(tables), 2.9)
+    height = 1.1 + 0.28 * max(len(table) for table in tables.values())
+    figure, axes = panels(len(tables), columns=3, width=width, height=height)
+    for ax, (title, table) in zip(axes, tables.items(), strict=True):
+        _draw_grid(ax, table, CHANCE_AUC, "{:.2f}".format)
+        ax.set_title(title)
+    return figure
+
+
+@styled
+def selections(
+    frequencies: pd.DataFrame,
+    title: str = "Share of training folds in which it was chosen",
+) -> Figure:
+    """Which selector chose which feature.
+
+    Parameters
+    ----------
+    frequencies
+        A row per feature and a column per selector, of shares or of booleans.
+    title
+        Of the figure.
+
+    Examples
+    --------
+    >>> figure = selections(pd.DataFrame({"lasso": [1.0, 0.4]}, ["miR-21", "miR-16"]))
+    """
+    features, selectors = frequencies.shape
+    width = max(4.6, 2 + 0.7 * selectors)
+    figure, (ax,) = panels(width=width, height=1.1 + 0.2 * features)
+    if (frequencies.dtypes == "bool").all():
+        _draw_grid(ax, frequencies, 0, lambda _: "✓")
+    else:
+        _draw_grid(ax, frequencies, 0, "{:.0%}".format)
+    ax.set_title(title)
+    return figure
+
+
+def _draw_grid(
+    ax: Axes, table: pd.DataFrame, palest: float, write: Callable[[float], str]
+) -> None:
+    """Cells shaded from ``palest`` to 1, with a text in each one above 0."""
+    values = table.to_numpy(float)
+    ax.imshow(values, cmap="Blues", vmin=palest, vmax=1, aspect="auto")
+    dark = palest + DARK_FROM * (1 - palest)
+    for (row, column), value in np.ndenumerate(values):
+        if value > 0:
+            colour = "white" if value > dark else "black"
+            text = write(value)
+            ax.text(column, row, text, ha="center", va="center", size=7.5, color=colour)
+    ax.set_xticks(range(table.shape[1]), [short(name) for name in table.columns])
+    if sum(len(str(name)) for name in table.columns) > MOST_LEVEL_CHARACTERS:
+        for label in ax.get_xticklabels():
+            label.set(rotation=30, ha="right")
+    ax.set_yticks(range(len(table)), [short(name) for name in table.index])
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)
+
+
+@styled
+def lasso_path(weights: pd.DataFrame, auc: np.ndarray, chosen: float) -> Figure:
+    """The lasso's weights and its inner AUC against the penalty.
+
+    Parameters
+    ----------
+    weights
+        A row per value of C, rising, and a column per feature. The first six
+        features to get a weight are named.
+    auc
+        The inner cross-validated AUC at each C.
+    chosen
+        The C to mark.
+
+    Examples
+    --------
+    >>> weights = pd.DataFrame({"miR-21": [0, 0.5, 1]}, index=[0.01, 0.1, 1])
+    >>> figure = lasso_path(weights, np.array([0.5, 0.8, 0.7]), chosen=0.1)
+    """
+    figure, (left, right) = panels(2, width=3.7, height=3.1)
+    used = _in_order_of_entry(weights)
+    unnamed = used.iloc[:, MOST_NAMED_PATHS:]
+    left.plot(used.index, unnamed, color=LIGHT_GREY, linewidth=0.5)
+    for i, name in enumerate(used.columns[:MOST_NAMED_PATHS]):
+        left.plot(used.index, used[name], label=entry(short(name)), **line(i))
+    right.plot(weights.index, auc, "o-", color=BLUE, markersize=3)
+    for ax, ylabel in ((left, "Weight"), (right, "Inner cross-validated AUC")):
+        log_axis(ax)
+        ax.axvline(chosen, color="black", linewidth=0.7)
+        ax.set(xlabel="C (larger is a weaker penalty)", ylabel=ylabel)
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure
+
+
+def _in_order_of_entry(weights: pd.DataFrame) -> pd.DataFrame:
+    """The features that get a weight. Of two that enter at once, the heavier leads."""
+    used = weights.loc[:, weights.ne(0).any()]
+    first_step = used.ne(0).to_numpy().argmax(axis=0)
+    early_weight = used.abs().iloc[len(used) // 4].to_numpy()
+    return used.iloc[:, np.lexsort((-early_weight, first_step))]
+
+
+@styled
+def panel_performance(curve: pd.DataFrame, size: int, roc: pd.DataFrame) -> Figure:
+    """A panel's AUC at each size, beside the ROC curve of the chosen size.
+
+    Parameters
+    ----------
+    curve
+        The columns ``auc``, ``low`` and ``high``, by the number of assays.
+    size
+        The chosen number of assays.
+    roc
+        With the columns ``fpr`` and ``tpr``.
+
+    Examples
+    --------
+    >>> curve = pd.DataFrame({"auc": [0.7, 0.8], "low": 0.6, "high": 0.9}, [2, 3])
+    >>> roc = pd.DataFrame({"fpr": [0, 0.2, 1], "tpr": [0, 0.8, 1]})
+    >>> figure = panel_performance(curve, 3, roc)
+    """
+    figure, (left, right) = panels(2, height=3.1)
+    auc = curve.auc[size]
+    left.fill_between(
+        curve.index,
+        curve.low,
+        curve.high,
+        color=BLUE,
+        alpha=0.15,
+        linewidth=0,
+        label="95 % interval",
+    )
+    left.plot(curve.index, curve.auc, "o-", color=BLUE, markersize=4)
+    left.plot(
+        size, auc, "o", color=RED, markersize=10, fillstyle="none", label="this panel"
+    )
+    left.axhline(CHANCE_AUC, color=GREY, linewidth=0.6)
+    left.set(xlabel="Assays in the panel", ylabel="Cross-validated AUC")
+    left.set(xticks=curve.index, ylim=(None, 1.01))
+    left.legend(loc="lower right", frameon=True, edgecolor="none")
+    draw_rocs(right, {f"{size} assays, AUC {auc:.2f}": roc})
+    return figure
+
+
+@styled
+def permutations(null: np.ndarray, observed: float) -> Figure:
+    """The AUCs under shuffled labels, and the one under the real labels.
+
+    Parameters
+    ----------
+    null
+        An AUC for each shuffle.
+    observed
+        The AUC of the real labels.
+
+    Examples
+    --------
+    >>> figure = permutations(np.array([0.45, 0.5, 0.58]), observed=0.8)
+    """
+    figure, (ax,) = panels(width=5, height=2.4)
+    edges = np.linspace(0, 1, 51).tolist()
+    ax.hist(null[np.isfinite(null)], edges, color="#BBBBBB", label="labels shuffled")
+    ax.axvline(observed, color=RED, label="real labels")
+    ax.set(xlabel="Cross-validated AUC", ylabel="Permutations")
+    ax.legend(loc="upper left")
+    return figure

@@ -1,0 +1,82 @@
+"""Figures of the scatter between replicate wells."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+from scipy.special import chdtr
+
+from ..style import BLUE, GREY, RED, panels, shared_legend, styled
+
+MOST_POINTS = 3000  # of a kind: more only cover each other, and draw slowly
+
+
+@styled
+def noise_fit(sd: pd.DataFrame, noise: pd.DataFrame, replicates: int) -> Figure:
+    """The distribution of each assay's replicate SDs, the fitted law, and the limit.
+
+    Parameters
+    ----------
+    sd
+        A row per subject and a column per assay, without gaps.
+    noise
+        The fit of each assay, as ``paper.Session.noise`` gives it.
+    replicates
+        The number of wells behind each SD.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> from analysis_lib.qpcr.paper import Session
+    >>> session = Session.from_wells(simulate.wells(simulate.qpcr_subjects()), "case")
+    >>> figure = noise_fit(session.sd, session.noise, session.replicates)
+    """
+    figure, axes = panels(sd.shape[1], columns=3, width=2.4, height=2.5)
+    largest = max(sd.max().max(), noise.sigma_max.max())
+    x = np.linspace(0, 1.1 * largest, 200)
+    df = replicates - 1
+    for ax, (assay, observed) in zip(axes, sd.items(), strict=True):
+        fit = noise.loc[assay]
+        fitted = chdtr(df, df * (x / fit.sigma) ** 2)
+        ax.ecdf(observed, color="black", linewidth=1, label="observed")
+        ax.plot(x, fitted, color=BLUE, linestyle="--", label="fitted")
+        ax.axvline(fit.sigma_max, color=RED, linestyle=":", label="σmax")
+        ax.set_title(f"{assay}: σ = {fit.sigma:.2f}, p = {fit.ks_p:.2f}")
+        ax.set(xlabel="Replicate SD (cycles)", ylim=(0, 1.03))
+    axes[0].set_ylabel("Cumulative share")
+    shared_legend(figure, "outside lower center", columns=3)
+    return figure
+
+
+@styled
+def replicate_scatter(groups: pd.DataFrame) -> Figure:
+    """Each replicate group's SD against its Cq, with its limit.
+
+    Parameters
+    ----------
+    groups
+        With the columns ``cq``, ``sd``, ``sd_limit`` and ``flag``, as ``qc`` gives
+        them. At most 3,000 outliers and 3,000 other groups are drawn.
+
+    Examples
+    --------
+    >>> groups = pd.DataFrame({"cq": [24, 26], "sd": [0.1, 0.9], "sd_limit": 0.5})
+    >>> figure = replicate_scatter(groups.assign(flag=["ok", "outlier"]))
+    """
+    figure, (ax,) = panels(width=6, height=3)
+    good = _thinned(groups[groups.flag != "outlier"])
+    outliers = _thinned(groups[groups.flag == "outlier"])
+    limit: dict[str, Any] = {"color": GREY, "markersize": 4, "label": "limit"}
+    dot: dict[str, Any] = {"color": BLUE, "markersize": 2.5}
+    ax.plot(good.cq, good.sd_limit, "_", alpha=0.5, **limit)
+    ax.plot(good.cq, good.sd, "o", alpha=0.5, label="within its limit", **dot)
+    ax.plot(outliers.cq, outliers.sd, "x", color=RED, label="outlier")
+    ax.set(xlabel="Mean Cq", ylabel="Replicate SD (cycles)", ylim=(0, None))
+    shared_legend(figure, "outside upper center", columns=3)
+    return figure
+
+
+def _thinned(groups: pd.DataFrame) -> pd.DataFrame:
+    step = len(groups) // MOST_POINTS + 1
+    return groups.iloc[::step]

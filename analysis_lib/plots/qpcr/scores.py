@@ -1,0 +1,273 @@
+"""Figures of how scores are spread in two classes."""
+
+from collections.abc import Callable, Mapping
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from ...qpcr import Bayes
+from ..common import draw_rocs
+from ..style import (
+    CLASS_STYLES,
+    PURPLE,
+    RED,
+    entry,
+    panels,
+    shared_legend,
+    short,
+    styled,
+)
+
+DARK_GREEN = "#00684B"
+MOST_BINS = 40  # more are too narrow to show their hatching
+
+
+@styled
+def histograms(
+    scores: pd.DataFrame,
+    fits: Mapping[str, Bayes],
+    classes: tuple[str, str],
+    width: float | None = 1,
+) -> Figure:
+    """A histogram of each fitted score, under its two normal curves.
+
+    Parameters
+    ----------
+    scores
+        A table of scores.
+    fits
+        The classifier of each score that is to be drawn.
+    classes
+        The names of the target and the versus class.
+    width
+        Of a bin, in cycles. None suits the bins to the data.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> people = simulate.scores()
+    >>> bayes = Bayes.fit(people.score, people.target)
+    >>> figure = histograms(people, {"score": bayes}, ("ill", "healthy"))
+    """
+    figure, axes = panels(len(fits), width=3.5 if len(fits) > 1 else 5)
+    for ax, (name, bayes) in zip(axes, fits.items(), strict=True):
+        known = scores[scores[name].notna()]
+        draw_histogram(ax, known[name], known.target, bayes, classes, width)
+    return figure
+
+
+@styled
+def histogram_and_roc(
+    scores: pd.DataFrame,
+    name: str,
+    bayes: Bayes,
+    classes: tuple[str, str],
+    curves: Mapping[str, pd.DataFrame],
+) -> Figure:
+    """One score's histogram with its threshold and error, beside two ROC curves.
+
+    Parameters
+    ----------
+    scores
+        A table of scores.
+    name
+        The score to draw.
+    bayes
+        Its classifier.
+    classes
+        The names of the target and the versus class.
+    curves
+        ROC curves by name. The first two look as in Figure 3 of Ricci et al.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate, stats
+    >>> people = simulate.two_markers()
+    >>> names = ["miR-A", "miR-B"]
+    >>> curves = {name: stats.roc_curve(people.target, people[name]) for name in names}
+    >>> bayes = Bayes.fit(people["miR-A"], people.target)
+    >>> figure = histogram_and_roc(people, "miR-A", bayes, ("ill", "healthy"), curves)
+    """
+    figure, (left, right) = panels(2, height=3.1)
+    known = scores[scores[name].notna()]
+    draw_histogram(left, known[name], known.target, bayes, classes)
+    threshold, error = bayes.threshold()
+    below_legend = partial(left.axvline, ymax=0.88)
+    draw_threshold(below_legend, threshold, error, DARK_GREEN)
+
+    draw_rocs(right, curves)
+    right.lines[0].set(color=DARK_GREEN, linestyle="--")
+    if len(curves) > 1:
+        right.lines[1].set(color=RED, linestyle="-", zorder=1)
+    right.legend(loc="lower right")
+    return figure
+
+
+@styled
+def pair(scores: pd.DataFrame, x: str, y: str, classes: tuple[str, str]) -> Figure:
+    """One score against another.
+
+    Parameters
+    ----------
+    scores
+        A table of scores.
+    x, y
+        The names of the two.
+    classes
+        The names of the target and the versus class.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> figure = pair(simulate.two_markers(), "miR-A", "miR-B", ("ill", "healthy"))
+    """
+    figure, (ax,) = panels(width=4, height=3.2)
+    for style, name in zip(CLASS_STYLES, classes, strict=True):
+        members = scores[scores.target == style.is_target]
+        ax.plot(
+            members[x],
+            members[y],
+            style.marker,
+            color=style.colour,
+            markersize=4,
+            label=entry(name),
+        )
+    ax.set(xlabel=f"{x} (cycles)", ylabel=f"{y} (cycles)")
+    ax.legend()
+    return figure
+
+
+@styled
+def session_shifts(
+    first: pd.DataFrame, second: pd.DataFrame, classes: tuple[str, str]
+) -> Figure:
+    """Each score in two sessions.
+
+    Parameters
+    ----------
+    first, second
+        Tables of the same scores.
+    classes
+        The names of the target and the versus class.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> first = simulate.scores(20)
+    >>> second = first.assign(score=first.score + 2)
+    >>> figure = session_shifts(first, second, ("ill", "healthy"))
+    """
+    names = first.columns.drop("target")
+    figure, axes = panels(len(names), columns=3, width=2.4, height=2.6)
+    for ax, name in zip(axes, names, strict=True):
+        for style, label in zip(CLASS_STYLES, classes, strict=True):
+            for session, table in enumerate((first, second)):
+                values = table[name][table.target == style.is_target].dropna()
+                centre = session + (-0.18 if style.is_target else 0.18)
+                ax.plot(
+                    centre + np.linspace(-0.08, 0.08, len(values)),
+                    values,
+                    style.marker,
+                    color=style.colour,
+                    markersize=3,
+                    label=entry(label) if session == 0 else None,
+                )
+        ax.set_xticks([0, 1], ["Session I", "Session II"])
+        ax.set_ylabel(f"{name} (cycles)")
+    shared_legend(figure, "outside lower center", columns=2)
+    return figure
+
+
+def draw_histogram(
+    ax: Axes,
+    score: pd.Series,
+    y: pd.Series,
+    bayes: Bayes,
+    classes: tuple[str, str],
+    width: float | None = 1,
+) -> None:
+    """Draw each class's shares, their overlap in magenta, and the fitted normals.
+
+    Parameters
+    ----------
+    ax
+        The Matplotlib axes to draw in.
+    score
+        A value for each subject. Its name labels the axis.
+    y
+        Whether each subject is in the target class.
+    bayes
+        The score's classifier.
+    classes
+        The names of the target and the versus class.
+    width
+        Of a bin, in cycles. None suits the bins to the data.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> people = simulate.scores()
+    >>> bayes = Bayes.fit(people.score, people.target)
+    >>> ax = Figure().add_subplot()
+    >>> draw_histogram(ax, people.score, people.target, bayes, ("ill", "healthy"))
+    """
+    if not width:
+        bins = min(MOST_BINS, 6 + np.sqrt(len(score)))
+        width = float(np.ptp(score) / bins)
+    first_bin = np.floor(score.min() / width)
+    last_bin = np.floor(score.max() / width)
+    edges = np.arange(first_bin, last_bin + 2) * width
+    x = np.linspace(edges[0] - width, edges[-1] + width, 200)
+    shares = []
+    for i, style in enumerate(CLASS_STYLES):
+        members = score[y == style.is_target]
+        counts, _ = np.histogram(members, edges)
+        shares.append(counts / len(members))
+        ax.stairs(
+            shares[i],
+            edges,
+            fill=True,
+            facecolor=(style.colour, 0.55),
+            edgecolor=style.colour,
+            hatch=style.hatch,
+            label=f" {short(classes[i])}",
+        )
+        density = _normal_density(x, bayes.mean[i], bayes.sd[i])
+        ax.plot(x, width * density, color=style.colour, linestyle=style.dashes)
+    ax.stairs(np.minimum(*shares), edges, fill=True, color=PURPLE, label=" both")
+    ax.set(xlabel=f"{short(score.name, 60)} (cycles)", ylabel="Share of the class")
+    _legend_above(ax)
+
+
+def draw_threshold(
+    draw_line: Callable[..., object], threshold: float, error: float, colour: str
+) -> None:
+    """A line at a threshold, if it exists, and a dashed line one error to each side."""
+    if not np.isfinite(threshold):
+        return
+    draw_line(threshold, color=colour, linewidth=1.7)
+    for place in (threshold - error, threshold + error):
+        draw_line(place, color=colour, linewidth=0.7, linestyle="--")
+
+
+def _normal_density(x: np.ndarray, mean: float, sd: float) -> np.ndarray:
+    """Written out, because importing scipy.stats takes longer than a report."""
+    z = (x - mean) / sd
+    return np.exp(-(z**2) / 2) / (sd * np.sqrt(2 * np.pi))
+
+
+def _legend_above(ax: Axes) -> None:
+    _, top = ax.get_ylim()
+    ax.set_ylim(0, 1.2 * top)
+    ax.legend(
+        ncols=3,
+        loc="upper center",
+        columnspacing=0.8,
+        handletextpad=0.2,
+        frameon=True,
+        edgecolor="none",
+        framealpha=1,
+    )

@@ -1,0 +1,73 @@
+"""A call of every plot function, on small simulated data."""
+
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from sklearn.linear_model import LogisticRegression
+from sklearn.svm import SVC
+
+from analysis_lib import simulate, stats
+from analysis_lib.plots import common, discovery, lessons, qpcr
+from analysis_lib.qpcr import Bayes, paper
+
+
+def gallery(name):
+    """For each function's name, its call with ``name`` wherever users give text."""
+    calls = [*_of_scores(name), *_of_replicates(name), *_of_studies(name)]
+    return {call.func.__name__: call for call in calls}
+
+
+def _of_scores(name):
+    people = simulate.two_markers(10).rename(columns={"miR-A": name})
+    classes = (name, "healthy")
+    bayes = Bayes.fit(people[name], people.target)
+    roc = stats.roc_curve(people.target, people[name])
+    curves = {name: roc, "other": stats.roc_curve(people.target, people["miR-B"])}
+    rates = stats.confusion(people.target, people[name] > 0)
+    models = {name: SVC(kernel="linear"), "logistic": LogisticRegression()}
+    for model in models.values():
+        model.fit(people[[name, "miR-B"]], people.target)
+    return [
+        partial(common.rocs, curves, name),
+        partial(common.roc_grid, {name: curves, "other": curves}),
+        partial(qpcr.histograms, people, {name: bayes}, classes, None),
+        partial(qpcr.histogram_and_roc, people, name, bayes, classes, curves),
+        partial(qpcr.pair, people, name, "miR-B", classes),
+        partial(qpcr.session_shifts, people, people, classes),
+        partial(qpcr.zones, people[:3].set_axis([name, 2, 3]), {name: bayes}, classes),
+        partial(lessons.threshold, people.assign(score=people[name]), 0, rates, roc),
+        partial(lessons.boundaries, people, models),
+    ]
+
+
+def _of_replicates(name):
+    wells = simulate.wells(simulate.qpcr_subjects(8, assays=[name, "ref"]))
+    session = paper.Session.from_wells(wells, "case")
+    groups = pd.DataFrame({"cq": [24, 26], "sd": [0.1, 0.9], "sd_limit": 0.5})
+    return [
+        partial(qpcr.noise_fit, session.sd, session.noise, 3),
+        partial(qpcr.replicate_scatter, groups.assign(flag=["ok", "outlier"])),
+    ]
+
+
+def _of_studies(name):
+    names = [name, *(f"hsa-miR-{i}" for i in range(7))]
+    values = np.random.default_rng(0).uniform(size=(8, 8))
+    shares = pd.DataFrame(values, names, names)
+    path = pd.DataFrame(np.tril(values), np.geomspace(0.01, 1, 8), names)
+    sizes = pd.DataFrame({"auc": [0.7, 0.8], "low": 0.6, "high": 0.9}, [2, 3])
+    roc = pd.DataFrame({"fpr": [0, 0.2, 1], "tpr": [0, 0.8, 1]})
+    return [
+        partial(common.curves, path, name, level=0.5, log=True),
+        partial(common.intervals, shares.iloc[:, :3], name),
+        partial(discovery.flowchart, [[name], ["a", "b\nc"], ["d"]], (1, 1), name),
+        partial(discovery.detection, shares, values[0] > 0.5, 10),
+        partial(discovery.components, {name: shares.iloc[:, :2]}, np.array(names)),
+        partial(discovery.correlations, shares.corr()),
+        partial(discovery.auc_tables, {name: shares.iloc[:3, :2]}),
+        partial(discovery.selections, shares > 0.5, name),
+        partial(discovery.lasso_path, path, values[0], 0.1),
+        partial(discovery.panel_performance, sizes, 3, roc),
+        partial(discovery.permutations, values[0], 0.8),
+    ]

@@ -1,0 +1,91 @@
+import io
+
+import nbformat
+import numpy as np
+import pandas as pd
+import papermill
+import pytest
+from gallery import gallery
+from matplotlib.legend import Legend
+
+from analysis_lib.plots import common, discovery, lessons, qpcr
+from analysis_lib.qpcr import Bayes
+
+# As maths this fails to parse, and a legend drops a name that starts with "_".
+AWKWARD = r"_$\nosuch$"
+GALLERY = gallery(AWKWARD)
+
+
+def test_the_gallery_has_every_plot_function():
+    modules = (common, discovery, lessons, qpcr)
+    styled = {
+        name
+        for module in modules
+        for name, thing in vars(module).items()
+        if hasattr(thing, "__wrapped__")
+    }
+    assert set(GALLERY) == styled
+
+
+@pytest.mark.parametrize("name", GALLERY)
+def test_users_text_stays_text_in_a_figure_that_they_save(name):
+    figure = GALLERY[name]()
+    saved = io.BytesIO()
+    figure.savefig(saved, format="pdf")
+    assert b"/CIDFontType2" in saved.getvalue()
+    assert b"/Type3" not in saved.getvalue()
+    assert hasattr(figure, "_repr_png_")
+
+
+@pytest.mark.parametrize(
+    "name",
+    ["rocs", "curves", "histograms", "pair", "session_shifts", "zones", "lasso_path"],
+)
+def test_a_legend_leaves_out_no_name(name):
+    (legend,) = GALLERY[name]().findobj(Legend)
+    assert AWKWARD in [text.get_text().strip() for text in legend.get_texts()]
+
+
+def test_a_figure_shows_itself_once_in_a_fresh_kernel(tmp_path):
+    draw = "common.intervals(pd.DataFrame([[0.8, 0.7, 0.9]]))"
+    pictures_by_cell = [
+        ("import sys, pandas as pd; from analysis_lib.plots import common", 0),
+        (draw, 1),
+        (f"figure = {draw}", 0),
+        ("display(figure)", 1),
+        ("assert 'matplotlib.pyplot' not in sys.modules", 0),
+        ("import matplotlib.pyplot as plt; plt.plot([1, 2]);", 1),
+        (draw, 1),
+    ]
+    cells = [nbformat.v4.new_code_cell(code) for code, _ in pictures_by_cell]
+    notebook = nbformat.v4.new_notebook(cells=cells)
+    notebook.metadata.language_info = {"name": "python"}
+    ran = papermill.execute_notebook(
+        notebook, None, kernel_name="python3", progress_bar=False
+    )
+    for cell, (code, pictures) in zip(ran.cells, pictures_by_cell, strict=True):
+        shown = [out for out in cell.outputs if "image/png" in out.get("data", {})]
+        assert len(shown) == pictures, code
+
+
+def zones_drawn_at(ax, score):
+    """The zones whose bands hold a score."""
+    found = []
+    for zone, band in enumerate(ax.patches):
+        low, high = sorted([band.get_y(), band.get_y() + band.get_height()])
+        if low < score < high:
+            found.append(zone)
+    return found
+
+
+@pytest.mark.parametrize("direction", [1, -1])
+@pytest.mark.parametrize("prior", [0.01, 0.3, 0.7, 0.99])
+@pytest.mark.parametrize(
+    ("mean", "sd"), [(4, 1.0), (0.5, 1.5), (0.5, 0.6), (0, 1.0)], ids=str
+)
+def test_a_score_lies_in_the_colour_of_its_zone(mean, sd, prior, direction):
+    bayes = Bayes((direction * mean, 0), (sd, 1), (20, 20), prior)
+    points = pd.DataFrame({"score": np.linspace(-3, 3, 14), "target": True})
+    (ax,) = qpcr.zones(points, {"score": bayes}, ("ill", "healthy")).axes
+    for score in points.score:
+        assert zones_drawn_at(ax, score) == [bayes.zone(score)]
