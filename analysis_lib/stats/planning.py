@@ -8,6 +8,11 @@ import pandas as pd
 from ..errors import require
 from .roc import auc_interval, wilson
 
+# Within these two limits, every answer lies among the sizes that are searched.
+RAREST_CLASS = 0.01
+NARROWEST_MARGIN = 0.005
+SIZES = range(4, 10**7)  # an interval needs two subjects of each class
+
 
 def subjects_needed(
     *,
@@ -17,45 +22,63 @@ def subjects_needed(
     margin: float = 0.05,
     prevalence: float = 0.5,
 ) -> pd.DataFrame:
-    """The fewest subjects for which each 95 % interval is at most ``2 * margin`` wide at the expected value.
+    """The fewest subjects that give each measure a narrow enough 95 % interval.
 
-    ``prevalence`` is the share of the target class among the recruits. The intervals are Newcombe's for
-    the AUC and Wilson's for the rates.
+    The intervals are Newcombe's for the AUC and Wilson's for the rates.
+
+    Parameters
+    ----------
+    auc, sensitivity, specificity
+        The values that the study is expected to find.
+    margin
+        Half the width that an interval may have.
+    prevalence
+        The share of the target class among the recruits.
+
+    Examples
+    --------
+    >>> print(subjects_needed(sensitivity=0.9, margin=0.1).target["sensitivity"])
+    37
     """
     expected = {"auc": auc, "sensitivity": sensitivity, "specificity": specificity}
-    for name, value in expected.items():
+    for measure, value in expected.items():
         require(
             0 < value <= 1,
-            f"The expected {name} must lie between 0 and 1, not {value}.",
+            f"The expected {measure} must lie between 0 and 1, not {value}.",
         )
     require(
-        0.01 <= prevalence <= 0.99,
-        f"The prevalence must lie between 0.01 and 0.99, not {prevalence}.",
+        RAREST_CLASS <= prevalence <= 1 - RAREST_CLASS,
+        f"The prevalence must lie between {RAREST_CLASS} and {1 - RAREST_CLASS}, "
+        f"not {prevalence}.",
     )
     require(
-        0.005 <= margin < 0.5,
-        f"The margin must lie between 0.005 and 0.5, not {margin}.",
+        NARROWEST_MARGIN <= margin < 0.5,
+        f"The margin must lie between {NARROWEST_MARGIN} and 0.5, not {margin}.",
     )
-
-    def width(measure: str, n: int) -> float:
-        target, versus = n * prevalence, n * (1 - prevalence)
-        size = target if measure == "sensitivity" else versus
-        low, high = (
-            auc_interval(auc, target, versus)
-            if measure == "auc"
-            else wilson(expected[measure] * size, size)
-        )
-        return high - low
-
     rows = {}
     for measure, value in expected.items():
-        n = 4 + bisect_left(
-            range(4, 10**7), True, key=lambda n: width(measure, n) <= 2 * margin
-        )  # noqa: B023
-        target, versus = ceil(n * prevalence), ceil(n * (1 - prevalence))
-        rows[measure] = (value, margin, target, versus, target + versus)
-    return pd.DataFrame.from_dict(
-        rows,
-        orient="index",
-        columns=["expected", "margin", "target", "versus", "total"],
-    )
+        size = _smallest_size(measure, value, margin, prevalence)
+        target = ceil(size * prevalence)
+        versus = ceil(size * (1 - prevalence))
+        rows[measure] = {
+            "expected": value,
+            "margin": margin,
+            "target": target,
+            "versus": versus,
+            "total": target + versus,
+        }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def _smallest_size(measure: str, value: float, margin: float, prevalence: float) -> int:
+    def is_enough(size: int) -> bool:
+        target = size * prevalence
+        versus = size * (1 - prevalence)
+        if measure == "auc":
+            low, high = auc_interval(value, target, versus)
+        else:
+            subjects = target if measure == "sensitivity" else versus
+            low, high = wilson(value * subjects, subjects)
+        return high - low <= 2 * margin
+
+    return SIZES[bisect_left(SIZES, True, key=is_enough)]
