@@ -58,7 +58,7 @@ def test_cq_is_known_as_delta_cq():
         (lambda counts: counts[PANEL], Scale.COUNTS),
         (lambda counts: per_million(counts).round(), Scale.COUNTS),
         (lambda counts: per_million(counts)[PANEL].round(1), Scale.TPM),
-        (lambda counts: np.log2(per_million(counts) + 1).round(1), Scale.LOG),
+        (lambda counts: np.log2(per_million(counts) + 1).round(2), Scale.LOG),
     ],
 )
 def test_counts_are_known_among_strangers_however_saved(save, scale):

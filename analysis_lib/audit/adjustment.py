@@ -53,14 +53,20 @@ def class_counts(groups: pd.Series, design: Design) -> np.ndarray:
 
 
 def follows_class(values: pd.Series, design: Design) -> float:
-    """The p-value of no link: by chi-square for groups, and by ranks for amounts."""
+    """The p-value of no link: by chi-square for groups, by ranks for amounts.
+
+    Amounts are compared within the design's batches, as scores are.
+    """
     if values.dtype == object:
         counts = class_counts(values, design)
         expected = np.outer(counts.sum(axis=1), counts.sum(axis=0)) / counts.sum()
         statistic = ((counts - expected) ** 2 / expected).sum()
         return float(chdtrc(len(counts) - 1, statistic)) if len(counts) > 1 else 1.0
     table = _per_person(design, values.to_numpy(float)).dropna()
-    z = _correlation(table[0].rank(), table.y) * np.sqrt(max(len(table) - 1, 0))
+    batch = _strata([] if design.batch is None else [design.batch], design)[table.index]
+    within = pd.DataFrame(_centred(np.c_[table[0].rank(), table.y], batch))
+    freedom = len(table) - len(np.unique(batch))
+    z = _correlation(within[0], within[1]) * np.sqrt(freedom)
     return float(2 * ndtr(-abs(z)))
 
 
@@ -162,7 +168,7 @@ def _standardised(values: np.ndarray, stratum: np.ndarray) -> np.ndarray:
 def _chance_of_target(
     y: np.ndarray, known: np.ndarray, offset: np.ndarray
 ) -> np.ndarray:
-    """A logistic fit, by steps that a bound on the curvature keeps from overshooting."""
+    """A logistic fit, by steps that cannot overshoot (Böhning's bound)."""
     terms = np.c_[np.ones(len(y)), known]
     ridge = _RIDGE * np.eye(terms.shape[1])
     inverse = np.linalg.inv(terms.T @ terms / 4 + ridge)
@@ -188,10 +194,16 @@ def _difference(
     root = np.sqrt(weight)[:, None]
     terms = _centred(held, stratum, weight) * root
     solve = np.linalg.pinv(terms, rcond=1e-8)
-    both = _centred(np.c_[score, (y - chance) / weight], stratum, weight) * root
-    rest, surprise = (both - terms @ (solve @ both)).T
+    fitted = _centred(np.c_[score, y, (y - chance) / weight], stratum, weight) * root
+    rest, side, surprise = (fitted - terms @ (solve @ fitted)).T
     leverage = np.einsum("ij,ji->i", terms, solve)
     leverage += weight / np.bincount(stratum, weight)[stratum]
-    variance = np.sum((rest * surprise) ** 2 / np.maximum(1 - leverage, 0.05))
-    per_class = max(float(np.sum(surprise * root[:, 0] * y)), 1e-12)
-    return float(rest @ surprise) / per_class, (np.sqrt(variance) + 1e-12) / per_class
+    per_class = max(float(side @ surprise), 1e-12)
+    difference = float(rest @ surprise) / per_class
+    noise = (rest - difference * side) / root[:, 0]
+    influence = surprise * root[:, 0]
+    variance = np.sum((noise * influence) ** 2 / np.maximum(1 - leverage, 0.05))
+    # Few people may carry the weight, and their own scatter can be small by chance.
+    usual = np.sum(weight * noise**2) / max(np.sum(weight * (1 - leverage)), 1e-12)
+    variance = max(variance, usual * np.sum(influence**2))
+    return difference, (np.sqrt(variance) + 1e-12) / per_class

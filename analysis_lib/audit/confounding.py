@@ -9,6 +9,7 @@ import pandas as pd
 from ..core import Design, Scale
 from ..core.finding import Finding, FindingKind, Severity
 from ..errors import listing
+from ..stats.roc import Z95
 from .adjustment import Adjusted, adjust, class_counts, moves_score
 from .checks import Check, Outcome
 from .variables import Threat, Unmeasured, Variable, batch_variables, measure
@@ -57,14 +58,12 @@ class Signal:
     """What a job found, within the design's batches.
 
     ``score`` is each sample's held-out score, and rises towards the target class.
-    ``found`` says whether the job's own test found a signal, and ``z_needed`` how many
-    standard errors that takes.
+    ``found`` says whether the job's own test found a signal.
     """
 
     score: np.ndarray
     assays: Sequence[str]
     found: bool
-    z_needed: float
 
 
 def within_batches(design: Design) -> Design:
@@ -137,7 +136,8 @@ def _judge(
     kinds = [_judge_one(suspect, design, signal) for suspect in suspects]
     if signal is None or len(suspects) < 2 or set(kinds) != {SURVIVED}:
         return kinds
-    if _adjusted(suspects, design, signal).z > signal.z_needed:
+    acting = [s for s in suspects if not _is_beside_the_point(s, design, signal)]
+    if len(acting) < 2 or _adjusted(acting, design, signal).z > Z95:
         return kinds
     return [EXPLAINS for _ in suspects]
 
@@ -152,10 +152,19 @@ def _judge_one(
         return None
     if is_batch:
         return SURVIVED if signal.found else EXPLAINS
+    if signal.found and _is_beside_the_point(suspect, design, signal):
+        return SURVIVED
     adjusted = _adjusted([suspect], design, signal)
     if not adjusted.is_comparable:
         return INSEPARABLE
-    return SURVIVED if signal.found and adjusted.z > signal.z_needed else EXPLAINS
+    return SURVIVED if signal.found and adjusted.z > Z95 else EXPLAINS
+
+
+def _is_beside_the_point(suspect: Variable, design: Design, signal: Signal) -> bool:
+    """Whether it has no way into the score, and the score does not follow it."""
+    if suspect.reaches_score:
+        return False
+    return moves_score(suspect.values, signal.score, design) >= FOLLOWS
 
 
 def _adjusted(suspects: list[Variable], design: Design, signal: Signal) -> Adjusted:

@@ -19,7 +19,9 @@ FAILED_DETECTION = 0.25  # of the median number of assays detected
 # So many assays may be true markers that one class lacks; poor samples lack many more.
 ON_OFF_MARKERS = 3
 ON_OFF_SHARE = 0.05
+_MOST_SAMPLES = 0.8
 _SMALLEST_VALUES = 40
+_SHORTEST_GAPS = 8
 
 FAILED_LIBRARY = FindingKind(
     "failed_library",
@@ -36,25 +38,32 @@ def one_read(values: pd.DataFrame) -> pd.Series | None:
     that counts per million hide.
     """
     numbers = np.nan_to_num(values.to_numpy(float))
-    if (numbers == numbers.round()).all():
+    counted = numbers[numbers > 0]
+    # Some tools share a read among the miRNAs that it fits, which leaves fractions.
+    if np.count_nonzero(counted % 1) <= len(counted) / 2:
         return pd.Series(1.0, values.index)
     units = pd.Series([_unit(row) for row in numbers], values.index)
-    return units if units.notna().mean() >= 0.8 else None
+    is_only_rounding = units.round(9).nunique() < 3
+    if is_only_rounding or units.notna().mean() < _MOST_SAMPLES:
+        return None
+    return units
 
 
 def _unit(row: np.ndarray) -> float:
+    """The largest step that the shortest gaps between values are all multiples of."""
     gaps = np.diff(np.unique(np.r_[0, row])[:_SMALLEST_VALUES])
-    if not len(gaps):
+    shortest = np.sort(gaps)[:_SHORTEST_GAPS]  # rounding blurs longer ones
+    if not len(shortest):
         return np.nan
-    steps = gaps / gaps.min()
-    short = steps[steps < 5.5]  # rounding blurs longer ones
-    whole = np.abs(short - short.round()) < 0.15
-    enough = len(short) >= min(5, len(gaps))
-    return gaps.min() if enough and whole.mean() >= 0.9 else np.nan
+    for unit in shortest[0] / np.arange(1, 7):
+        steps = shortest / unit
+        if np.abs(steps - steps.round()).max() < 0.1:
+            return float(shortest.sum() / steps.round().sum())
+    return np.nan
 
 
 def sample_figures(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
-    """Each sample's ``detected`` assays, its ``reads`` if known, and if it ``failed``."""
+    """The assays ``detected``, the ``reads`` if known, and whether each ``failed``."""
     table = log2_levels(values, scale).count(axis=1).to_frame("detected")
     failed = table.detected == 0
     if values.shape[1] >= FEWEST_ASSAYS:

@@ -14,6 +14,8 @@ MOST_REPLICATES = 8  # two libraries on four lanes
 FEWEST_GROUPS = 5  # fewer tight groups are classes or batches, and not people
 FALSE_ALARM = 1e-4
 EXCESS = 10  # close pairs must outnumber those of chance by this factor
+COMMON = 0.2  # the share of samples with a replicate at which more are looked for
+REPLICATE_SPREAD = 1.7  # how much further than the median a replicate may lie
 # With fewer assays than this a sample's overall level helps to tell it from others,
 # and single pairs of replicates cannot be told from chance.
 MANY_ASSAYS = 10
@@ -69,8 +71,24 @@ def replicate_pairs(points: np.ndarray, y: np.ndarray) -> np.ndarray:
         found = len(np.unique(pairs)) // 2
         by_chance = len(points) / 2 * closeness**dimensions
         if found > EXCESS * by_chance and gammainc(found, by_chance) < FALSE_ALARM:
-            return pairs
+            return _completed(pairs, points, y, neighbours, distances)
     return np.empty((0, 2), int)
+
+
+def _completed(
+    pairs: np.ndarray,
+    points: np.ndarray,
+    y: np.ndarray,
+    neighbours: np.ndarray,
+    distances: np.ndarray,
+) -> np.ndarray:
+    """Where replicates are common, those found show how close the others must be."""
+    if len(np.unique(pairs)) < COMMON * len(points):
+        return pairs
+    apart = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
+    more = _mutual(neighbours, distances <= REPLICATE_SPREAD * np.median(apart))
+    more = more[y[more[:, 0]] == y[more[:, 1]]]
+    return np.unique(np.r_[pairs, more], axis=0)
 
 
 def likeness_within(points: np.ndarray, group: np.ndarray, cell: np.ndarray) -> float:

@@ -28,6 +28,7 @@ _REPEAT = re.compile(
     r"(?![a-z\d]).*",
     re.IGNORECASE,
 )
+_HANDLING = re.compile(r"[\W_](batch|run|plate)[\W_]?\d+", re.IGNORECASE)
 # What may be the part of a name that tells a person's samples apart.
 _MAYBE_REPEAT = tuple(
     re.compile(pattern)
@@ -130,10 +131,12 @@ def _from_names_and_sheet(
     names = [str(name) for name in design.samples]
     person = design.person_number
     evidence = []
-    stems = _numbered([_REPEAT.sub(r"\1", name) for name in names])
-    if _could_be_people(stems):
-        person = stems
-        evidence.append("their names")
+    for source, texts in _all_names(names, design):
+        stems = _numbered([_stem(text) for text in texts])
+        if _could_be_people(stems):
+            person = stems
+            evidence.append(source)
+            break
     guesses = [guess for guess in _guesses(names, design) if _could_be_people(guess[1])]
     cell = design.y.astype(int)
     if design.batch is not None:
@@ -147,6 +150,22 @@ def _from_names_and_sheet(
         person = _joined(person, np.c_[np.arange(len(group)), leaders])
         evidence.append(source)
     return person, list(dict.fromkeys(evidence))
+
+
+def _all_names(names: list[str], design: Design) -> Iterator[tuple[str, list[str]]]:
+    """The samples' names, and the sheet's other names for them, such as GEO's titles."""
+    yield "their names", names
+    for title, texts in design.sheet.items():
+        if texts.dtype == object and texts.is_unique:
+            yield f'the column "{title}"', [str(text) for text in texts]
+
+
+def _stem(name: str) -> str:
+    """A name without what unmistakably marks a repeat."""
+    if not _REPEAT.search(name):
+        return name
+    stem, marks = _REPEAT.subn(r"\1", _HANDLING.sub("", name))
+    return stem if marks else name
 
 
 def _guesses(names: list[str], design: Design) -> Iterator[tuple[str, np.ndarray]]:

@@ -1,7 +1,7 @@
 """The technical variables of a cohort, each under the threat that it stands for."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import StrEnum
 
 import numpy as np
@@ -18,6 +18,7 @@ from .levels import dependable, log2_levels, overall_level
 # Doublings. A smaller difference in depth or level makes no artefact, and a few true
 # markers could cause it.
 NEGLIGIBLE = 0.3
+WELL_COUNTED = 20  # reads, whose logarithm depth then biases by under 0.04 doublings
 MOST_GROUPS_SHOWN = 4
 
 
@@ -35,7 +36,8 @@ class Variable:
     """Something technical that is known of each sample: groups as text, or amounts.
 
     ``contrast`` says how the classes differ in it, and ``p`` is the p-value that they
-    do not. ``parts`` are the assays through which it would enter a score.
+    do not. ``parts`` are the assays through which it would enter a score. Depth
+    does not reach a score whose assays are well counted in both classes.
     """
 
     threat: Threat
@@ -44,6 +46,7 @@ class Variable:
     contrast: str
     p: float
     parts: pd.DataFrame = field(default_factory=pd.DataFrame)
+    reaches_score: bool = True
 
 
 @dataclass(frozen=True)
@@ -75,7 +78,7 @@ def measure(
     values: pd.DataFrame, scale: Scale, design: Design, scored: Sequence[str]
 ) -> list[Variable | Unmeasured]:
     """Every technical variable. ``values`` has all assays, spike-ins included."""
-    values = values.loc[design.samples]
+    values = values.loc[design.samples].rename(columns=str)
     logs = log2_levels(values, scale)
     roles = np.array([Role.of(str(name)) for name in logs])
     own = logs.loc[:, roles == Role.MARKER]
@@ -89,22 +92,22 @@ def measure(
     )
     return [
         *(batch_variables(design) or [no_batches]),
-        _haemolysis(own, scale, design),
+        _haemolysis(own, scale, design, scored),
         *_depth(values, own, scale, design, scored),
         *_spike_ins(spike_ins, scale, design),
     ]
 
 
 def _haemolysis(
-    logs: pd.DataFrame, scale: Scale, design: Design
+    logs: pd.DataFrame, scale: Scale, design: Design, scored: Sequence[str]
 ) -> Variable | Unmeasured:
     if is_not_serum_or_plasma(logs, design.sheet):
         return Unmeasured(
             Threat.HAEMOLYSIS,
-            "These samples look like tissue or cells, which have no index of "
-            'haemolysis. If they are serum or plasma, say so in a column "specimen".',
+            "Only serum and plasma have an index of haemolysis, and these samples look "
+            'like another specimen. If they are not, say so in a column "specimen".',
         )
-    found = measure_haemolysis(logs)
+    found = measure_haemolysis(logs, scored)
     if found is None:
         return Unmeasured(
             Threat.HAEMOLYSIS,
@@ -139,7 +142,7 @@ def _depth(
             "be told from a change in the markers."
         )
         return [Unmeasured(Threat.DEPTH, remedy)]
-    variables: list[Variable | Unmeasured] = []
+    variables = []
     level = overall_level(dependable(logs))
     unit = libraries.one_read(values) if scale.is_reads else None
     if unit is not None:
@@ -156,7 +159,12 @@ def _depth(
     )
     name = "the number of assays detected"
     p = follows_class(absent, design)
-    return [*variables, Variable(Threat.DEPTH, name, absent, contrast, p)]
+    variables.append(Variable(Threat.DEPTH, name, absent, contrast, p))
+    if unit is None or not scored:
+        return [*variables]
+    reads = values[list(scored)].div(unit, axis=0)
+    scarce = reads.groupby(design.y).quantile(0.1).min(axis=None) < WELL_COUNTED
+    return [replace(found, reaches_score=bool(scarce)) for found in variables]
 
 
 def _spike_ins(
