@@ -4,7 +4,8 @@ from pytest import approx
 from scipy import optimize
 from scipy.stats import norm, t
 
-from analysis_lib.qpcr import Bayes
+from analysis_lib import simulate
+from analysis_lib.qpcr import Bayes, paper
 
 
 def random_classes(seed):
@@ -83,3 +84,8 @@ def test_error_bars_match_the_spread_over_studies():
     values = np.array(studies)[..., 0]
     errors = np.array(studies)[..., 1]
     assert np.sqrt((errors**2).mean(axis=0)) == approx(values.std(axis=0), rel=0.1)
+
+
+def test_a_class_too_large_for_shapiro_wilk_is_still_described():
+    table = paper.describe_classes(simulate.scores(5001))
+    assert 0 < table.shapiro_p_target["score"] <= 1

@@ -1,6 +1,6 @@
 """A figure as text, so that nbval, which ignores pictures, can check what it shows."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import numpy as np
 from matplotlib.artist import Artist
@@ -50,7 +50,7 @@ def _words(ax: Axes) -> str:
 
 
 def _numbers(ax: Axes) -> Iterator[str]:
-    kinds = {
+    kinds: dict[str, Iterable[Artist]] = {
         "lines": ax.lines,
         "shapes": ax.patches,
         "marks": ax.collections,
