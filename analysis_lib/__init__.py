@@ -1,3 +1,64 @@
-"""From miRNA measurements to a diagnostic test. Import the subpackage for the stage you need."""
+"""From miRNA measurements to a diagnostic test.
 
-__version__ = "0.1.0"
+One import gives every job::
+
+    import analysis_lib as mirdx
+
+    training = mirdx.train("plates", labels="diagnoses.csv", target="case")
+    mirdx.diagnose(training, "new plate.csv").calls
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from .errors import InputError
+
+if TYPE_CHECKING:
+    from .datasets import EXAMPLES
+    from .io import read_matrix, read_plates
+    from .report import save
+    from .stats import subjects_needed as plan
+    from .workflows import diagnose, discover, qc, train, validate
+
+__version__ = "0.2.0"
+__all__ = [
+    "EXAMPLES",
+    "InputError",
+    "diagnose",
+    "discover",
+    "plan",
+    "qc",
+    "read_matrix",
+    "read_plates",
+    "save",
+    "train",
+    "validate",
+]
+
+# Each name is imported on first use, so that a job loads only what it needs.
+_SOURCES = {
+    "EXAMPLES": "datasets.EXAMPLES",
+    "diagnose": "workflows.diagnose",
+    "discover": "workflows.discover",
+    "plan": "stats.subjects_needed",
+    "qc": "workflows.qc",
+    "read_matrix": "io.read_matrix",
+    "read_plates": "io.read_plates",
+    "save": "report.save",
+    "train": "workflows.train",
+    "validate": "workflows.validate",
+}
+_PARTS = ("datasets", "discovery", "qpcr", "report", "simulate", "stats", "workflows")
+
+
+def __getattr__(name: str) -> Any:
+    if name in _PARTS:
+        return import_module(f".{name}", __name__)
+    if name not in _SOURCES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    module, attribute = _SOURCES[name].split(".")
+    return getattr(import_module(f".{module}", __name__), attribute)
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_PARTS]

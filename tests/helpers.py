@@ -16,20 +16,27 @@ def reference(name):
 
 
 def wells(rows, plate="p1"):
-    """Wells from {(sample, assay): [Cq, ...]}, with None for a non-detect and the sample "NTC" as a control."""
+    """Wells from {(sample, assay): [Cq, ...]}.
+
+    None is a non-detect, and the sample "NTC" is a negative control.
+    """
     flat = [
         (sample, assay, cq) for (sample, assay), values in rows.items() for cq in values
     ]
     table = pd.DataFrame(flat, columns=["sample", "assay", "cq"]).astype({"cq": float})
-    ntc = table["sample"] == "NTC"
-    status = np.select([ntc, table.cq.isna()], ["control", "nondetect"], "ok")
+    is_ntc = table["sample"] == "NTC"
     return table.assign(
         plate=plate,
         well="",
-        status=status,
-        control=np.where(ntc, "negative", ""),
+        status=np.select([is_ntc, table.cq.isna()], ["control", "nondetect"], "ok"),
+        control=np.where(is_ntc, "negative", ""),
         label="",
     )
+
+
+def codes(result, severity=None):
+    """The codes of a result's findings."""
+    return [one.code for one in result.findings if severity in (None, one.severity)]
 
 
 def cohort(n=60, features=40, batch=False, **options):

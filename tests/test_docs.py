@@ -1,8 +1,5 @@
-import ast
 import re
 import shlex
-import subprocess
-import sys
 
 import pytest
 from helpers import ROOT
@@ -50,38 +47,3 @@ def test_the_readme_indexes_every_figure_and_notebook():
     }
     assert indexed == {path.stem for path in ROOT.glob("figures/*")}
     assert all(path.name in text for path in ROOT.glob("notebooks/*.ipynb"))
-
-
-def test_imports_point_one_way():
-    layers = [
-        "errors",
-        "stats",
-        "io",
-        "simulate",
-        "qpcr discovery",
-        "datasets",
-        "plots",
-        "workflows",
-        "report",
-        "notebook runner",
-        "cli",
-    ]
-    rank = {name: i for i, layer in enumerate(layers) for name in layer.split()}
-    for path in (ROOT / "analysis_lib").rglob("*.py"):
-        parts = path.relative_to(ROOT / "analysis_lib").with_suffix("").parts
-        for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.ImportFrom) and node.level == len(parts):
-                for name in (
-                    [node.module.split(".")[0]]
-                    if node.module
-                    else [alias.name for alias in node.names]
-                ):
-                    assert name == "__version__" or rank[name] < rank[parts[0]], (
-                        f"{path} imports {name}"
-                    )
-
-
-def test_commands_import_only_what_they_need():
-    for module, heavy in (("cli", "numpy"), ("report", "sklearn")):
-        check = f"import sys, analysis_lib.{module}; sys.exit({heavy!r} in sys.modules)"
-        assert subprocess.run([sys.executable, "-c", check]).returncode == 0

@@ -8,7 +8,7 @@ FULL_EFFICIENCY = 2.0  # the product doubles in each cycle
 
 # Vendors wrap these in catalogue numbers and suffixes, so they are searched for.
 _SPIKE_IN = re.compile(
-    r"unisp|spike|ercc[\W_]?\d|mirtc|(?<![a-z])(ppc|ipc)(?![a-z])"
+    r"unisp|spike|ercc[\W_]?\d|mirtc|(?<![a-z])(ppc|ipc)(?![a-z]|[\W_]?(mir|let))"
     r"|(?<![a-z])(cel?|c[\W_]*elegans)[\W_]?(mir[\W_]?(2|39|54|238|248|254)(?!\d)"
     r"|lin[\W_]?4)"
     r"|(?<![a-z])(ath[\W_]?mir[\W_]?159|osa[\W_]?mir[\W_]?(414|442))"

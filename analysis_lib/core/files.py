@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import reprlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
@@ -15,7 +16,7 @@ Files: TypeAlias = File | Iterable[File]
 def as_path(file: File) -> Path:
     """A path, with ``~`` standing for the home folder."""
     if not isinstance(file, str | os.PathLike):
-        raise InputError(f"Expected the path of a file, not a {type(file).__name__}.")
+        raise InputError(f"Expected the path of a file, not {reprlib.repr(file)}.")
     return Path(os.path.expanduser(file))
 
 

@@ -21,7 +21,7 @@ NotNegative: TypeAlias = Annotated[float, msgspec.Meta(ge=0)]
 Probability: TypeAlias = Annotated[float, msgspec.Meta(gt=0, lt=1)]
 
 
-class Stored(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class Stored(msgspec.Struct, forbid_unknown_fields=True):
     """A part of a locked file. A key that is not declared is taken for a typo."""
 
 

@@ -1,14 +1,12 @@
 """Replicate QC, scores, the Bayes classifier and the locked model."""
 
 from .bayes import Bayes
-from .checks import (
-    control_table,
-    fold_changes,
-    haemolysis,
-    plate_shifts,
-    reference_stability,
-)
-from .classifier import Classifier, cross_validate, fit_classifier
+from .checks import fold_changes, haemolysis, plate_shifts, reference_stability
+from .classifier import Classifier
+from .controls import control_table
+from .evaluation import cross_validate
+from .fitting import fit_classifier
+from .limits import Limits
 from .measurements import Measurements, measure
 from .model import Model
 from .noise import NoiseModel, fit_noise
@@ -16,7 +14,23 @@ from .replicates import check_replicates, summarise_replicates
 from .score import format_score, parse_score
 
 __all__ = [
-    "Bayes", "Classifier", "Measurements", "Model", "NoiseModel", "check_replicates", "control_table",
-    "cross_validate", "fit_classifier", "fit_noise", "fold_changes", "format_score", "haemolysis", "measure",
-    "parse_score", "plate_shifts", "reference_stability", "summarise_replicates",
-]  # fmt: skip
+    "Bayes",
+    "Classifier",
+    "Limits",
+    "Measurements",
+    "Model",
+    "NoiseModel",
+    "check_replicates",
+    "control_table",
+    "cross_validate",
+    "fit_classifier",
+    "fit_noise",
+    "fold_changes",
+    "format_score",
+    "haemolysis",
+    "measure",
+    "parse_score",
+    "plate_shifts",
+    "reference_stability",
+    "summarise_replicates",
+]

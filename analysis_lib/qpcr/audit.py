@@ -8,7 +8,7 @@ from scipy.special import expit
 
 from ..core.rule import Decision, Rule
 from .bayes import ODDS, Bayes, Estimate
-from .classifier import fit_classifier
+from .fitting import fit_classifier
 from .measurements import Measurements
 from .paper.tables import each_score, from_rows
 

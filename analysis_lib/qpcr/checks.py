@@ -1,202 +1,223 @@
-"""Checks on plates, controls, references and samples, each as a table."""
+"""Tables that describe plates, references and samples."""
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from ..core.assay import Role
-from ..core.names import assay_key
+from ..core import Role
+from ..core.blood import HIGH_HAEMOLYSIS, POSSIBLE_HAEMOLYSIS, haemolysis_pair
 from ..errors import listing
+from .controls import has_role
+from .limits import Limits
 from .measurements import Measurements
 
-
-def control_table(groups: pd.DataFrame) -> pd.DataFrame:
-    """Each plate and assay whose negative control amplified, and how many samples fail by it."""
-    amplified = groups[groups.control_cq.notna()].assign(
-        failed=lambda g: g.flag == "contaminated"
-    )
-    table = amplified.groupby(["plate", "assay"], sort=False).agg(
-        control_cq=("control_cq", "first"),
-        median_sample_cq=("cq", "median"),
-        samples_failed=("failed", "sum"),
-    )
-    return table.assign(
-        verdict=np.where(
-            table.samples_failed > 0, "contaminated", "note: far from the samples"
-        )
-    ).reset_index()
+SHARE_FOR_LEVEL = 0.8  # an assay helps to set a sample's level if this many have it
+SHARE_FOR_REFERENCE = 0.9  # a candidate reference is detected in this many samples
+FEWEST_FOR_GENORM = 3  # assays, and samples
 
 
-def _measured(groups: pd.DataFrame) -> pd.DataFrame:
+def _wholly_detected(groups: pd.DataFrame) -> pd.DataFrame:
     return groups[groups.usable & (groups.detected == groups.n)]
 
 
-def _cq_table(groups: pd.DataFrame) -> pd.DataFrame:
-    return (
-        _measured(groups)
-        .groupby(["sample", "assay"], sort=False)
-        .cq.last()
-        .unstack(sort=False)
-    )
+def cq_table(groups: pd.DataFrame) -> pd.DataFrame:
+    """A row per sample and a column per assay, of the groups that are beyond doubt."""
+    by_cell = _wholly_detected(groups).groupby(["sample", "assay"], sort=False)
+    return by_cell.cq.last().unstack(sort=False)
 
 
 def plate_shifts(groups: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
-    """How far plates differ for each assay, within each label: raw, and less each sample's mean over assays.
+    """How far plates differ for each assay, within each label.
 
-    ``shift`` is the range of the plate means, and ``p`` is from an analysis of variance.
+    ``shift`` is the range of the plate means, and ``p`` is from an analysis of
+    variance. Both are given raw, and less each sample's mean over its assays.
+
+    Parameters
+    ----------
+    groups
+        From :func:`check_replicates`.
+    labels
+        Each sample's label.
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> wells = mirdx.simulate.wells(mirdx.simulate.qpcr_subjects(20))
+    >>> plates = mirdx.qc(wells.assign(plate=np.where(wells.index < 180, "a", "b")))
+    >>> list(plate_shifts(plates.groups, plates.labels).plates)
+    [2, 2, 2]
     """
-    rows = _measured(groups)[["plate", "sample", "assay", "cq"]]
-    if rows.plate.nunique() < 2:
+    if groups.plate.nunique() < 2:
         return pd.DataFrame()
-    table = _cq_table(groups)
-    common = table.loc[:, table.notna().mean() >= 0.8]
-    own_plate = (
-        rows[rows.assay.isin(common.columns)]
-        .groupby(["plate", "sample"])
-        .cq.agg(["mean", "size"])
-    )
-    level = rows.join(
-        own_plate["mean"][own_plate["size"] == common.shape[1]], on=["plate", "sample"]
-    )["mean"]
-    level = (
-        level.fillna(rows["sample"].map(common.mean(axis=1, skipna=False)))
-        if common.shape[1] > 1
-        else np.nan
-    )
+    rows = _wholly_detected(groups)[["plate", "sample", "assay", "cq"]]
     rows = rows.assign(label=rows["sample"].map(labels).fillna(""))
-    raw, normalised = (
-        _plate_effect(rows),
-        _plate_effect(rows.assign(cq=rows.cq - level).dropna()),
-    )
-    return (
-        raw.join(normalised.drop(columns="plates").add_suffix(" after normalising"))
-        .query("plates > 1")
-        .reset_index()
-    )
+    level = _sample_levels(rows, cq_table(groups))
+    raw = _plate_effect(rows)
+    normalised = _plate_effect(rows.assign(cq=rows.cq - level).dropna())
+    both = raw.join(normalised.drop(columns="plates").add_suffix(" after normalising"))
+    return both[both.plates > 1].reset_index()
+
+
+def _sample_levels(rows: pd.DataFrame, table: pd.DataFrame) -> pd.Series | float:
+    """The mean of a sample's common assays: on this plate, if all of them are on it."""
+    common = table.loc[:, table.notna().mean() >= SHARE_FOR_LEVEL]
+    if common.shape[1] < 2:
+        return np.nan
+    by_plate = rows[rows.assay.isin(common.columns)].groupby(["plate", "sample"]).cq
+    on_plate = by_plate.mean()[by_plate.size() == common.shape[1]].rename("level")
+    overall = rows["sample"].map(common.mean(axis=1, skipna=False))
+    return rows.join(on_plate, on=["plate", "sample"]).level.fillna(overall)
 
 
 def _plate_effect(rows: pd.DataFrame) -> pd.DataFrame:
-    cell = (
-        rows.groupby(["assay", "label", "plate"])
-        .cq.agg(["size", "mean", "var"])
-        .reset_index()
-    )
-    by_label = cell.assign(total=cell["size"] * cell["mean"]).groupby(
-        ["assay", "label"]
-    )
-    effect = cell["mean"] - by_label.total.transform("sum") / by_label[
-        "size"
-    ].transform("sum")
-    sums = (
-        pd.DataFrame(
-            {
-                "between": cell["size"] * effect**2,
-                "within": (cell["size"] - 1) * cell["var"].fillna(0),
-                "df_between": 1 - 1 / by_label["size"].transform("size"),
-                "df_within": cell["size"] - 1,
-            }
-        )
-        .groupby(cell.assay)
-        .sum()
-    )
-    plates = effect.groupby([cell.assay, cell.plate]).mean().groupby("assay")
-    p = fdtrc(
-        sums.df_between,
-        sums.df_within,
-        (sums.between / sums.df_between) / (sums.within / sums.df_within),
-    )
+    """A one-way analysis of variance of each assay by plate, summed over labels."""
+    by_cell = rows.groupby(["assay", "label", "plate"]).cq
+    cells = by_cell.agg(n="size", total="sum", variance="var").reset_index()
+    by_label = cells.groupby(["assay", "label"])
+    label_mean = by_label.total.transform("sum") / by_label.n.transform("sum")
+    effect = cells.total / cells.n - label_mean
+    terms = {
+        "between": cells.n * effect**2,
+        "within": (cells.n - 1) * cells.variance.fillna(0),
+        "df_between": 1 - 1 / by_label.n.transform("size"),
+        "df_within": cells.n - 1,
+    }
+    sums = pd.DataFrame(terms).groupby(cells.assay).sum()
+    ratio = (sums.between / sums.df_between) / (sums.within / sums.df_within)
+    plates = effect.groupby([cells.assay, cells.plate]).mean().groupby("assay")
     return pd.DataFrame(
-        {"plates": plates.size(), "shift": plates.max() - plates.min(), "p": p}
+        {
+            "plates": plates.size(),
+            "shift": plates.max() - plates.min(),
+            "p": fdtrc(sums.df_between, sums.df_within, ratio),
+        }
     )
 
 
 def reference_stability(groups: pd.DataFrame) -> pd.DataFrame:
     """geNorm (Vandesompele et al. 2002), for assays detected in 90 % of the samples.
 
-    ``M`` is an assay's mean SD of Cq differences with the others. The least stable is dropped in turn, which
-    gives the ``rank``; the last two cannot be told apart.
+    ``M`` is an assay's mean SD of Cq differences with the others. The least stable is
+    dropped in turn, which gives the ``rank``; the last two cannot be told apart.
+
+    Parameters
+    ----------
+    groups
+        From :func:`check_replicates`.
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> plates = mirdx.qc(mirdx.simulate.wells(mirdx.simulate.qpcr_subjects(20)))
+    >>> list(reference_stability(plates.groups)["rank"])
+    [1, 1, 3]
     """
-    table = _cq_table(groups)
-    table = table.loc[
-        :,
-        (table.notna().mean() >= 0.9)
-        & ~table.columns.map(lambda name: Role.of(name).is_control).to_numpy(bool),
-    ].dropna()
-    if min(table.shape) < 3:
+    table = cq_table(groups[~has_role(groups, Role.SPIKE_IN, Role.BLANK)])
+    table = table.loc[:, table.notna().mean() >= SHARE_FOR_REFERENCE].dropna()
+    if min(table.shape) < FEWEST_FOR_GENORM:
         return pd.DataFrame()
     covariance = np.cov(table.to_numpy(), rowvar=False)
-    pairs = np.sqrt(
-        np.maximum(
-            np.add.outer(covariance.diagonal(), covariance.diagonal()) - 2 * covariance,
-            0,
-        )
-    )
-    rank, totals = np.ones(len(pairs), int), pairs.sum(axis=0)
-    for place in range(len(pairs), 2, -1):
-        worst = np.where(rank == 1, totals, -1).argmax()
-        rank[worst], totals = place, totals - pairs[worst]
-    result = pd.DataFrame(
-        {
-            "assay": table.columns,
-            "M": pairs.sum(axis=0) / (len(pairs) - 1),
-            "rank": rank,
-        }
-    )
+    variance = covariance.diagonal()
+    pair_sd = np.sqrt(np.maximum(np.add.outer(variance, variance) - 2 * covariance, 0))
+    stability = pair_sd.sum(axis=0) / (len(pair_sd) - 1)
+    rank = np.ones(len(pair_sd), int)
+    remaining = pair_sd.sum(axis=0)
+    for place in range(len(pair_sd), 2, -1):
+        worst = np.where(rank == 1, remaining, -1).argmax()
+        rank[worst] = place
+        remaining -= pair_sd[worst]
+    result = pd.DataFrame({"assay": table.columns, "M": stability, "rank": rank})
     return result.sort_values(["rank", "M"], ignore_index=True)
 
 
 def haemolysis(groups: pd.DataFrame) -> pd.DataFrame:
-    """Cq(miR-23a) - Cq(miR-451a). Red cells are rich in miR-451a: above 5 the risk is possible, above 7 high."""
-    names = {assay_key(name): name for name in groups.assay.unique()}
-    pair = [
-        next((names[key] for key in keys if key in names), None)
-        for keys in (("mir23a3p", "mir23a"), ("mir451a", "mir451"))
-    ]
-    if None in pair:
+    """Each sample's Cq(miR-23a) - Cq(miR-451a), and its ``risk`` of haemolysis.
+
+    Red cells are rich in miR-451a: above 5 the risk is possible, and above 7 high. An
+    index from replicates that disagree still counts, since it can only stop a sample.
+
+    Parameters
+    ----------
+    groups
+        From :func:`check_replicates`.
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> wells = pd.DataFrame({"Sample": ["S1"], "miR-23a": [27.5], "miR-451a": [18.5]})
+    >>> haemolysis(mirdx.qc(wells).groups)
+      sample  delta_cq  risk
+    0     S1       9.0  high
+    """
+    pair = haemolysis_pair(groups.assay.unique())
+    if pair is None:
         return pd.DataFrame(columns=["sample", "delta_cq", "risk"])
-    table = _cq_table(groups[groups.assay.isin(pair)]).reindex(columns=pair).dropna()
-    delta = table[pair[0]] - table[pair[1]]
-    risk = np.select([delta > 7, delta > 5], ["high", "possible"], "low")
-    return pd.DataFrame(
-        {"sample": table.index, "delta_cq": delta.to_numpy(), "risk": risk}
-    )
+    measured = groups[groups.assay.isin(pair) & groups.cq.notna()]
+    by_cell = measured.sort_values("usable", kind="stable").groupby(["sample", "assay"])
+    table = by_cell.cq.last().unstack().reindex(measured["sample"].unique())
+    table = table.reindex(columns=list(pair)).dropna()
+    delta = (table[pair[0]] - table[pair[1]]).to_numpy()
+    levels = [delta > HIGH_HAEMOLYSIS, delta > POSSIBLE_HAEMOLYSIS]
+    risk = np.select(levels, ["high", "possible"], "low")
+    return pd.DataFrame({"sample": table.index, "delta_cq": delta, "risk": risk})
+
+
+def is_haemolysed(
+    groups: pd.DataFrame, samples: np.ndarray, limits: Limits
+) -> np.ndarray:
+    """Which of these samples are past the limit for haemolysis."""
+    index = haemolysis(groups)
+    if limits.haemolysis is None or index.empty:
+        return np.zeros(len(samples), bool)
+    return pd.Index(samples).isin(index["sample"][index.delta_cq > limits.haemolysis])
 
 
 def fold_changes(
     data: Measurements, y: np.ndarray, weights: np.ndarray, references: np.ndarray
 ) -> pd.DataFrame:
-    """Each assay's abundance in the target class over the versus class, 2^-ΔΔCq, with subjects as the unit.
+    """Each assay's abundance in the target class over the other, as 2^-ΔΔCq.
 
-    An assay is set against the mean of the other ``references`` or, if the score has none, of all its other assays.
+    An assay is set against the mean of the other references or, if the score has
+    none, of all its other assays.
+
+    Parameters
+    ----------
+    data
+        The subjects.
+    y
+        True for those of the target class.
+    weights
+        Each assay's weight in the score.
+    references
+        Which assays are references.
+
+    Examples
+    --------
+    >>> cq = pd.DataFrame({"marker": [25, 26, 23, 24], "U6": [20, 21, 20, 21]})
+    >>> data = Measurements.exact(cq)
+    >>> y = np.array([False, False, True, True])
+    >>> changes = fold_changes(data, y, np.array([1, -1]), cq.columns == "U6")
+    >>> changes["in the target class"][0]
+    '4-fold up'
     """
+    yardsticks = references if references.any() else weights != 0
     rows = []
-    for j, assay in enumerate(data.assays):
-        others = (references if references.any() else weights != 0) & (
-            np.arange(len(weights)) != j
-        )
-        delta = data.cq[:, j] - data.cq @ others / max(others.sum(), 1)
+    for column, assay in enumerate(data.assays):
+        others = yardsticks & (np.arange(len(weights)) != column)
+        delta = data.cq[:, column] - data.cq @ others / max(others.sum(), 1)
         change = delta[y].mean() - delta[~y].mean()
-        error = np.sqrt(sum(delta[side].var(ddof=1) / side.sum() for side in (y, ~y)))
+        variance = sum(delta[side].var(ddof=1) / side.sum() for side in (y, ~y))
         words = f"{2 ** abs(change):.3g}-fold {'up' if change < 0 else 'down'}"
-        words += " (with non-detects)" if data.bounded[:, j].any() else ""
+        if data.bounded[:, column].any():
+            words += " (with non-detects)"
         rows.append(
-            (
-                assay,
-                weights[j],
-                listing(np.array(data.assays)[others], 3),
-                change,
-                error,
-                words,
-            )
+            {
+                "assay": assay,
+                "weight": weights[column],
+                "against": listing(np.array(data.assays)[others], 3),
+                "ΔΔCq": change,
+                "standard error": np.sqrt(variance),
+                "in the target class": words,
+            }
         )
-    return pd.DataFrame(
-        rows,
-        columns=[
-            "assay",
-            "weight",
-            "against",
-            "ΔΔCq",
-            "standard error",
-            "in the target class",
-        ],
-    )
+    return pd.DataFrame(rows)

@@ -1,248 +1,251 @@
-"""The classifier for a user's own data: the paper's, made to keep the odds that it states."""
+"""The classifier for a user's own data: Ricci's, made to keep the odds it states."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
-from scipy.special import logit, ndtr
+from scipy.special import logit
 
-from ..errors import require
-from ..stats import class_moments, zero_sum_weights
-from .bayes import ODDS, Bayes
+from ..core import Assay, Role, Rule
+from ..errors import listing
+from .bayes import Bayes
+from .limits import Limits
 from .measurements import Measurements
-from .noise import KNEE
+from .ranges import Profile
+from .reasons import add_reason
+from .tempering import Tempering
 
-OUTSIDE = 0.01  # the paper's one-tailed level for a "bias" outlier
-FEWEST = 3
+OUTSIDE_BOTH = "the score lies outside both classes"
 
 
 @dataclass(frozen=True)
 class Classifier:
-    """A score, and how it is distributed in subjects that its weights were not fitted to.
+    """A score, and how it lies in subjects that its weights were not fitted to.
 
-    ``classes`` gives the odds, and ``usual`` the range outside which a sample is retested. ``noise`` is the
-    training scores' mean variance from replicates. ``references`` marks abundant assays that did not differ
-    between the classes: a non-detect there is a failed reaction.
+    Make one with :func:`fit_classifier`.
+
+    Parameters
+    ----------
+    assays
+        Each one's weight, role and training range.
+    classes
+        The two normal distributions that give the odds.
+    usual
+        The distributions outside both of which a score is retested.
+    noise
+        The training scores' mean variance from replicates.
+    tempering
+        How far the odds are held back.
+    profile
+        How the assays lay against each other; None if that was not recorded.
+    limits
+        What sends a sample to retest.
+
+    Examples
+    --------
+    >>> from analysis_lib import qpcr, simulate
+    >>> subjects = simulate.qpcr_subjects(20)
+    >>> data = Measurements.exact(subjects.drop(columns="label"))
+    >>> classifier = qpcr.fit_classifier(data, (subjects.label == "case").to_numpy())
+    >>> list(classifier.decide(data).is_target.head(2))
+    [True, False]
     """
 
-    weights: np.ndarray
+    assays: tuple[Assay, ...]
     classes: Bayes
     usual: Bayes
     noise: float
-    references: np.ndarray
+    tempering: Tempering
+    profile: Profile | None = None
+    limits: Limits = field(default_factory=Limits)
+
+    @cached_property
+    def weights(self) -> np.ndarray:
+        """Each assay's weight on Cq."""
+        return np.array([assay.weight for assay in self.assays])
+
+    @cached_property
+    def references(self) -> np.ndarray:
+        """Which assays are abundant, and did not differ between the classes."""
+        return np.array([assay.role is Role.REFERENCE for assay in self.assays])
 
     @property
     def cap(self) -> float:
-        """The largest log likelihood ratio.
-
-        Only the m training subjects expected beyond 90:10 speak for such calls, and they cannot vouch for odds
-        above m + 1. Odds up to 19 need only that many subjects in all.
-        """
-        n, d = sum(self.classes.n), max(self.classes.d_prime, 1e-6)
-        sure = n * ndtr(d / 2 - ODDS["90:10"] / d)
-        return float(np.log(max(sure, min(n, 18)) + 1))
-
-    @property
-    def _doubt(self) -> tuple[float, float]:
-        """A log likelihood ratio z is stated as z / √(a + b z²); these are a and b.
-
-        Its slope is lowered by one standard error, since the confident calls come from the studies that were
-        lucky. It is then averaged over its sampling variance, by MacKay's approximation.
-        """
-        share, d2 = (
-            sum(1 / n for n in self.classes.n),
-            max(self.classes.d_prime**2, 1e-6),
-        )
-        slope_variance = share / d2 + 2 / (sum(self.classes.n) - 2)  # relative
-        return (
-            1 + np.sqrt(slope_variance)
-        ) ** 2 + np.pi / 8 * d2 * share / 4, np.pi / 8 * slope_variance
+        """The largest log likelihood ratio that training can vouch for."""
+        return self.tempering.cap
 
     def log_ratio(self, score: ArrayLike, extra: ArrayLike = 0.0) -> np.ndarray:
-        """Eq. 7 at even priors, tempered by its own uncertainty, then capped."""
-        z, (a, b) = self.classes.log_odds(score, extra), self._doubt
-        return np.clip(z / np.sqrt(a + b * z * z), -self.cap, self.cap)
+        """The log likelihood ratio for the target class, as it is stated.
 
-    def thresholds(self, prior: float = 0.5) -> pd.DataFrame:
-        """Where the stated odds reach 10:90, 50:50 and 90:10; NaN where they never do."""
-        (a, b), rows = self._doubt, {}
-        for name, level in ODDS.items():
-            wanted = level - logit(prior)
-            reached = abs(wanted) < self.cap and b * wanted**2 < 1
-            rows[name] = self.classes.threshold(
-                wanted * np.sqrt(a / (1 - b * wanted**2)) if reached else np.nan
-            )
-        return pd.DataFrame.from_dict(
-            rows, orient="index", columns=["threshold", "error"]
-        )
+        Parameters
+        ----------
+        score
+            The samples' scores.
+        extra
+            Their replicate variance beyond that usual in training.
+        """
+        return self.tempering.stated(self.classes.log_odds(score, extra))
 
-    def decide(self, data: Measurements, prior: float = 0.5) -> dict[str, np.ndarray]:
-        """Each sample's ``score``, ``log_odds`` and ``problem`` (empty if it gets a call).
+    def thresholds(self, prior: float | Rule = 0.5) -> pd.DataFrame:
+        """The scores at which the zones meet, with their errors; NaN if never reached.
 
-        ``rank`` is the score in SDs from the midpoint towards the target class. Capped odds tie; ranks do not.
+        Parameters
+        ----------
+        prior
+            The rule, or the prevalence of the usual rule.
+        """
+        rule = as_rule(prior)
+        shift = logit(rule.prevalence)
+        sure = np.log(rule.confident_odds)
+        middle = "50:50" if rule.cutoff == -shift else "cut-off"
+        share = 100 * rule.confident_odds / (1 + rule.confident_odds)
+        ratios = {
+            f"{100 - share:.0f}:{share:.0f}": min(-sure - shift, rule.cutoff),
+            middle: rule.cutoff,
+            f"{share:.0f}:{100 - share:.0f}": max(sure - shift, rule.cutoff),
+        }
+        rows = [
+            self.classes.threshold(self.tempering.needed(ratio))
+            for ratio in ratios.values()
+        ]
+        return pd.DataFrame(rows, list(ratios), ["threshold", "error"])
+
+    def decide(self, data: Measurements, prior: float | Rule = 0.5) -> pd.DataFrame:
+        """A row per sample, each judged alone.
+
+        Beside its ``score``, ``log_ratio``, ``log_odds`` and ``is_target``, it has
+        the ``problem`` that denies it a call ("" if none does), and whether that is
+        for being ``out_of_range``. ``rank`` is the score in SDs from the midpoint
+        towards the target class: capped odds tie, and ranks do not.
+
+        Parameters
+        ----------
+        data
+            The samples.
+        prior
+            The rule, or the prevalence of the usual rule.
         """
         score = (data.cq * self.weights).sum(axis=1)
-        extra = np.maximum(
-            (data.variance * self.weights**2).sum(axis=1) - self.noise, 0
+        variance = (data.variance * self.weights**2).sum(axis=1)
+        extra = np.maximum(variance - self.noise, 0)
+        log_ratio = self.log_ratio(score, extra)
+        decision = as_rule(prior).decide(log_ratio)
+        problem = data.problem.copy()
+        measured = problem == ""
+        self._check_assays(data, measured, problem)
+        self._check_profile(data, problem)
+        self._check_score(data, score, extra, problem)
+        out_of_range = measured & (problem != "")
+        self._check_bounds(data, decision.is_target, problem)
+        distance = (score - np.mean(self.classes.mean)) / np.mean(self.classes.sd)
+        return pd.DataFrame(
+            {
+                "score": score,
+                "rank": self.classes.direction * distance,
+                "log_ratio": log_ratio,
+                "log_odds": decision.log_odds,
+                "is_target": decision.is_target,
+                "problem": pd.Series(problem, dtype=object),
+                "out_of_range": out_of_range,
+            }
         )
-        log_odds = self.log_ratio(score, extra) + logit(prior)
-        # An undetected assay's true Cq lies beyond its bound. The call stands if that can only strengthen it.
-        helps = (
-            np.where(log_odds >= 0, 1, -1)[:, None]
-            * self.classes.direction
-            * self.weights
-            > 0
-        )
-        problem, fine = data.problem.copy(), ~data.problem.astype(bool)
-        for i, j in np.argwhere(
-            data.bounded & (self.references | ~helps) & fine[:, None]
-        ):
-            why = (
-                "a reference should always amplify"
-                if self.references[j]
-                else "its bound does not settle the call"
+
+    def check_haemolysis(
+        self, haemolysed: np.ndarray, problem: np.ndarray
+    ) -> np.ndarray:
+        """Deny haemolysed samples a call if the score holds a red-cell miRNA.
+
+        Returns the samples that this concerns.
+
+        Parameters
+        ----------
+        haemolysed
+            Which samples are.
+        problem
+            Each sample's problem, to which this one is added.
+        """
+        affected = [assay.name for assay in self.assays if assay.in_red_cells]
+        spoiled = haemolysed & bool(affected)
+        add_reason(problem, spoiled, f"haemolysis, which raises {listing(affected)}")
+        return spoiled
+
+    def _check_assays(
+        self, data: Measurements, measured: np.ndarray, problem: np.ndarray
+    ) -> None:
+        """Each assay must amplify, and lie near where it did in training."""
+        failed = failed_reactions(data, self.assays)
+        margin = self.limits.range_margin
+        for column, assay in enumerate(self.assays):
+            name = data.assays[column]
+            why = "though training shows that it should amplify"
+            if assay.role is Role.REFERENCE:
+                why = "and a reference should always amplify"
+            absent = measured & failed[:, column]
+            add_reason(problem, absent, f"{name}: not detected, {why}")
+            if assay.training_range is not None:
+                earliest, latest = assay.training_range
+                cq = data.cq[:, column]
+                beyond = (cq < earliest - margin) | (cq > latest + margin)
+                far = measured & beyond & ~data.bounded[:, column]
+                reasons = [
+                    f"{name}: Cq {value:.1f} is far outside its training range of "
+                    f"{earliest:.1f} to {latest:.1f}"
+                    for value in cq[far]
+                ]
+                add_reason(problem, far, reasons)
+
+    def _check_profile(self, data: Measurements, problem: np.ndarray) -> None:
+        if self.profile is None:
+            return
+        p = self.profile.p_values(data, self.weights)
+        odd = (problem == "") & (p < self.limits.profile_p)
+        reasons = []
+        for cq in np.where(data.bounded[odd], np.nan, data.cq[odd]):
+            column, cycles = self.profile.furthest(cq)
+            reasons.append(
+                f"the assays do not behave as in training ({data.assays[column]} is "
+                f"{abs(cycles):.1f} cycles {'late' if cycles > 0 else 'early'})"
             )
-            problem[i] += f"{data.assays[j]}: not detected, and {why}; "
-        outside = (
-            fine
-            & ~data.bounded.any(axis=1)
-            & (self.usual.tail(score, extra).max(axis=0) < OUTSIDE)
-        )
-        problem[outside] += "the score lies outside both classes; "
-        rank = (
-            self.classes.direction
-            * (score - np.mean(self.classes.mean))
-            / np.mean(self.classes.sd)
-        )
-        return {"score": score, "rank": rank, "log_odds": log_odds, "problem": problem}
+        add_reason(problem, odd, reasons)
+
+    def _check_score(
+        self,
+        data: Measurements,
+        score: np.ndarray,
+        extra: np.ndarray,
+        problem: np.ndarray,
+    ) -> None:
+        """A score must fit a class.
+
+        One that rests on a plausible bound is exempt. Without training ranges, only
+        the score at the bound can show whether training had such non-detects.
+        """
+        has_range = [assay.training_range is not None for assay in self.assays]
+        exempt = (data.bounded & has_range).any(axis=1)
+        outside = self.usual.tail(score, extra).max(axis=0) < self.limits.outside_p
+        outside &= (problem == "") & ~exempt
+        for name, bounded in zip(data.assays, data.bounded.T, strict=True):
+            add_reason(problem, outside & bounded, f"{name}: not detected")
+        add_reason(problem, outside, OUTSIDE_BOTH)
+
+    def _check_bounds(
+        self, data: Measurements, is_target: np.ndarray, problem: np.ndarray
+    ) -> None:
+        """A true Cq lies beyond its bound. The call stands if that strengthens it."""
+        towards_call = np.where(is_target, 1, -1) * self.classes.direction
+        strengthens = np.outer(towards_call, self.weights) > 0
+        unsettled = data.bounded & ~strengthens & (problem == "")[:, None]
+        for name, rows in zip(data.assays, unsettled.T, strict=True):
+            reason = f"{name}: not detected, and its bound does not settle the call"
+            add_reason(problem, rows, reason)
 
 
-def learn_weights(
-    cq: np.ndarray, y: np.ndarray, start: np.ndarray | None = None
-) -> np.ndarray:
-    """Zero-sum discriminant weights, whose positive ones add up to 1.
-
-    A ridge that fades as subjects accrue draws them towards 0 or, more firmly, towards ``start``.
-    """
-    n, k = cq.shape
-    centre = np.eye(k) - 1 / k
-    difference, residuals = class_moments(cq @ centre, y)
-    covariance = residuals.T @ residuals / max(n - 2, 1)
-    ridge = (np.trace(covariance) / k + 1e-9) * (k / 2 if start is None else 10) / n
-    if start is not None:
-        difference = difference + ridge * start * max(start @ difference, 0) / (
-            start @ covariance @ start + 1e-9
-        )
-    weights = zero_sum_weights(covariance + ridge * np.eye(k), difference)
-    return weights / max(weights[weights > 0].sum(), 1e-12)
+def failed_reactions(data: Measurements, assays: tuple[Assay, ...]) -> np.ndarray:
+    """Where a well is undetected, in an assay that should always amplify."""
+    return data.bounded & [not assay.may_be_undetected for assay in assays]
 
 
-def deal(y: np.ndarray, folds: int) -> np.ndarray:
-    """A fold for each subject, dealt in turn within each class, whichever class is the target."""
-    fold = np.empty(len(y), int)
-    fold[np.argsort(y != y[0], kind="stable")] = np.arange(len(y)) % folds
-    return fold
-
-
-def fit_classifier(
-    data: Measurements,
-    y: np.ndarray,
-    weights: np.ndarray | None = None,
-    start: np.ndarray | None = None,
-) -> Classifier:
-    """Fit to subjects without a problem. Without ``weights``, they are learned.
-
-    Learned weights flatter their own subjects, so the classes are then described by held-out scores: leaving
-    out one subject at a time, or a tenth above 60 subjects.
-    """
-    references = _references(data.cq, y)
-    sound = ~(data.bounded & references).any(axis=1)
-    cq, variance, y = data.cq[sound], data.variance[sound], y[sound]
-    require(
-        min(y.sum(), (~y).sum()) >= 2,
-        "Too few subjects: a class has fewer than 2 with every reference detected.",
-    )
-    learned = weights is None
-    weights = learn_weights(cq, y, start) if weights is None else weights
-    score = held_out = cq @ weights
-    centre, spread = _position(score, y)
-    require(
-        spread > 1e-9,
-        "The score is the same for every subject of a class. Are these real measurements?",
-    )
-    if learned and len(weights) > 2:
-        fold, held_out = deal(y, len(y) if len(y) <= 60 else 10), np.empty(len(y))
-        for out in (fold == k for k in range(fold.max() + 1)):
-            others = cq @ learn_weights(cq[~out], y[~out], start)
-            middle, unit = _position(others[~out], y[~out])
-            held_out[out] = centre + (others[out] - middle) * spread / max(unit, 1e-9)
-    n = (int(y.sum()), int((~y).sum()))
-    df, own = (
-        np.array(n) - 1,
-        np.array([held_out[side].var(ddof=1) for side in (y, ~y)]),
-    )
-    # Chance differences between the variances would rule the tails, so they count only beyond 2 standard errors.
-    belief = max(
-        0, 1 - 4 * np.sum(2 / df) / (np.diff(np.log(own + 1e-12))[0] ** 2 + 1e-12)
-    )
-    sd = np.sqrt(belief * own + (1 - belief) * np.average(own, weights=df))
-    gap, full_gap = (
-        values[y].mean() - values[~y].mean() for values in (held_out, score)
-    )
-    half = np.sign(full_gap) * max(np.sign(full_gap) * gap, 1e-6) / 2
-    spreads = (float(sd[0]), float(sd[1]))
-    classes = Bayes((centre + float(half), centre - float(half)), spreads, n)
-    predictive = np.sqrt(np.maximum(own, sd**2) * (1 + 1 / np.array(n))).tolist()
-    usual = replace(
-        classes,
-        mean=(float(score[y].mean()), float(score[~y].mean())),
-        sd=tuple(predictive),
-    )
-    return Classifier(
-        weights, classes, usual, float(np.mean(variance @ weights**2)), references
-    )
-
-
-def _position(score: np.ndarray, y: np.ndarray) -> tuple[float, float]:
-    """The midpoint of the class means, and the SD within classes."""
-    target, versus = score[y], score[~y]
-    squares = target.var() * len(target) + versus.var() * len(versus)
-    return float(target.mean() + versus.mean()) / 2, float(
-        np.sqrt(squares / max(len(y) - 2, 1))
-    )
-
-
-def _references(cq: np.ndarray, y: np.ndarray) -> np.ndarray:
-    difference, residuals = class_moments(cq, y)
-    t = np.abs(difference) / (residuals.std(axis=0) + 1e-9) * np.sqrt(len(y) * y.var())
-    # With many subjects the least shift is significant, so a marker must also move a third as far as the best.
-    marker = ((t > 2.5) & (np.abs(difference) > np.abs(difference).max() / 3)) | (
-        t == t.max()
-    )
-    return ~marker & (np.median(cq, axis=0) < KNEE)
-
-
-def cross_validate(
-    data: Measurements,
-    y: np.ndarray,
-    weights: np.ndarray | None = None,
-    start: np.ndarray | None = None,
-    prior: float = 0.5,
-) -> pd.DataFrame:
-    """Each subject's decision by a classifier fitted, weights and all, to the other nine tenths."""
-    require(
-        min(y.sum(), (~y).sum()) >= FEWEST,
-        f"Too few subjects: each class needs at least {FEWEST}.",
-    )
-    fold, parts = deal(y, 10), []
-    for out in (fold == k for k in range(fold.max() + 1)):
-        parts.append(
-            fit_classifier(data[~out], y[~out], weights, start).decide(data[out], prior)
-        )
-    order = np.argsort(np.argsort(fold, kind="stable"))
-    columns = {
-        name: np.concatenate([part[name] for part in parts])[order]
-        for name in ("rank", "log_odds", "problem")
-    }
-    return pd.DataFrame({"target": y, **columns}, pd.Index(data.samples, dtype=object))
+def as_rule(prior: float | Rule) -> Rule:
+    return prior if isinstance(prior, Rule) else Rule(prior)

@@ -1,20 +1,44 @@
 """Checked replicate groups as one Cq per sample and assay."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 import pandas as pd
 
-from .replicates import DETECTION_LIMIT
+from .limits import USUAL_DETECTION_LIMIT, Limits
+from .reasons import add_reason, no_reasons
+from .repeats import choose_among_repeats
+from .replicates import WHOLE_SAMPLE_FLAGS
 
 
 @dataclass(frozen=True)
 class Measurements:
     """Arrays with a row per sample and a column per assay.
 
-    Where ``bounded``, a well was undetected and ``cq`` is a lower bound. ``problem`` says why a sample cannot be
-    scored, and ``remark`` what else its reader should know.
+    Parameters
+    ----------
+    samples, assays
+        Their names.
+    cq
+        The mean Cq; NaN where it cannot be used.
+    variance
+        Of that mean, from replicate noise.
+    bounded
+        Where a well was undetected, so that ``cq`` is a lower bound.
+    problem
+        For each sample, why it cannot be scored; "" if it can.
+    remark
+        For each sample, what else its reader should know.
+    detection_limit
+        What a non-detect is known to exceed, for each assay or for all.
+
+    Examples
+    --------
+    >>> data = Measurements.exact(pd.DataFrame({"miR-21": [24, 27], "U6": [20, 21]}))
+    >>> data.cq @ [1, -1]
+    array([4., 6.])
     """
 
     samples: np.ndarray
@@ -24,85 +48,119 @@ class Measurements:
     bounded: np.ndarray
     problem: np.ndarray
     remark: np.ndarray
+    detection_limit: np.ndarray | float = USUAL_DETECTION_LIMIT
 
     @classmethod
-    def exact(cls, cq: pd.DataFrame) -> "Measurements":
-        """A table of Cq values, all detected and without replicate noise."""
-        values, blank = cq.to_numpy(float), np.full(len(cq), "", object)
+    def exact(cls, cq: pd.DataFrame) -> Self:
+        """Values that were all detected, and have no replicate noise.
+
+        Parameters
+        ----------
+        cq
+            A row per sample, and a column per assay.
+        """
         return cls(
             cq.index.to_numpy(),
             list(cq.columns),
-            values,
-            0 * values,
-            np.zeros(values.shape, bool),
-            blank,
-            blank,
+            cq.to_numpy(float),
+            variance=np.zeros(cq.shape),
+            bounded=np.zeros(cq.shape, bool),
+            problem=no_reasons(len(cq)),
+            remark=no_reasons(len(cq)),
         )
 
-    def __getitem__(self, rows: np.ndarray) -> "Measurements":
-        arrays = (self.cq, self.variance, self.bounded, self.problem, self.remark)
-        return Measurements(
-            self.samples[rows], self.assays, *(array[rows] for array in arrays)
+    def __getitem__(self, rows: np.ndarray) -> Self:
+        return replace(
+            self,
+            samples=self.samples[rows],
+            cq=self.cq[rows],
+            variance=self.variance[rows],
+            bounded=self.bounded[rows],
+            problem=self.problem[rows],
+            remark=self.remark[rows],
         )
 
+    @property
+    def undetected(self) -> np.ndarray:
+        """Where nothing is known but that the Cq is past the detection limit."""
+        return self.bounded & (self.cq >= self.detection_limit)
 
-def detection_limits(groups: pd.DataFrame, assays: list[str]) -> dict[str, float]:
-    """What a non-detect is known to exceed: Cq 35, or the latest Cq at which all wells of a group still amplified."""
-    latest = (
-        groups[groups.usable & (groups.detected == groups.n)].groupby("assay").cq.max()
-    )
-    return latest.reindex(assays).fillna(0).clip(DETECTION_LIMIT, 40).to_dict()
+    @property
+    def table(self) -> pd.DataFrame:
+        """The Cq values by name, infinite where undetected."""
+        values = np.where(self.undetected, np.inf, self.cq)
+        return pd.DataFrame(values, pd.Index(self.samples, dtype=object), self.assays)
 
 
-def measure(groups: pd.DataFrame, limits: Mapping[str, float]) -> Measurements:
-    """The assays of ``limits`` for every sample.
+def measure(
+    groups: pd.DataFrame,
+    limits: Mapping[str, float],
+    call_limits: Limits | None = None,
+) -> Measurements:
+    """Some assays for every sample. An undetected well counts as its detection limit.
 
-    Plates are never pooled. Of a repeated measurement, the one used is usable, is from the plate that holds most
-    of the sample's usable assays, has most wells, and comes last, in that order.
+    Of a measurement that was repeated on another plate, one is used. If the two
+    disagree, neither is.
+
+    Parameters
+    ----------
+    groups
+        From :func:`check_replicates`.
+    limits
+        The assays, each with its detection limit.
+    call_limits
+        Those of a locked test; by default, the usual ones.
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> wells = pd.DataFrame({"Sample": "S1", "Assay": ["a", "b"], "Cq": [24, "ND"]})
+    >>> measure(mirdx.qc(wells).groups, {"a": 35, "b": 35}).cq
+    array([[24., 35.]])
     """
     assays = list(limits)
+    detection_limit = np.array(list(limits.values()), float)
     row, samples = pd.factorize(groups["sample"].to_numpy(object))
     groups = groups.assign(row=row, column=pd.Index(assays).get_indexer(groups.assay))
     groups = groups[groups.column >= 0]
-    repeated = groups.duplicated(["row", "column"], keep=False)
-    if repeated.any():
-        held = groups.groupby(["plate", "row"]).usable.transform("sum")
-        groups = groups.assign(held=held, repeated=repeated).sort_values(
-            ["usable", "held", "n"], kind="stable"
-        )
-        groups = groups.drop_duplicates(["row", "column"], keep="last").sort_index()
-        used = "measured on several plates, not pooled; used " + groups.plate
-        groups["reason"] = groups.reason.mask(
-            groups.repeated, (groups.reason + ", " + used).str.removeprefix(", ")
-        )
-    cells, shape = (
-        (groups.row.to_numpy(), groups.column.to_numpy()),
-        (len(samples), len(assays)),
-    )
-    share = (groups.detected / groups.n).to_numpy()
-    cq, variance, bounded = (
-        np.full(shape, np.nan),
-        np.zeros(shape),
-        np.zeros(shape, bool),
-    )
-    bound = np.fmax(np.array(list(limits.values()))[cells[1]], groups.cq)
-    cq[cells] = np.where(
-        groups.usable, share * groups.cq.fillna(0) + (1 - share) * bound, np.nan
-    )
-    variance[cells], bounded[cells] = groups.variance, share < 1
-    problem, remark = (
-        np.full(len(samples), "", object),
-        np.full(len(samples), "", object),
-    )
-    remarked = groups[groups.reason.to_numpy().astype(bool)]
-    for i, assay, reason, usable in zip(
-        remarked.row, remarked.assay, remarked.reason, remarked.usable, strict=True
-    ):
-        (remark if usable else problem)[i] += f"{assay}: {reason}; "
-    absent = np.ones(shape, bool)
-    absent[cells] = False
-    for i, j in np.argwhere(absent):
-        problem[i] += f"{assays[j]}: not measured; "
+    share_detected = groups.detected / groups.n
+    bound = np.fmax(detection_limit[groups.column], groups.cq)
+    value = share_detected * groups.cq.fillna(0) + (1 - share_detected) * bound
+    groups = choose_among_repeats(groups.assign(value=value), call_limits or Limits())
+
+    def spread(values: pd.Series, elsewhere: float | bool) -> np.ndarray:
+        table = np.full((len(samples), len(assays)), elsewhere)
+        table[groups.row, groups.column] = values
+        return table
+
+    bounded = spread(groups.detected < groups.n, False)
+    problem = _gather_reasons(groups[~groups.usable], len(samples))
+    absent = spread(groups.row < 0, True)
+    for assay, rows in zip(assays, absent.T, strict=True):
+        add_reason(problem, rows, f"{assay}: not measured")
     if len(assays) > 1:
-        problem[bounded.all(axis=1)] += "no assay was detected in all its wells; "
-    return Measurements(samples, assays, cq, variance, bounded, problem, remark)
+        all_bounds = bounded.all(axis=1) & (problem == "")
+        add_reason(problem, all_bounds, "no assay was detected in all its wells")
+    return Measurements(
+        samples,
+        assays,
+        spread(groups.value.where(groups.usable), np.nan),
+        spread(groups.variance, 0.0),
+        bounded,
+        problem,
+        _gather_reasons(groups[groups.usable], len(samples)),
+        detection_limit,
+    )
+
+
+def _gather_reasons(groups: pd.DataFrame, samples: int) -> np.ndarray:
+    """Each sample's reasons. One that concerns the whole sample is said once."""
+    remarked = groups[groups.reason.to_numpy(bool)]
+    reason = remarked.reason.to_numpy(object)
+    of_assay = remarked.assay.to_numpy(object) + ": " + reason
+    text = np.where(remarked.flag.isin(WHOLE_SAMPLE_FLAGS), reason, of_assay)
+    said = pd.DataFrame({"row": remarked.row, "text": text}).drop_duplicates()
+    reasons = no_reasons(samples)
+    for _, turn in said.groupby(said.groupby("row").cumcount()):
+        add_reason(reasons, turn.row, turn.text)
+    return reasons

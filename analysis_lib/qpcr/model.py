@@ -1,191 +1,312 @@
-"""The locked test, and its file. The file is JSON, and holds class summaries but no subject."""
+"""The locked test."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from pathlib import Path
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, logit
+from msgspec.structs import asdict
 
-from ..core.classes import Classes
+from ..audit import Fingerprints
+from ..core import Assay, Classes, Finding, Rule, Severity
 from ..core.files import File
+from ..core.finding import FindingKind
+from ..core.locked import (
+    as_json,
+    check_classes,
+    loaded_stops,
+    read_locked,
+    refuse_unsupported,
+    refused_if_damaged,
+    stored_stops,
+)
 from ..core.names import find_assay
-from ..core.text import each
-from ..errors import InputError, require
-from ..io.locked import read_locked
-from ..io.output import to_json
-from .bayes import ODDS, Bayes
-from .checks import haemolysis
+from ..core.rule import RETEST
+from .checks import is_haemolysed
 from .classifier import Classifier
-from .measurements import measure
+from .measurements import Measurements, measure
+from .model_file import (
+    FORMAT,
+    ModelFile,
+    StoredAssay,
+    StoredLimits,
+    StoredNoise,
+    StoredRule,
+    StoredScore,
+    TrainingRecord,
+)
+from .model_file_v1 import ModelFileV1
 from .noise import NoiseModel
+from .reasons import add_reason
+from .runs import FailedRun, failed_by_controls, failed_by_samples
+from .score import format_score
 
-FORMAT, VERSION = "mirdx-model", 1
+ONE_CALL_FOR_ALL = FindingKind(
+    "one_call_for_all",
+    Severity.STOP,
+    "At a prevalence of {prevalence:g} every sample gets the same call: this test's "
+    "cut-off follows the prevalence, and its training supports odds of {odds:.0f}:1 at "
+    "most. Train it again.",
+)
 
 
 @dataclass(frozen=True)
-class Model:
-    """All that a call needs. ``limits`` has the detection limit of each assay, in the order of the weights."""
+class Calls:
+    """The table of calls, and what it was made from."""
 
-    target: tuple[str, ...]
-    versus: tuple[str, ...]
-    limits: dict[str, float]
+    table: pd.DataFrame
+    data: Measurements
+    out_of_range: pd.Series
+    findings: tuple[Finding, ...]
+
+
+@dataclass(frozen=True, repr=False)
+class Model:
+    """A locked test: all that a call needs, so that no upgrade changes a call.
+
+    Parameters
+    ----------
+    classes
+        The labels of each class.
+    classifier
+        The score, its odds, and the limits for a retest.
+    noise
+        How far replicates normally scatter.
+    rule
+        How the odds become a call.
+    spike_ins
+        Those that training had, with their ranges.
+    stops
+        Why the test should not be trusted, if there is a reason.
+    fingerprints
+        By which it knows its training samples again.
+    training
+        The verdict and the figures of its training.
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> wells = mirdx.simulate.wells(mirdx.simulate.qpcr_subjects(20))
+    >>> mirdx.train(wells, target="case", score="ref - miR-A").model
+    Locked test for case against control: ref - miR-A
+    """
+
+    classes: Classes
     classifier: Classifier
     noise: NoiseModel
-    prevalence: float = 0.5
-    training: dict[str, Any] = field(default_factory=dict)
+    rule: Rule = field(default_factory=Rule)
+    spike_ins: tuple[Assay, ...] = ()
+    stops: tuple[Finding, ...] = ()
+    fingerprints: Fingerprints = field(default_factory=Fingerprints)
+    training: Mapping[str, Any] = field(default_factory=dict)
 
-    def __post_init__(self) -> None:
-        require(
-            0 < self.prevalence < 1,
-            f"The prevalence must lie between 0 and 1, not {self.prevalence}.",
-        )
+    def __repr__(self) -> str:
+        target, versus = self.names
+        return f"Locked test for {target} against {versus}: {self.score}"
 
     @property
-    def weights(self) -> pd.Series:
-        return pd.Series(self.classifier.weights, list(self.limits))
+    def target(self) -> tuple[str, ...]:
+        """The labels of the class that it detects."""
+        return self.classes.target
+
+    @property
+    def versus(self) -> tuple[str, ...]:
+        """The labels of the other class."""
+        return self.classes.versus
 
     @property
     def names(self) -> tuple[str, str]:
-        return Classes(self.target, self.versus).names
+        """The names of the target and the versus class."""
+        return self.classes.names
+
+    @property
+    def prevalence(self) -> float:
+        """The target class's share of those tested."""
+        return self.rule.prevalence
+
+    @property
+    def assays(self) -> tuple[Assay, ...]:
+        """The assays of the score."""
+        return self.classifier.assays
+
+    @property
+    def weights(self) -> pd.Series:
+        """Each assay's weight on Cq."""
+        return pd.Series({assay.name: assay.weight for assay in self.assays})
+
+    @property
+    def score(self) -> str:
+        """The score as a formula."""
+        return format_score(self.weights)
+
+    @property
+    def limits(self) -> dict[str, float]:
+        """Each assay's detection limit."""
+        return {assay.name: assay.detection_limit or np.inf for assay in self.assays}
+
+    @property
+    def thresholds(self) -> pd.DataFrame:
+        """The scores at which its calls and their confidence change."""
+        return self.classifier.thresholds(self.rule)
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        """What every report that uses this test must say."""
+        if abs(self.rule.cutoff) < self.classifier.cap:
+            return self.stops
+        odds = np.exp(self.classifier.cap)
+        return (*self.stops, ONE_CALL_FOR_ALL(prevalence=self.prevalence, odds=odds))
 
     @property
     def warnings(self) -> list[str]:
-        if abs(logit(self.prevalence)) < self.classifier.cap:
-            return []
-        odds = f"{np.exp(self.classifier.cap):.0f}:1"
-        return [
-            f"At this prevalence every sample gets the same call: the training supports odds of {odds} at most."
-        ]
+        """The same, in words."""
+        return [finding.message for finding in self.findings]
+
+    def at_prevalence(self, prevalence: float) -> Self:
+        """The same test, in another population.
+
+        Parameters
+        ----------
+        prevalence
+            The target class's share of those tested.
+        """
+        return replace(self, rule=replace(self.rule, prevalence=prevalence))
 
     def call(self, groups: pd.DataFrame) -> pd.DataFrame:
-        """``sample, score, probability, call, confidence, reason, zone`` from groups checked by this model's noise."""
-        plates, present = groups.plate.unique(), groups.assay.unique()
+        """``sample, score, probability, call, confidence, reason, zone``.
+
+        Parameters
+        ----------
+        groups
+            Replicate groups, checked by this model's noise and limits.
+        """
+        return self.judge(groups).table
+
+    def judge(
+        self, groups: pd.DataFrame, calibrators: pd.DataFrame | None = None
+    ) -> Calls:
+        """Call each sample alone, then withhold the calls of the runs that failed.
+
+        Parameters
+        ----------
+        groups
+            Replicate groups, checked by this model's noise and limits.
+        calibrators
+            The ``plate, sample, assay, cq`` of the positive controls.
+        """
+        data = self._measure(groups)
+        decided = self.classifier.decide(data, self.rule)
+        problem = decided.problem.to_numpy(object, copy=True)
+        haemolysed = is_haemolysed(groups, data.samples, self.classifier.limits)
+        spoiled = self.classifier.check_haemolysis(haemolysed, problem)
+        # A sample with a problem of its own says nothing about its run.
+        judged = (data.problem == "") & ~spoiled
+        out_of_range = pd.Series(decided.out_of_range.to_numpy(), data.samples)
+        failed = self._failed_runs(groups, calibrators, out_of_range[judged])
+        for run in failed:
+            members = pd.Index(data.samples).isin(run.samples)
+            add_reason(problem, members, run.reason)
+        table = self._table(data, decided, problem, haemolysed)
+        findings = tuple(run.finding for run in failed)
+        return Calls(table, data, out_of_range, findings)
+
+    def _measure(self, groups: pd.DataFrame) -> Measurements:
+        plates = groups.plate.unique()
         where = plates[0] if len(plates) == 1 else "The data"
-        data = measure(
-            groups,
-            {
-                find_assay(name, present, where): limit
-                for name, limit in self.limits.items()
-            },
+        present = groups.assay.unique()
+        limits = {
+            find_assay(name, present, where): limit
+            for name, limit in self.limits.items()
+        }
+        return measure(groups, limits, self.classifier.limits)
+
+    def _failed_runs(
+        self,
+        groups: pd.DataFrame,
+        calibrators: pd.DataFrame | None,
+        out_of_range: pd.Series,
+    ) -> list[FailedRun]:
+        failed: list[FailedRun] = []
+        if calibrators is not None:
+            failed += failed_by_controls(groups, calibrators, self.classifier)
+        for run in failed:
+            out_of_range = out_of_range.drop(run.samples, errors="ignore")
+        return failed + [
+            *failed_by_samples(groups, out_of_range, self.classifier.limits)
+        ]
+
+    def _table(
+        self,
+        data: Measurements,
+        decided: pd.DataFrame,
+        problem: np.ndarray,
+        haemolysed: np.ndarray,
+    ) -> pd.DataFrame:
+        decision = self.rule.decide(decided.log_ratio, self.names)
+        retest = problem != ""
+        share = 100 * self.rule.confident_odds / (1 + self.rule.confident_odds)
+        doubt = f"doubtful: the odds are below {share:.0f}:{100 - share:.0f}"
+        remark = data.remark.copy()
+        add_reason(
+            remark, data.bounded.any(axis=1), "the score and the odds are bounds"
         )
-        decided = self.classifier.decide(data, self.prevalence)
-        retest, zone = (
-            decided["problem"].astype(bool),
-            np.digitize(decided["log_odds"], list(ODDS.values())),
-        )
-        reason = np.where(retest, decided["problem"], data.remark)
-        reason[~retest & data.bounded.any(axis=1)] += (
-            "the score and the odds are bounds; "
-        )
-        reason[~retest & (zone % 3 > 0)] += "doubtful: the odds are below 90:10; "
-        lysed = haemolysis(groups)
-        reason[pd.Index(data.samples).isin(lysed["sample"][lysed.risk == "high"])] += (
-            "signs of haemolysis; "
-        )
-        target, versus = self.names
-        zones = np.array(
-            [versus, f"probably {versus}", f"probably {target}", target], object
-        )
+        add_reason(remark, ~decision.is_confident, doubt)
+        add_reason(remark, haemolysed, "signs of haemolysis")
+        if self.findings:
+            add_reason(
+                remark, ~retest, "this test is not to be trusted: see its report"
+            )
         return pd.DataFrame(
             {
                 "sample": data.samples,
-                "score": decided["score"],
-                "probability": np.where(retest, np.nan, expit(decided["log_odds"])),
-                "call": np.where(retest, "retest", np.where(zone >= 2, target, versus)),
-                "confidence": np.where(retest, "", np.where(zone % 3, "low", "high")),
-                "reason": each(reason, lambda text: text.removesuffix("; ")),
-                "zone": np.where(retest, "", zones[zone]),
+                "score": decided.score,
+                "probability": np.where(retest, np.nan, decision.probability),
+                "call": np.where(retest, RETEST, decision.call),
+                "confidence": np.where(retest, "", decision.confidence),
+                "reason": np.where(retest, problem, remark),
+                "zone": np.where(retest, "", decision.zone_name),
             }
         )
 
     def to_json(self) -> str:
-        test = self.classifier
-        assays = zip(self.limits.items(), test.weights, test.references, strict=True)
-        return to_json(
-            {
-                "format": FORMAT,
-                "version": VERSION,
-                "target": self.target,
-                "versus": self.versus,
-                "prevalence": self.prevalence,
-                "assays": [
-                    {"name": a, "weight": w, "detection_limit": limit, "reference": r}
-                    for (a, limit), w, r in assays
-                ],
-                "classes": {
-                    "mean": test.classes.mean,
-                    "sd": test.classes.sd,
-                    "n": test.classes.n,
-                },
-                "usual_range": {"mean": test.usual.mean, "sd": test.usual.sd},
-                "score_noise": test.noise,
-                "replicate_noise": vars(self.noise),
-                "training": self.training,
-            }
+        """The text of ``model.json``, in the newest format."""
+        stored = ModelFile(
+            target=self.target,
+            versus=self.versus,
+            rule=StoredRule(**vars(self.rule)),
+            assays=tuple(map(StoredAssay.of, self.assays + self.spike_ins)),
+            score=StoredScore.of(self.classifier),
+            limits=StoredLimits(**vars(self.classifier.limits)),
+            replicate_noise=StoredNoise(**vars(self.noise)),
+            stops=stored_stops(self.stops),
+            training=TrainingRecord(**self.training),
+            fingerprints=self.fingerprints,
         )
+        return as_json(stored)
 
     @classmethod
     def load(cls, file: File) -> Self:
-        """Read a model file of any released version. Nothing in it is run."""
-        saved = read_locked(file, FORMAT, VERSION)
-        try:
-            assays, noise = saved["assays"], saved["replicate_noise"]
-            classes = Bayes(
-                _pair(saved["classes"]["mean"]),
-                _pair(saved["classes"]["sd"]),
-                _pair(saved["classes"]["n"]),
-            )
-            usual = replace(
-                classes,
-                mean=_pair(saved["usual_range"]["mean"]),
-                sd=_pair(saved["usual_range"]["sd"]),
-            )
-            weights, limits = (
-                np.array([float(a[key]) for a in assays])
-                for key in ("weight", "detection_limit")
-            )
-            names, references = (
-                [str(a["name"]) for a in assays],
-                np.array([bool(a["reference"]) for a in assays]),
-            )
-            variances = {name: _pair(value) for name, value in noise["assays"].items()}
-            replicates = NoiseModel(
-                variances,
-                _pair(noise["pooled"]),
-                _pair(noise["growth"]),
-                float(noise["alpha"]),
-            )
-            require(
-                weights.any()
-                and len(set(names)) == len(names)
-                and 0 < replicates.alpha < 0.5,
-                "its assays or alpha",
-            )
-            require(
-                np.min([*variances.values(), replicates.pooled])
-                > 0
-                <= min(replicates.growth),
-                "its noise",
-            )
-            return cls(
-                tuple(map(str, saved["target"])),
-                tuple(map(str, saved["versus"])),
-                dict(zip(names, limits.tolist(), strict=True)),
-                Classifier(
-                    weights, classes, usual, float(saved["score_noise"]), references
-                ),
-                replicates,
-                float(saved["prevalence"]),
-                dict(saved["training"]),
-            )
-        except (KeyError, TypeError, ValueError, AttributeError) as error:
-            raise InputError(
-                f"{Path(file).name} is damaged ({error}). Restore it, or train again."
-            ) from error
+        """Read a model file of any released version. Nothing in it is run.
 
-
-def _pair(values: Any) -> tuple[Any, Any]:
-    first, second = values
-    return first + 0, second + 0  # anything but a number fails here
+        Parameters
+        ----------
+        file
+            The path of ``model.json``.
+        """
+        stored = read_locked(file, FORMAT, {1: ModelFileV1, 2: ModelFile})
+        with refused_if_damaged(file):
+            if isinstance(stored, ModelFileV1):
+                stored = stored.upgraded()
+            model = cls(
+                check_classes(Classes(stored.target, stored.versus)),
+                stored.classifier(),
+                stored.replicate_noise.loaded(),
+                stored.rule.loaded(),
+                stored.spike_ins(),
+                loaded_stops(stored.stops),
+                stored.fingerprints,
+                asdict(stored.training),
+            )
+        refuse_unsupported(file, stored.reserved_parts())
+        return model

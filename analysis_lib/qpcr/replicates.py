@@ -1,121 +1,206 @@
 """Wells to replicate groups, and what is wrong with each group."""
 
+from collections.abc import Iterable
+from dataclasses import dataclass
+
 import numpy as np
 import pandas as pd
 
+from ..core import Assay
 from ..core.names import assay_key, without_arm
-from ..errors import InputError, listing, require
+from ..errors import InputError, listing, option, require
+from .controls import control_cq, nothing_amplified, spike_in_faults
+from .limits import Limits
 from .noise import NoiseModel
+from .reasons import no_reasons
 
-DETECTION_LIMIT = 35.0  # about one copy in a well
-CONTROL_MARGIN = 5.0  # a control this close contributes 3 % of the signal
-LATE_CONTROL = 38.0
-DROPOUT_MARGIN = 4.0  # with 16 copies a well or more, an empty well is not chance
+GROUP = ["plate", "sample", "assay"]
+
+
+@dataclass(frozen=True)
+class Flag:
+    """A state of a replicate group. ``reason`` is filled in from its row."""
+
+    name: str
+    usable: bool
+    reason: str
+
+
+FAILED = Flag("failed", False, "every well failed or was omitted")
+CONTAMINATED = Flag(
+    "contaminated",
+    False,
+    "the negative control amplified at Cq {control_cq:.1f}, too close to {cq:.1f}",
+)
+SPIKE_IN = Flag("spike-in", False, "{spike_in}")
+EMPTY = Flag("no amplification", False, "nothing amplified in this sample")
+OUTLIER = Flag(
+    "outlier", False, "replicates disagree (SD {sd:.2f}, limit {sd_limit:.2f})"
+)
+DROPOUT = Flag(
+    "dropout", False, "only {detected} of {n} wells detected, though at Cq {cq:.1f}"
+)
+NONDETECT = Flag("nondetect", True, "not detected")
+PARTIAL = Flag("partial", True, "{detected} of {n} wells detected")
+UNCHECKED = Flag("unchecked", True, "single well, unchecked")
+OK = Flag("ok", True, "")
+WHOLE_SAMPLE_FLAGS = (SPIKE_IN.name, EMPTY.name)
+
+
+def censor(wells: pd.DataFrame, last_cq: float | None) -> pd.DataFrame:
+    """The wells, with a subject's Cq past ``last_cq`` as a non-detect."""
+    if last_cq is None:
+        return wells
+    late = (wells.status == "ok") & (wells.cq > last_cq)
+    return wells.assign(
+        cq=wells.cq.mask(late), status=wells.status.mask(late, "nondetect")
+    )
 
 
 def summarise_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     """A row per plate, sample and assay, for subjects' wells only.
 
-    ``n`` counts the usable wells, ``detected`` those with a Cq, and ``lost`` the failed and omitted ones.
-    ``cq`` and ``sd`` are of the detected wells. ``control_cq`` is the plate's earliest negative control.
+    ``n`` counts the usable wells, ``detected`` those with a Cq, and ``lost`` the
+    failed and omitted ones. ``cq`` and ``sd`` are of the detected wells.
+    ``control_cq`` is the earliest negative control of that assay on the plate, or the
+    sample's own blank.
+
+    Parameters
+    ----------
+    wells
+        As :func:`~analysis_lib.io.read_plates` returns them.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> groups = summarise_replicates(simulate.wells(simulate.qpcr_subjects(2)))
+    >>> groups[["sample", "assay", "n", "detected"]].head(2)
+       sample  assay  n  detected
+    0  sim001  miR-A  3         3
+    1  sim001  miR-B  3         3
     """
     status = wells.status.to_numpy()
-    ok, nondetect = status == "ok", status == "nondetect"
-    named = wells["sample"].to_numpy().astype(bool) & wells.assay.to_numpy().astype(
-        bool
-    )
-    if (unnamed := (ok | nondetect) & ~named).any():
-        first = wells[unnamed].iloc[0]
-        raise InputError(
-            f"{first.plate} has wells with no {'assay' if first['sample'] else 'sample'} name. Give a --plate-map."
-        )
+    detected = status == "ok"
+    measured = detected | (status == "nondetect")
+    named = wells["sample"].to_numpy(bool) & wells.assay.to_numpy(bool)
+    _require_names(wells[measured & ~named])
     require(
-        (ok | nondetect).any(),
-        f"{listing(wells.plate.unique())}: no well belongs to a sample.",
+        measured.any(), f"{listing(wells.plate.unique())}: no well belongs to a sample."
     )
-    rows = ok | nondetect
-    lost = wells[~rows & named]
-    rows[np.flatnonzero(~rows & named)] = lost.status.isin(["failed", "omitted"]) & (
-        lost.control == ""
+    others = wells[~measured & named]
+    lost = np.zeros(len(wells), bool)
+    lost[~measured & named] = others.status.isin(["failed", "omitted"]) & (
+        others.control == ""
     )
-    part = wells[["plate", "sample", "assay"]].assign(
-        cq=wells.cq.where(ok), n=ok | nondetect, lost=~(ok | nondetect)
-    )
-    by = part[rows].groupby(["plate", "sample", "assay"], sort=False)
-    groups = (
-        by[["n", "lost"]]
-        .sum()
-        .assign(detected=by.cq.count(), cq=by.cq.mean(), sd=by.cq.std())
-        .reset_index()
-    )
+    counted = wells[GROUP].assign(cq=wells.cq.where(detected), n=measured, lost=lost)
+    by_group = counted[measured | lost].groupby(GROUP, sort=False)
+    groups = by_group[["n", "lost"]].sum()
+    groups = groups.assign(
+        detected=by_group.cq.count(), cq=by_group.cq.mean(), sd=by_group.cq.std()
+    ).reset_index()
     _check_arms(groups)
-    controls = wells[(status == "control") & (wells.control.to_numpy() == "negative")]
-    if controls.empty:
-        return groups.assign(control_cq=np.nan)
-    return groups.join(
-        controls.groupby(["plate", "assay"]).cq.min().rename("control_cq"),
-        on=["plate", "assay"],
-    )
+    return groups.assign(control_cq=control_cq(wells, groups))
+
+
+def _require_names(unnamed: pd.DataFrame) -> None:
+    if len(unnamed):
+        first = unnamed.iloc[0]
+        lacking = "assay" if first["sample"] else "sample"
+        raise InputError(
+            f"{first.plate} has wells with no {lacking} name. Give a map of the plate "
+            f"with {option('plate_map')}."
+        )
 
 
 def _check_arms(groups: pd.DataFrame) -> None:
-    """A name without an arm may or may not be its -3p or -5p, unless one sample was measured for both."""
+    """A name without an arm may be its -3p or -5p, unless one sample has both."""
     names = {assay_key(name): name for name in groups.assay.unique()}
     for key, name in names.items():
-        if (bare := names.get(without_arm(key), name)) != name:
-            first, second = (
-                set(groups["sample"][groups.assay == assay]) for assay in (bare, name)
-            )
+        bare = names.get(without_arm(key), name)
+        if bare != name:
+            with_bare = set(groups["sample"][groups.assay == bare])
+            with_arm = set(groups["sample"][groups.assay == name])
             require(
-                first & second,
-                f'Is {bare} the same assay as {name}? If so, pass --alias "{bare}={name}"; if not, alias it to its '
-                "own arm.",
+                with_bare & with_arm,
+                f"Is {bare} the same assay as {name}? If so, pass "
+                f"{option('aliases', {bare: name})}; if not, alias it to its own arm.",
             )
 
 
 def check_replicates(
-    groups: pd.DataFrame, noise: NoiseModel, *, own: bool = False
+    groups: pd.DataFrame,
+    noise: NoiseModel,
+    *,
+    own: bool = False,
+    limits: Limits | None = None,
+    spike_ins: Iterable[Assay] = (),
 ) -> pd.DataFrame:
-    """Add each group's ``sd_limit``, ``variance`` (of its mean), ``flag``, ``usable`` and ``reason``.
+    """Add each group's ``sd_limit``, ``variance``, ``flag``, ``usable`` and ``reason``.
 
-    ``own`` says that the noise model was fitted to these very groups. The flags ok, unchecked, partial and
-    nondetect are usable; outlier, dropout, contaminated and failed are not.
+    The variance is that of the group's mean. The flags ok, unchecked, partial and
+    nondetect are usable, and the others are not.
+
+    Parameters
+    ----------
+    groups
+        From :func:`summarise_replicates`.
+    noise
+        How far replicates normally scatter.
+    own
+        Whether the noise model was fitted to these very groups.
+    limits
+        Those of a locked test; by default, the usual ones.
+    spike_ins
+        The spike-ins that a locked test knows. Others are judged against the run.
+
+    Examples
+    --------
+    >>> from analysis_lib import qpcr, simulate
+    >>> wells = simulate.wells(simulate.qpcr_subjects(10))
+    >>> wells.loc[0, "cq"] += 3
+    >>> groups = summarise_replicates(wells)
+    >>> checked = check_replicates(groups, qpcr.fit_noise(groups), own=True)
+    >>> list(checked.flag.head(2))
+    ['outlier', 'ok']
     """
-    n, detected, cq, sd, control = (
-        groups[c].to_numpy(float) for c in ("n", "detected", "cq", "sd", "control_cq")
-    )
-    limit = noise.limit(groups, own=own)
-    tests = {
-        "failed": (n == 0, "every well failed or was omitted"),
-        "contaminated": (
-            (control < LATE_CONTROL) & (control - cq < CONTROL_MARGIN),
-            "the negative control amplified at Cq {control_cq:.1f}, too close to {cq:.1f}",
-        ),
-        "outlier": (
-            sd > limit,
-            "replicates disagree (SD {sd:.2f}, limit {sd_limit:.2f})",
-        ),
-        "dropout": (
-            (detected < n) & (cq < DETECTION_LIMIT - DROPOUT_MARGIN),
-            "only {detected} of {n} wells detected, though at Cq {cq:.1f}",
-        ),
-        "nondetect": (detected == 0, "not detected"),
-        "partial": (detected < n, "{detected} of {n} wells detected"),
-        "unchecked": (n == 1, "single well, unchecked"),
+    limits = limits or Limits()
+    wells = groups.n.to_numpy()
+    detected = groups.detected.to_numpy()
+    cq = groups.cq.to_numpy(float)
+    sd = groups.sd.to_numpy(float)
+    control = groups.control_cq.to_numpy(float)
+    sd_limit = noise.limit(groups, own=own)
+    spike_in = spike_in_faults(groups, limits, spike_ins)
+    control_counts = control < limits.late_control
+    applies = {  # a group gets the first flag that applies
+        FAILED: wells == 0,
+        CONTAMINATED: control_counts & (control - cq < limits.control_margin),
+        SPIKE_IN: spike_in != "",
+        EMPTY: nothing_amplified(groups),
+        OUTLIER: sd > sd_limit,
+        DROPOUT: (detected < wells) & (cq < limits.dropout_before),
+        NONDETECT: detected == 0,
+        PARTIAL: detected < wells,
+        UNCHECKED: wells == 1,
+        OK: np.ones(len(groups), bool),
     }
-    code = np.select(
-        [test for test, _ in tests.values()], range(len(tests)), len(tests)
-    )
-    variance = np.fmax(noise.variance(groups)[0], sd**2) / np.maximum(detected, 1)
+    flags = list(applies)
+    first = np.argmax(list(applies.values()), axis=0)
+    well_variance = np.fmax(noise.variance(groups)[0], sd**2)
     checked = groups.assign(
-        sd_limit=limit,
-        variance=np.where(detected > 0, variance, 0),
-        flag=np.array([*tests, "ok"])[code],
-        usable=code >= 4,
+        sd_limit=sd_limit,
+        variance=np.where(detected > 0, well_variance / np.maximum(detected, 1), 0),
+        flag=np.array([flag.name for flag in flags])[first],
+        usable=np.array([flag.usable for flag in flags])[first],
     )
-    reason, remarked = np.full(len(groups), "", object), code < len(tests)
-    reason[remarked] = [
-        tests[row["flag"]][1].format(**row)
-        for row in checked[remarked].to_dict("records")
-    ]
-    return checked.assign(reason=pd.Series(reason, groups.index, dtype=object))
+    reasons = no_reasons(len(groups))
+    facts = checked.assign(spike_in=pd.Series(spike_in, groups.index, dtype=object))
+    for position, flag in enumerate(flags):
+        reasons[first == position] = _reasons(flag, facts, first == position)
+    return checked.assign(reason=pd.Series(reasons, groups.index, dtype=object))
+
+
+def _reasons(flag: Flag, groups: pd.DataFrame, rows: np.ndarray) -> str | list[str]:
+    if "{" not in flag.reason or not rows.any():
+        return flag.reason
+    return [flag.reason.format(**row) for row in groups[rows].to_dict("records")]

@@ -1,30 +1,43 @@
-"""Saving a workflow's result as its files, with a self-contained HTML report. Presentation only."""
+"""Saving a job's result as its files and a report. Presentation decides nothing."""
 
-from typing import TYPE_CHECKING
-
-from ..core.files import File
+from ..core.files import File, as_path
+from ..errors import require
 from ..io.output import write_folder
-from ..workflows import Diagnosis, Plates, Training
-from . import plates
-from .page import Page, to_html
+from ..workflows import Result
+from .files import files_of
+from .folder import check_folder
+from .page import Page, to_page
 
-if TYPE_CHECKING:
-    from ..workflows import Discovery, Validation
+__all__ = ["Page", "save"]
 
 
-def save(
-    result: "Plates | Training | Diagnosis | Discovery | Validation", out: File
-) -> Page:
-    """Write the result's files into the folder ``out``, all or none, and return what its report says."""
-    if isinstance(result, Plates):
-        (page, files), inputs = plates.of_qc(result), result.inputs
-    elif isinstance(result, Training):
-        (page, files), inputs = plates.of_training(result), result.plates.inputs
-    elif isinstance(result, Diagnosis):
-        (page, files), inputs = plates.of_diagnosis(result), result.plates.inputs
-    else:
-        from . import discovery
+def save(result: Result, out: File) -> Page:
+    """Write a result's files into a folder, all or none, and return its report.
 
-        (page, files), inputs = discovery.of_result(result), result.inputs
-    write_folder(out, files | {"report.html": to_html(page)}, inputs)
+    Only an earlier result of the same job is ever replaced.
+
+    Parameters
+    ----------
+    result
+        What a job returned.
+    out
+        The folder. It is made if need be.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import analysis_lib as mirdx
+    >>> plates = mirdx.qc(mirdx.EXAMPLES / "simulated_plate.csv")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mirdx.save(plates, folder)
+    Report: ...report.html
+    """
+    require(
+        isinstance(result, Result),
+        f"Only the result of a job can be saved, not a {type(result).__name__}.",
+    )
+    folder = as_path(out)
+    check_folder(folder, result.job, result.inputs)
+    page = to_page(result, folder / "report.html")
+    write_folder(folder, files_of(result) | {"report.html": page.html})
     return page

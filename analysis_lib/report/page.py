@@ -1,96 +1,114 @@
-"""What a report consists of, and its HTML. Everything is escaped, and nothing is loaded from elsewhere."""
+"""A result as HTML. Everything is escaped, and nothing is loaded from elsewhere.
+
+The prose is in ``templates/``, with one page for each job.
+"""
 
 import base64
 import platform
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cache
 from importlib.metadata import version
-from importlib.resources import files
+from pathlib import Path
 
 import jinja2
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .. import __version__
-from ..plots.style import label_simulated, render
+from .. import __version__, stats
+from ..display import format_cell
+from ..errors import counted, listing, option
+from ..plots.style import render
+from ..workflows import Result
 
-MOST_ROWS = 200
-
-
-@dataclass(frozen=True)
-class Section:
-    """A heading, then paragraphs, tables and figures in order."""
-
-    title: str
-    items: list[str | pd.DataFrame | Figure]
+FIGURE_DPI = 130
+LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, repr=False)
 class Page:
-    """The verdict comes first. Each line of ``warnings`` is something that its reader must act on or know."""
+    """A report that was saved.
 
+    Parameters
+    ----------
+    path
+        Where it is.
+    title
+        Its heading.
+    verdict
+        The sentences that it opens with.
+    good
+        Whether mirdx vouches for the result.
+    warnings
+        What its reader must act on or know.
+    simulated
+        Whether the data are simulated.
+    html
+        The whole page.
+
+    Examples
+    --------
+    >>> import tempfile
+    >>> import analysis_lib as mirdx
+    >>> plates = mirdx.qc(mirdx.EXAMPLES / "simulated_plate.csv")
+    >>> with tempfile.TemporaryDirectory() as folder:
+    ...     mirdx.save(plates, folder).title
+    'qPCR quality control'
+    """
+
+    path: Path
     title: str
     verdict: list[str]
     good: bool
-    sections: list[Section]
-    methods: str
-    warnings: list[str] = field(default_factory=list)
-    simulated: bool = False
+    warnings: list[str]
+    simulated: bool
+    html: str
+
+    def __repr__(self) -> str:
+        return f"Report: {self.path}"
 
 
-def format_cell(value: object, digits: int = 3) -> str:
-    """A number with ``digits`` decimals, or two significant digits if it is tiny; a dash for no value."""
-    if isinstance(value, float | np.floating):
-        if np.isnan(value):
-            return "–"
-        return (
-            f"{value:.1e}"
-            if 1e-14 < abs(float(value)) < 10**-digits
-            else f"{round(float(value), digits) + 0:.{digits}f}"
-        )
-    return (
-        "–"
-        if value is None
-        else ("no", "yes")[bool(value)]
-        if isinstance(value, bool | np.bool_)
-        else str(value)
-    )
-
-
-def to_html(page: Page) -> str:
-    def block(item: str | pd.DataFrame | Figure) -> dict[str, object]:
-        if isinstance(item, Figure):
-            png = render(label_simulated(item) if page.simulated else item, dpi=130)
-            return {
-                "png": base64.b64encode(png).decode(),
-                "width": int(item.get_figwidth() * 100),
-            }
-        if isinstance(item, pd.DataFrame):
-            rows = [
-                list(map(format_cell, row))
-                for row in item.head(MOST_ROWS).itertuples(index=False)
-            ]
-            numeric = [kind.kind in "if" for kind in item.dtypes]
-            return {
-                "columns": list(item.columns),
-                "rows": rows,
-                "numeric": numeric,
-                "more": len(item) - len(rows),
-            }
-        return {"text": item}
-
-    template = jinja2.Template(
-        files(__package__).joinpath("page.html").read_text(encoding="utf-8"),
-        autoescape=True,
-    )
+def to_page(result: Result, path: Path) -> Page:
+    template = _templates().get_template(f"{result.job}.html")
     versions = [f"mirdx {__version__}", f"Python {platform.python_version()}"]
-    versions += [
-        f"{name} {version(name)}"
-        for name in ("numpy", "scipy", "pandas", "scikit-learn")
-    ]
-    sections = [
-        (section.title, list(map(block, section.items)))
-        for section in page.sections
-        if section.items
-    ]
-    return template.render(page=page, sections=sections, versions=", ".join(versions))
+    versions += [f"{name} {version(name)}" for name in LIBRARIES]
+    return Page(
+        path,
+        result.title,
+        result.headline,
+        result.verdict.endorsed,
+        result.warnings + result.notes,
+        result.simulated,
+        template.render(result=result, versions=versions),
+    )
+
+
+@cache
+def _templates() -> jinja2.Environment:
+    environment = jinja2.Environment(
+        loader=jinja2.PackageLoader(__package__),
+        autoescape=True,
+        undefined=jinja2.StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.filters |= {
+        "cell": format_cell,
+        "counted": counted,
+        "exp": np.exp,
+        "listing": listing,
+        "percent": "{:.0%}".format,
+        "png": _png,
+        "thousands": "{:,}".format,
+    }
+    environment.globals |= {
+        "concat": pd.concat,
+        "option": option,
+        "subjects_needed": stats.subjects_needed,
+        "version": __version__,
+    }
+    return environment
+
+
+def _png(figure: Figure) -> str:
+    return base64.b64encode(render(figure, dpi=FIGURE_DPI)).decode()

@@ -1,6 +1,6 @@
-"""One function per job. The command line and the notebooks both call these.
+"""One function per job. The command and the notebooks both call these.
 
-The discovery jobs load scikit-learn and numba, so they are imported on first use.
+The jobs on matrices load scikit-learn and numba, so they are imported on first use.
 """
 
 from importlib import import_module
@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Any
 
 from .calls import Diagnosis, diagnose
 from .plates import Plates, qc
-from .training import Training, train
+from .result import Result
+from .training import train
+from .training_result import Training
 
 if TYPE_CHECKING:
     from .discovery import Discovery, discover
@@ -18,6 +20,7 @@ __all__ = [
     "Diagnosis",
     "Discovery",
     "Plates",
+    "Result",
     "Training",
     "Validation",
     "diagnose",
@@ -26,15 +29,15 @@ __all__ = [
     "train",
     "validate",
 ]
+_ON_FIRST_USE = {
+    "Discovery": ".discovery",
+    "discover": ".discovery",
+    "Validation": ".validation",
+    "validate": ".validation",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in __all__:
-        raise AttributeError(name)
-    return getattr(
-        import_module(
-            ".discovery" if name in ("Discovery", "discover") else ".validation",
-            __name__,
-        ),
-        name,
-    )
+    if name not in _ON_FIRST_USE:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(_ON_FIRST_USE[name], __name__), name)

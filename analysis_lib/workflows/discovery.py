@@ -1,15 +1,18 @@
 """From a matrix to a candidate panel."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
+from dataclasses import asdict, replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from .. import __version__
-from ..core.files import Files, as_paths, checksums
-from ..core.names import find_assay
+from ..audit import Fingerprints
+from ..core import Finding, Severity, Verdict
+from ..core.design import Grouping
+from ..core.files import checksums
+from ..core.finding import FindingKind, with_severity, worded
+from ..core.names import matching
 from ..core.text import Names, split_names
 from ..discovery import (
     Cohort,
@@ -21,56 +24,75 @@ from ..discovery import (
     batch_only_auc,
     checks,
     fit_fold,
-    make_cohort,
-    merge_cohorts,
     permutation_test,
     run_study,
 )
 from ..discovery.candidate import Candidate
-from ..discovery.covariates import Covariates, compare_covariates, encode_covariates
+from ..discovery.covariates import compare_covariates, encode_covariates
 from ..discovery.estimates import Bootstrap
 from ..discovery.explore import principal_components
 from ..discovery.fold import PANEL, TEAM_SELECTORS, Choices, Fold
 from ..discovery.models import TEAM_MODELS
 from ..discovery.workers import cluster
-from ..errors import listing, require
-from ..io.plates import list_files
-from .matrices import read_matrices
-from .plates import is_simulated
+from ..errors import option, require
+from ..io.mirbase import match_assays
+from ..options.matrices import MatrixOptions
+from .discovery_result import Discovery
+from .job import job, reading_options
+from .matrices import MatrixSource, Sheets, WhoIsWho, read_labelled
+from .result import is_simulated
+
+__all__ = ["Discovery", "discover"]
 
 SIGNIFICANCE = 0.05
-MOST_FITS = 2_000_000
+FEWEST_PERMUTATIONS = 19  # fewer cannot reach p = 0.05
+MOST_FITS = 2_000_000  # hours of work on two cores
+FITS_PER_STUDY = 100  # the study itself costs about as much as this many permutations
+LARGEST_SIZE_SHOWN = 8  # of the panels whose AUCs are drawn beside the chosen size
+
+CONFOUNDED = FindingKind(
+    "batch_confounded",
+    Severity.STOP,
+    "No evidence of a signal can come from these data: batch and class cannot be told "
+    "apart. Measure samples of both classes in the same batches.",
+)
+NOT_CORRECTED = FindingKind(
+    "not_corrected_for_batch",
+    Severity.NOTE,
+    "Constant within a batch, so not corrected for batch: {features}.",
+)
+EXCLUDED = FindingKind(
+    "features_excluded", Severity.NOTE, "Left out, as asked: {features}."
+)
+UNTESTED = (
+    "No permutations were run, so the signal is untested. The candidate panel has a "
+    "cross-validated AUC of {auc}."
+)
+SIGNAL = (
+    "There is a signal: a candidate panel of {size} assays tells {target} from "
+    "{versus} with a cross-validated AUC of {auc}, p = {p:.2g}. Confirm it by qPCR in "
+    "new subjects."
+)
+NO_SIGNAL = (
+    "No evidence of a signal: shuffled labels often do as well as this panel "
+    "(p = {p:.2g}), whose cross-validated AUC is {auc}. Do not order these assays on "
+    "these data alone."
+)
+IF_STOPPED = "The panel's cross-validated AUC of {auc} is no evidence of a signal."
 
 
-@dataclass(frozen=True)
-class Discovery:
-    """Where batch and class cannot be told apart, only the cohort and the summary are filled in."""
-
-    cohort: Cohort
-    splitter: CrossValidation
-    inputs: list[Path]
-    components: pd.DataFrame
-    summary: dict[str, Any]
-    study: Study | None = None
-    candidate: Candidate | None = None
-    assays: pd.DataFrame | None = None
-    permutation: Permutation | None = None
-    covariates: Covariates | None = None
-    left_out: pd.DataFrame | None = None
-
-
+@job(MatrixOptions)
 def discover(
-    matrices: Files | Cohort,
+    matrices: MatrixSource,
     *,
     target: Names = (),
     versus: Names | None = None,
-    labels: Files | None = None,
-    label_column: str | None = None,
-    scale: str | None = None,
-    batch: str | None = None,
-    group: str | None = None,
+    labels: Sheets | None = None,
+    group: Grouping | None = None,
+    batch: Grouping | None = None,
     covariates: Names = (),
     panel_size: int = 5,
+    require: Names = (),
     require_assays: Names = (),
     exclude: Names = (),
     selectors: Choices = TEAM_SELECTORS,
@@ -82,96 +104,117 @@ def discover(
     jobs: int = -1,
     scheduler: str | None = None,
     progress: bool = True,
+    **reading: Any,
 ) -> Discovery:
-    """Choose a panel, and measure it and the larger pipelines by nested cross-validation.
+    """Choose a panel, and measure it by nested cross-validation.
 
-    Several matrices are merged, and also validated by leaving out each in turn. ``selectors`` and ``models``
-    are names, or mappings from names to your own scikit-learn estimators.
+    Parameters
+    ----------
+    matrices
+        A file, a DataFrame, a matrix or a cohort. A list of studies is merged, and is
+        also validated by leaving out each in turn.
+    target
+        The labels of the class to detect, as a list or with commas.
+    versus
+        The labels to tell them from; not needed if only one other label is there.
+    labels
+        A sample sheet (a file, a DataFrame, or a Series of labels), or one for each
+        study. It is not needed if the matrix has a column of labels.
+    group
+        The column that says which person each sample is from, or a person for each
+        sample. By default people are recognised; "none" turns that off.
+    batch
+        The column of batches, or a batch for each sample. By default a column called
+        batch is used; "none" turns that off.
+    covariates
+        Columns of which to ask whether the panel follows them, and adds to them.
+    panel_size
+        How many assays the panel has, all counted.
+    require, require_assays
+        Assays that the panel must hold; either name will do.
+    exclude
+        Features to leave out, by name or by a pattern such as "ppt-*".
+    selectors, models
+        The larger pipelines to compare with: names, or a dict of your own
+        scikit-learn estimators. ``selectors="none"`` runs the panel alone.
+    folds, repeats, seed
+        Of the cross-validation.
+    permutations
+        How often the labels are shuffled, to test whether there is a signal.
+    jobs
+        How many cores to use; -1 is all. Results do not depend on it.
+    scheduler
+        The address of a Dask scheduler to send the work to.
+    progress
+        Whether to show progress bars.
+    **reading
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> mirdx.discover(
+    ...     mirdx.EXAMPLES / "simulated_counts.csv",
+    ...     labels=mirdx.EXAMPLES / "simulated_samples.csv",
+    ...     target="case", selectors="none", repeats=1, permutations=19,
+    ... )
+    Candidate panel for case against control (simulated data)
+    There is a signal: a candidate panel of 5 assays tells case from control ...
     """
-    require(
-        permutations == 0 or permutations >= 19,
-        "Use 0 permutations, or at least 19: fewer cannot reach p = 0.05.",
+    _check_amount_of_work(folds, repeats, permutations, seed)
+    who = WhoIsWho(target, versus, group, batch, covariates)
+    read = read_labelled(matrices, labels, reading_options(MatrixOptions, reading), who)
+    design = read.design
+    findings = [one for matrix in read.matrices.values() for one in matrix.findings]
+    findings += design.findings
+    wanted = split_names(require) + split_names(require_assays)
+    cohort, required = _apply_choices(
+        read.cohort, wanted, split_names(exclude), findings
     )
-    require(
-        folds * repeats * (permutations + 100) <= MOST_FITS,
-        f"Folds x repeats x (permutations + 100) is past the limit of {MOST_FITS:,}.",
-    )
-    require(0 <= seed < 2**32, "The seed must lie between 0 and 2**32 - 1.")
-    covariates, studies, inputs = split_names(covariates), {}, []
-    if isinstance(matrices, Cohort):
-        cohort = matrices
-    else:
-        read = read_matrices(
-            matrices, labels, scale, [label_column, batch, group, *covariates]
-        )
-        studies = {
-            name: make_cohort(
-                m, target, versus, label=label_column, batch=batch, group=group
-            )
-            for name, m in read.items()
-        }
-        cohort = (
-            merge_cohorts(studies) if len(studies) > 1 else next(iter(studies.values()))
-        )
-        inputs = list_files(as_paths(matrices), as_paths(labels)) + as_paths(labels)
-    excluded = [
-        find_assay(name, [*cohort.values, *cohort.samples], "The matrix")
-        for name in split_names(exclude)
-    ]
-    required = tuple(
-        dict.fromkeys(
-            find_assay(name, cohort.values, "The matrix")
-            for name in split_names(require_assays)
-        )
-    )
-    require(
-        not set(required) & set(excluded),
-        "An assay cannot be both required and excluded.",
-    )
-    if excluded:
-        cohort = replace(
-            cohort, values=cohort.values.drop(columns=excluded, errors="ignore")
-        )
-    splitter, panel = CrossValidation(folds, repeats, seed), Panel(panel_size, required)
-    splitter.split(cohort.y, cohort.person)
+    splitter = CrossValidation(folds, repeats, seed)
+    splitter.split(cohort.y, cohort.person)  # refuses too few subjects, before any work
     checks.refuse_leaks(cohort)
-    known, whole = (
-        encode_covariates(cohort, covariates),
-        fit_fold(cohort, None, (), (), panel),
-    )
-    require(
-        len(whole.features) >= panel_size,
-        f"Only {len(whole.features)} features pass the filter. Lower --panel-size.",
-    )
-    summary = _blank_summary(cohort, whole, splitter)
-    unadjusted = pd.DataFrame(
-        whole.preprocessor.logs(cohort.logs.to_numpy()), cohort.logs.index
-    )
+    known = encode_covariates(cohort, list(design.covariates))
+    panel = Panel(panel_size, required)
+    whole = _fit_to_all(cohort, panel, findings)
+    findings += [
+        Finding("technical", Severity.WARNING, text)
+        for text in checks.technical_warnings(cohort)
+    ]
+    if checks.is_confounded(cohort):
+        findings.append(CONFOUNDED())
+    unadjusted = whole.preprocessor.logs(cohort.logs.to_numpy())
+    has_batches = cohort.batch is not None
     result = Discovery(
-        cohort, splitter, inputs, principal_components(unadjusted), summary
+        verdict=Verdict.of(
+            findings, supported=False, claim="", if_stopped="No AUC is quoted."
+        ),
+        findings=tuple(findings),
+        layouts=tuple(one for m in read.matrices.values() for one in m.layouts),
+        inputs=tuple(one for m in read.matrices.values() for one in m.inputs),
+        simulated=is_simulated(cohort.values.index),
+        cohort=cohort,
+        design=design,
+        splitter=splitter,
+        components=principal_components(pd.DataFrame(unadjusted, cohort.logs.index)),
+        features_after_filter=len(whole.features),
+        batch_only_auc=batch_only_auc(cohort, splitter) if has_batches else None,
     )
     if checks.is_confounded(cohort):
-        summary["verdict"] = (
-            "No evidence of a signal can come from these data: batch and class cannot be told apart. No AUC is quoted. "
-            "Measure samples of both classes in the same batches."
-        )
         return result
+
+    largest = min(max(LARGEST_SIZE_SHOWN, panel_size), len(whole.features))
     with cluster(scheduler):
-        sizes = range(2, min(max(8, panel_size), len(whole.features)) + 1)
         study = run_study(
             cohort,
             selectors,
             models,
             splitter=splitter,
             panel=panel,
-            sizes=sizes,
+            sizes=range(2, largest + 1),
             jobs=jobs,
             progress=progress,
         )
-        require(
-            np.isfinite(study.estimate().low),
-            "Too few samples share a batch and a fold with the other class. Use fewer --folds.",
-        )
+        _require_comparable_pairs(study)
         test = None
         if permutations:
             test = permutation_test(
@@ -183,150 +226,150 @@ def discover(
                 jobs=jobs,
                 progress=progress,
             )
-    assays = _describe(whole, panel_size, study)
-    summary |= _findings(study, test, assays)
-    evidence = {
-        key: summary[key]
-        for key in (
-            "verdict",
-            "panel_auc",
-            "panel_auc_low",
-            "panel_auc_high",
-            "p_value",
-            "simulated",
-        )
-    }
-    evidence |= {
-        "substitutes": dict(zip(assays.assay, assays.substitutes, strict=True)),
-        "mirdx": __version__,
-        "input_sha256": checksums(inputs),
-    }
-    compared = compare_covariates(study, panel, known) if known else None
-    if compared:
-        summary["covariates"] = {"follows": compared.follows.to_dict("records")}
-        summary["covariates"] |= {
-            name: vars(getattr(compared, name))
-            for name in ("alone", "with_panel", "gain")
-        }
-    left_out = _leave_studies_out(cohort, panel) if len(studies) > 1 else None
-    if left_out is not None:
-        summary["leave_one_study_out"] = left_out.to_dict("records")
-    candidate = Candidate(assays.set_index("assay").weight, *cohort.classes, evidence)
-    return replace(
+    result = replace(
         result,
+        verdict=_verdict(study, test, result.findings),
         study=study,
-        candidate=candidate,
-        assays=assays,
+        assays=_describe_members(whole, panel_size, study),
         permutation=test,
-        covariates=compared,
-        left_out=left_out,
+        covariates=compare_covariates(study, panel, known) if known else None,
+        left_out=_leave_studies_out(cohort, panel) if len(read.matrices) > 1 else None,
+    )
+    return replace(result, candidate=_locked(result))
+
+
+def _check_amount_of_work(
+    folds: int, repeats: int, permutations: int, seed: int
+) -> None:
+    require(
+        permutations == 0 or permutations >= FEWEST_PERMUTATIONS,
+        f"Use 0 permutations, or at least {FEWEST_PERMUTATIONS}: fewer cannot reach "
+        f"p = {SIGNIFICANCE}.",
+    )
+    require(
+        folds * repeats * (permutations + FITS_PER_STUDY) <= MOST_FITS,
+        f"Folds x repeats x (permutations + {FITS_PER_STUDY}) is past the limit of "
+        f"{MOST_FITS:,}.",
+    )
+    require(0 <= seed < 2**32, "The seed must lie between 0 and 2**32 - 1.")
+
+
+def _apply_choices(
+    cohort: Cohort, wanted: list[str], patterns: list[str], findings: list[Finding]
+) -> tuple[Cohort, tuple[str, ...]]:
+    """The cohort without the excluded features, and its names for the required ones."""
+    match = match_assays(wanted, cohort.values.columns, "The matrix")
+    findings += match.findings
+    required = tuple(dict.fromkeys(match.names.values()))
+    excluded = matching(patterns, [*cohort.values, *cohort.samples], "The matrix")
+    require(
+        not set(required) & set(excluded),
+        "An assay cannot be both required and excluded.",
+    )
+    if excluded:
+        findings.append(EXCLUDED(features=excluded))
+        values = cohort.values.drop(columns=excluded, errors="ignore")
+        cohort = replace(cohort, values=values)
+    return cohort, required
+
+
+def _fit_to_all(cohort: Cohort, panel: Panel, findings: list[Finding]) -> Fold:
+    whole = fit_fold(cohort, None, (), (), panel)
+    require(
+        len(whole.features) >= panel.size,
+        f"Only {len(whole.features)} features pass the filter. Lower "
+        f"{option('panel_size')}.",
+    )
+    combat = whole.preprocessor.combat
+    if combat is not None and len(combat.unadjusted_):
+        findings.append(
+            NOT_CORRECTED(features=list(whole.features[combat.unadjusted_]))
+        )
+    return whole
+
+
+def _require_comparable_pairs(study: Study) -> None:
+    require(
+        np.isfinite(study.estimate().low),
+        "Too few samples share a batch and a fold with the other class. Lower "
+        f"{option('folds')}.",
     )
 
 
-def _blank_summary(
-    cohort: Cohort, whole: Fold, splitter: CrossValidation
-) -> dict[str, Any]:
-    notes, combat = list(cohort.notes), whole.preprocessor.combat
-    if combat is not None and len(combat.unadjusted_):
-        notes.append(
-            f"Constant within a batch, so not corrected for batch: {listing(whole.features[combat.unadjusted_])}."
-        )
-    unknown = "verdict panel panel_auc panel_auc_low panel_auc_high p_value auc auc_low auc_high best_selector best_model"
-    return {
-        **dict.fromkeys(unknown.split()),
-        "signal": False,
-        "target": cohort.classes[0],
-        "versus": cohort.classes[1],
-        "n_target": cohort.y.sum(),
-        "n_versus": (~cohort.y).sum(),
-        "features": cohort.values.shape[1],
-        "features_after_filter": len(whole.features),
-        "scale": cohort.scale,
-        "within_batch": cohort.batch is not None,
-        "batch_only_auc": None
-        if cohort.batch is None
-        else batch_only_auc(cohort, splitter),
-        "simulated": is_simulated(cohort.values.index),
-        "warnings": checks.technical_warnings(cohort),
-        "notes": notes,
-    }
+def _verdict(
+    study: Study, test: Permutation | None, findings: tuple[Finding, ...]
+) -> Verdict:
+    estimate = study.estimate()
+    auc = str(estimate)
+    if study.cohort.batch is not None:
+        auc += " within batches"
+    signal = test is not None and test.p_value <= SIGNIFICANCE and estimate.auc > 0.5
+    template = UNTESTED if test is None else SIGNAL if signal else NO_SIGNAL
+    target, versus = study.cohort.classes
+    claim = worded(
+        template,
+        auc=auc,
+        p=None if test is None else test.p_value,
+        size=study.panel_sizes[0],
+        target=target,
+        versus=versus,
+    )
+    if_stopped = worded(IF_STOPPED, auc=auc)
+    return Verdict.of(findings, supported=signal, claim=claim, if_stopped=if_stopped)
 
 
-def _describe(whole: Fold, size: int, study: Study) -> pd.DataFrame:
+def _describe_members(whole: Fold, size: int, study: Study) -> pd.DataFrame:
+    """The panel's assays, with weights whose positive ones add up to 1."""
     assert whole.search is not None
     members, weights, _ = whole.panels[size]
-    substitutes, names = whole.search.substitutes(size), whole.features[members]
+    substitutes = whole.search.substitutes(size)
+    names = whole.features[members]
     table = pd.DataFrame(
         {
             "assay": names,
-            "weight": weights / max(weights[weights > 0].sum(), 1e-12),
+            "weight": weights / (weights[weights > 0].sum() or 1),
             "frequency": study.frequencies[PANEL[0]]
             .reindex(names)
             .fillna(0)
             .to_numpy(),
             "abundant": whole.preprocessor.abundant[members],
-            "substitutes": [
-                list(whole.features[substitutes[member]]) for member in members
-            ],
+            "substitutes": [list(whole.features[substitutes[one]]) for one in members],
         }
     )
     return table.sort_values("weight", ascending=False, ignore_index=True)
 
 
-def _findings(
-    study: Study, test: Permutation | None, assays: pd.DataFrame
-) -> dict[str, Any]:
-    panel, best, (target, versus) = (
-        study.estimate(),
-        study.corrected,
-        study.cohort.classes,
+def _locked(found: Discovery) -> Candidate:
+    assert found.assays is not None
+    members = found.assays.set_index("assay")
+    summary = found.summary
+    recorded = (
+        *("verdict", "panel_auc", "panel_auc_low", "panel_auc_high", "p_value"),
+        *("n_target", "n_versus", "scale", "simulated"),
     )
-    figure = f"cross-validated AUC of {panel}" + " within batches" * (
-        study.cohort.batch is not None
+    evidence = {key: summary[key] for key in recorded}
+    evidence["substitutes"] = members.substitutes.to_dict()
+    evidence["mirdx"] = __version__
+    evidence["input_sha256"] = checksums(found.inputs)
+    cohort = found.cohort
+    return Candidate(
+        members.weight,
+        *cohort.classes,
+        evidence=evidence,
+        labels=found.design.classes,
+        stops=tuple(with_severity(found.findings, Severity.STOP)),
+        fingerprints=Fingerprints.of(cohort.values, cohort.scale, members.index),
     )
-    signal = None if test is None else test.p_value <= SIGNIFICANCE and panel.auc > 0.5
-    if test is None:
-        verdict = f"No permutations were run, so the signal is untested. The candidate panel has a {figure}."
-    elif signal:
-        verdict = (
-            f"There is a signal: a candidate panel of {len(assays)} assays tells {target} from {versus} with a "
-            f"{figure}, "
-            f"p = {test.p_value:.2g}. Confirm it by qPCR in new subjects."
-        )
-    else:
-        verdict = (
-            f"No evidence of a signal: shuffled labels often do as well as this panel (p = {test.p_value:.2g}), whose "
-            f"{figure.replace('AUC of', 'AUC is')}. Do not order these assays on these data alone."
-        )
-    found = {
-        "verdict": verdict,
-        "signal": signal,
-        "panel": list(assays.assay),
-        "p_value": test and test.p_value,
-    }
-    for prefix, estimate in (("panel_auc", panel), ("auc", best)):
-        found |= {
-            prefix: estimate.auc,
-            f"{prefix}_low": estimate.low,
-            f"{prefix}_high": estimate.high,
-        }
-    return found | {"best_selector": study.winner[0], "best_model": study.winner[1]}
 
 
 def _leave_studies_out(cohort: Cohort, panel: Panel) -> pd.DataFrame:
-    source, rows = cohort.samples["study"].to_numpy(), []
-    for split in LeaveBatchOut(source).split(cohort.y, cohort.person):
-        scores = fit_fold(cohort, split[0], (), (), panel).scores(
-            cohort.logs.to_numpy()[split[1]]
-        )
-        estimate = Bootstrap(
-            cohort.y, cohort.person, cohort.batch, [split], [scores]
-        ).estimate(0)
-        rows.append(
-            {
-                "study left out": source[split[1][0]],
-                "samples": len(split[1]),
-                **vars(estimate),
-            }
-        )
+    study = cohort.samples["study"].to_numpy()
+    logs = cohort.logs.to_numpy()
+    rows = []
+    for split in LeaveBatchOut(study).split(cohort.y, cohort.person):
+        train, test = split
+        scores = fit_fold(cohort, train, (), (), panel).scores(logs[test])
+        bootstrap = Bootstrap(cohort.y, cohort.person, cohort.batch, [split], [scores])
+        left_out = {"study left out": study[test[0]], "samples": len(test)}
+        rows.append(left_out | asdict(bootstrap.estimate(0)))
     return pd.DataFrame(rows)

@@ -1,36 +1,111 @@
-"""Matrices with their sheets: the first step of discover and validate."""
+"""Matrices and their design: the first step of discover and validate."""
 
-from ..core.files import Files, as_paths
-from ..core.text import split_names, unique_names
-from ..errors import require
-from ..io import Matrix, read_matrix
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from ..core import Design
+from ..core.design import Grouping
+from ..core.files import File
+from ..core.sheet import as_text
+from ..core.text import Names, split_names
+from ..discovery import Cohort, merge_cohorts
+from ..io import Matrix, load_matrices
+from ..options.matrices import MatrixOptions
+from .plate_reading import SheetSource
+
+OneMatrix: TypeAlias = File | pd.DataFrame | Matrix | Cohort
+MatrixSource: TypeAlias = OneMatrix | Iterable[OneMatrix]
+Sheets: TypeAlias = SheetSource | Iterable[SheetSource]
+
+
+@dataclass(frozen=True)
+class WhoIsWho:
+    """What a caller said of the design. A cohort's own answers fill the gaps."""
+
+    target: Names = ()
+    versus: Names | None = None
+    group: Grouping | None = None
+    batch: Grouping | None = None
+    covariates: Names = ()
+
+    @property
+    def columns(self) -> list[str]:
+        """The columns that it names, which are therefore not features."""
+        named = [name for name in (self.group, self.batch) if isinstance(name, str)]
+        return named + split_names(self.covariates)
+
+    def design(self, matrix: Matrix, label_column: str | None) -> Design:
+        return Design.from_sheet(
+            matrix.samples,
+            self.target,
+            self.versus,
+            label=label_column,
+            group=self.group,
+            batch=self.batch,
+            covariates=self.covariates,
+        )
+
+
+@dataclass(frozen=True)
+class Labelled:
+    """One study, or several merged. ``matrices`` are as they were read."""
+
+    cohort: Cohort
+    design: Design
+    matrices: dict[str, Matrix]
 
 
 def read_matrices(
-    matrices: Files,
-    labels: Files | None,
-    scale: str | None,
-    describing: list[str | None],
+    source: MatrixSource, sheets: Sheets | None, options: MatrixOptions, who: WhoIsWho
 ) -> dict[str, Matrix]:
-    """With as many sheets as matrices, each has its own; otherwise each matrix gets them all."""
-    paths, sheets = as_paths(matrices), as_paths(labels)
-    scales: list[str | None] = [*split_names(scale)] or [None]
-    require(
-        paths and len(scales) in (1, len(paths)),
-        "Give a matrix, and one --scale or one for each matrix.",
-    )
-    names = [path.name.split(".")[0] for path in paths]
-    names = unique_names(
-        names
-        if len(set(names)) == len(names)
-        else [f"{p.resolve().parent.name}/{p.stem}" for p in paths]
-    )
-    return {
-        name: read_matrix(
-            path,
-            sheets=[sheets[i]] if len(sheets) == len(paths) else sheets,
-            scale=scales[i % len(scales)],
-            describing=filter(None, describing),
-        )
-        for i, (name, path) in enumerate(zip(names, paths, strict=True))
+    """Any source becomes a matrix and a sheet, so that every option applies."""
+    tables = [
+        _as_matrix(one) if isinstance(one, Cohort) else one for one in _listed(source)
+    ]
+    return load_matrices(tables, sheets, options, who.columns)
+
+
+def _listed(source: Any) -> list[Any]:
+    is_one = isinstance(source, str | pd.DataFrame) or not isinstance(source, Iterable)
+    return [source] if is_one else list(source)
+
+
+def read_labelled(
+    source: MatrixSource, sheets: Sheets | None, options: MatrixOptions, who: WhoIsWho
+) -> Labelled:
+    """Read one study, or merge several, and say who is who."""
+    sources = _listed(source)
+    given = [one for one in sources if isinstance(one, Cohort)]
+    if given and not split_names(who.target):
+        who = replace(who, target=sorted({cohort.classes[0] for cohort in given}))
+    matrices = read_matrices(sources, sheets, options, who)
+    designs = {
+        name: who.design(matrix, options.label_column)
+        for name, matrix in matrices.items()
     }
+    cohorts = {
+        name: Cohort.from_design(matrix.values, matrix.scale, designs[name])
+        for name, matrix in matrices.items()
+    }
+    if len(cohorts) > 1:
+        return Labelled(merge_cohorts(cohorts), Design.merged(designs), matrices)
+    (cohort,) = cohorts.values()
+    (design,) = designs.values()
+    if given:
+        cohort = replace(cohort, share_of_every_batch=given[0].share_of_every_batch)
+    return Labelled(cohort, design, matrices)
+
+
+def _as_matrix(cohort: Cohort) -> Matrix:
+    """Its labels, batches and people become the columns that are used unasked."""
+    design = cohort.design
+    own = {"diagnosis": design.labels, "batch": design.batch, "person": design.person}
+    known = {name: values for name, values in own.items() if values is not None}
+    others = design.sheet.drop(columns=[*known, "label"], errors="ignore")
+    sheet = pd.DataFrame(known).join(others).apply(as_text)
+    index = pd.Index(cohort.values.index.astype(str), dtype=object, name="sample")
+    values = cohort.values.set_axis(index).rename(columns=str)
+    return Matrix(values, sheet.set_axis(index), cohort.scale)

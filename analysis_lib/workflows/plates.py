@@ -1,144 +1,238 @@
-"""Plates and their labels, checked: the first step of qc, train and diagnose."""
+"""Plates, checked: a job of its own, and the first step of train and diagnose."""
 
-import re
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from functools import cached_property
-from pathlib import Path
-from typing import TypeAlias
+from typing import Any, ClassVar
 
 import pandas as pd
 
 from .. import qpcr
-from ..core.design import find_labels
-from ..core.files import File
-from ..core.sheet import column
 from ..core.text import Names
-from ..errors import listing, require
-from ..io import read_plates, read_sheet
-from ..io.names import find_columns
-from ..io.plates import list_files
+from ..errors import listing, option, require
+from ..io import Wells
+from ..options.tables import PlateOptions
+from ..qpcr.detection import limit_of_run
+from ..qpcr.limits import DROPOUT_MARGIN, USUAL_DETECTION_LIMIT
+from ..qpcr.noise import ALPHA
+from ..qpcr.replicates import censor
+from .job import job, reading_options
+from .plate_findings import limit_findings, plate_findings, plates_verdict, sample_table
+from .plate_reading import LabelledWells, PlateSource, SheetSource, read_labelled
+from .result import Figure, Result, is_simulated
 
-Source: TypeAlias = File | Iterable[File] | pd.DataFrame
+EARLIEST_LIMIT = 15.0  # even a pre-amplified run detects this late
+LATEST_LIMIT = 50.0  # no run has more cycles
 
 
-def is_simulated(samples: Iterable[str]) -> bool:
-    """Whether the samples bear the simulators' names."""
-    return all(map(re.compile(r"(.*: )?sim\d{3,}").fullmatch, map(str, samples)))
+@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
+class Plates(Result):
+    """The result of :func:`qc`.
 
+    Parameters
+    ----------
+    source
+        The plates as they were read, with all that is known of the samples.
+    groups
+        A row per plate, sample and assay, with its ``flag`` and ``reason``.
+    samples
+        Whether each sample passed, failed or is unchecked, and why.
+    labels
+        Each sample's label; "" for none.
+    noise
+        How far replicates normally scatter.
+    limits
+        The limits that were applied.
+    detection_limit
+        The Cq that a non-detect is known to exceed.
+    shifts
+        How far the plates differ, for each assay.
+    haemolysis
+        Each sample's index of haemolysis, if it was measured.
+    verdict, findings, audit, layouts, inputs, simulated
+        As in every :class:`Result`.
 
-@dataclass(frozen=True)
-class Plates:
-    """``groups`` has the checked replicates, and ``labels`` each sample's label ("" for none)."""
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> plates = mirdx.qc(mirdx.EXAMPLES / "simulated_new_plate.csv")
+    >>> list(plates.samples.query("status == 'failed'")["sample"])
+    ['sim102']
+    """
 
-    wells: pd.DataFrame
+    job: ClassVar[str] = "qc"
+    tables: ClassVar[tuple[str, ...]] = (
+        *("samples", "groups", "wells"),
+        *("controls", "shifts", "stability", "haemolysis"),
+    )
+
+    source: Wells
     groups: pd.DataFrame
-    noise: qpcr.NoiseModel
+    samples: pd.DataFrame
     labels: pd.Series
-    notes: list[str]
-    inputs: list[Path]
+    noise: qpcr.NoiseModel
+    limits: qpcr.Limits
+    detection_limit: float
+    shifts: pd.DataFrame
+    haemolysis: pd.DataFrame
 
     @property
-    def simulated(self) -> bool:
-        return is_simulated(self.labels.index)
+    def title(self) -> str:
+        """The heading of its report."""
+        return "qPCR quality control"
+
+    @property
+    def headline(self) -> list[str]:
+        """The verdict, and how many groups have each flag."""
+        flags = self.groups.flag.value_counts()
+        counts = listing(f"{count:,} {flag}" for flag, count in flags.items())
+        return [self.verdict.text, f"Groups: {counts}."]
+
+    @property
+    def wells(self) -> pd.DataFrame:
+        """A row per well."""
+        return self.source.table
 
     @cached_property
     def controls(self) -> pd.DataFrame:
+        """The negative controls that amplified."""
         return qpcr.control_table(self.groups)
 
     @cached_property
-    def shifts(self) -> pd.DataFrame:
-        return qpcr.plate_shifts(self.groups, self.labels)
-
-    @cached_property
     def stability(self) -> pd.DataFrame:
+        """The candidate references, by geNorm."""
         return qpcr.reference_stability(self.groups)
 
-    @cached_property
-    def haemolysis(self) -> pd.DataFrame:
-        return qpcr.haemolysis(self.groups)
+    def plot_replicates(self) -> Figure:
+        """Each group's SD against its Cq, with its limit."""
+        from ..plots.qpcr import replicate_scatter
+
+        return self._drawn(replicate_scatter(self.groups))
+
+    def _figures(self) -> dict[str, Any]:
+        failed = self.samples[self.samples.status == "failed"]
+        return {
+            "passed": self.verdict.endorsed,
+            "n_samples": len(self.samples),
+            "n_groups": len(self.groups),
+            "flags": self.groups.flag.value_counts().to_dict(),
+            "failed": dict(zip(failed["sample"], failed.reason, strict=True)),
+            "detection_limit": self.detection_limit,
+        }
 
 
+@job(PlateOptions)
 def qc(
-    files: Source,
+    files: PlateSource,
     *,
-    labels: File | None = None,
-    plate_map: File | None = None,
-    columns: Mapping[str, str] | None = None,
-    aliases: Mapping[str, str] | None = None,
-    alpha: float = 0.0025,
+    labels: SheetSource | None = None,
+    alpha: float = ALPHA,
+    detection_limit: float | None = None,
     noise: qpcr.NoiseModel | None = None,
     target: Names = (),
+    columns: Mapping[str, str] | None = None,
+    **reading: Any,
 ) -> Plates:
-    """Read plates (files, a folder, or a table of wells) and check their replicates and controls.
+    """Read plates, and check their replicates, controls and samples.
 
-    The noise model is fitted to them, unless ``noise`` gives one. ``labels`` is a sample sheet, in which
-    ``target`` helps to find the label column. The other options are those of :func:`~analysis_lib.io.read_plates`.
+    Parameters
+    ----------
+    files
+        An export, several, a folder, a DataFrame, or an earlier result of :func:`qc`.
+    labels
+        A sample sheet: a file, a DataFrame, or a Series or dict of labels.
+    alpha
+        The share of good replicate groups that are flagged.
+    detection_limit
+        The Cq past which a well counts as undetected. By default it comes from the
+        data.
+    noise
+        A noise model to check against. By default one is fitted to these plates.
+    target
+        A label by which to find the sheet's column of labels.
+    columns
+        Several of the column options at once, as in ``{"cq": "Zyklus"}``.
+    **reading
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> mirdx.qc(mirdx.EXAMPLES / "simulated_new_plate.csv")
+    qPCR quality control (simulated data)
+    1 of 10 samples failed, in 1 of 30 replicate groups.
+    ...
     """
-    extras, columns = (
-        [Path(file) for file in (labels, plate_map) if file is not None],
-        dict(columns or {}),
-    )
-    named = columns.pop("label", None) if labels is not None else None
-    if isinstance(files, pd.DataFrame):
-        wells, paths = files, []
-    else:
-        paths = list_files(files, besides=extras)
-        wells = read_plates(
-            paths, plate_map=plate_map, columns=columns, aliases=aliases
-        )
-    summary = qpcr.summarise_replicates(wells)
-    fitted = noise or qpcr.fit_noise(summary, alpha)
-    groups, samples = (
-        qpcr.check_replicates(summary, fitted, own=noise is None),
-        summary["sample"].unique(),
-    )
-    notes = []
-    if labels is None:
-        known = _own_labels(wells).reindex(samples)
-    else:
-        sheet = read_sheet(labels, samples)
-        usable = (
-            target
-            or named
-            or sheet.shape[1] == 1
-            or "label" in find_columns(sheet.columns)
-        )
-        known = (
-            find_labels(sheet, target, named) if usable else pd.Series(dtype=object)
-        ).reindex(samples)
-        if len(absent := sheet.index.difference(samples)):
-            notes.append(
-                f"In {Path(labels).name} but on no plate: {listing(absent, len(absent))}."
-            )
-        if len(unlisted := pd.Index(samples).difference(sheet.index)):
-            notes.append(
-                f"On a plate but not in {Path(labels).name}: {listing(unlisted, len(unlisted))}."
-            )
-    if summary.plate.nunique() > 1 and len(
-        again := summary["sample"][summary.duplicated(["sample", "assay"])].unique()
-    ):
-        notes.append(
-            f"Measured again on another plate: {listing(again, 40)}. Each plate is checked alone, and none are pooled."
-        )
-    if unnamed := int(((wells.status == "empty") & wells.cq.notna()).sum()):
-        notes.append(
-            f"{unnamed} wells have a Cq but are unnamed or marked unused. They are left out."
-        )
-    return Plates(
-        wells, groups, fitted, known.fillna("").astype(object), notes, paths + extras
-    )
+    options = reading_options(PlateOptions, reading, columns)
+    read = read_labelled(files, labels, options, target)
+    return check_new_plates(read, alpha, detection_limit, noise)
 
 
-def _own_labels(wells: pd.DataFrame) -> pd.Series:
-    given = wells[["sample", "label"]].drop_duplicates()
-    labels = column(given.set_index("sample").drop(index="", errors="ignore"), "label")
-    labels = (
-        labels[labels != ""].reset_index().drop_duplicates().set_index("sample").label
-    )
-    twice = labels.index[labels.index.duplicated()].unique()
+def check_new_plates(
+    read: LabelledWells,
+    alpha: float,
+    detection_limit: float | None,
+    noise: qpcr.NoiseModel | None = None,
+) -> Plates:
+    """Check plates by limits that are set from them. No label is used for that."""
     require(
-        twice.empty,
-        f"{listing(twice)}: one sample name has two labels. Give each subject its own name.",
+        detection_limit is None or EARLIEST_LIMIT <= detection_limit <= LATEST_LIMIT,
+        f"{option('detection_limit')} is a Cq from {EARLIEST_LIMIT:g} to "
+        f"{LATEST_LIMIT:g}, not {detection_limit}.",
     )
-    return labels
+    summary = qpcr.summarise_replicates(censor(read.wells.table, detection_limit))
+    limit = detection_limit or limit_of_run(summary)
+    limits = qpcr.Limits(
+        last_cq=detection_limit,
+        dropout_before=min(limit, USUAL_DETECTION_LIMIT) - DROPOUT_MARGIN,
+    )
+    if detection_limit is None:
+        findings = (*read.wells.findings, *limit_findings(limit))
+        read = replace(read, wells=replace(read.wells, findings=findings))
+    is_own = noise is None
+    noise = noise or qpcr.fit_noise(summary, alpha)
+    groups = qpcr.check_replicates(summary, noise, own=is_own, limits=limits)
+    return _described(read, groups, noise, limits, limit)
+
+
+def check_by_model(read: LabelledWells, model: qpcr.Model) -> Plates:
+    """Check plates by the limits of a locked test."""
+    limits = model.classifier.limits
+    summary = qpcr.summarise_replicates(censor(read.wells.table, limits.last_cq))
+    groups = qpcr.check_replicates(
+        summary, model.noise, limits=limits, spike_ins=model.spike_ins
+    )
+    return _described(read, groups, model.noise, limits, min(model.limits.values()))
+
+
+def _described(
+    read: LabelledWells,
+    groups: pd.DataFrame,
+    noise: qpcr.NoiseModel,
+    limits: qpcr.Limits,
+    detection_limit: float,
+) -> Plates:
+    source = read.wells
+    measured = pd.Index(groups["sample"].unique(), dtype=object, name="sample")
+    everyone = measured.append(read.labels.index.difference(measured, sort=False))
+    labels = read.labels.reindex(everyone).fillna("").astype(object)
+    shifts = qpcr.plate_shifts(groups, labels)
+    haemolysis = qpcr.haemolysis(groups)
+    samples = sample_table(groups, labels)
+    own = plate_findings(source.table, groups, shifts, haemolysis)
+    findings = (*own, *source.findings)
+    return Plates(
+        verdict=plates_verdict(groups, samples, findings),
+        findings=findings,
+        layouts=source.layouts,
+        inputs=source.inputs,
+        simulated=is_simulated(labels.index),
+        source=source,
+        groups=groups,
+        samples=samples,
+        labels=labels,
+        noise=noise,
+        limits=limits,
+        detection_limit=detection_limit,
+        shifts=shifts,
+        haemolysis=haemolysis,
+    )

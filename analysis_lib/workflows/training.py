@@ -1,261 +1,340 @@
 """From labelled plates to a locked test."""
 
-from dataclasses import dataclass, replace
-from pathlib import Path
-from typing import Any
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
 
 from .. import __version__, qpcr, stats
-from ..core.assay import Role
-from ..core.classes import Classes, match_labels
+from ..audit import Fingerprints
+from ..core import Design, Finding, Rule, Scale, Severity, Verdict
+from ..core.classes import match_labels
+from ..core.design import Grouping
 from ..core.files import File, checksums
-from ..core.names import find_assay
+from ..core.finding import FindingKind, with_severity, worded
+from ..core.rule import RETEST
 from ..core.text import Names
-from ..errors import listing, require
-from ..qpcr.classifier import FEWEST
-from ..qpcr.measurements import detection_limits
-from .plates import Plates, Source, qc
+from ..errors import InputError, listing, option, require
+from ..options.tables import PlateOptions
+from ..qpcr.checks import is_haemolysed
+from ..qpcr.classifier import failed_reactions
+from ..qpcr.detection import detection_limits
+from ..qpcr.evaluation import FEWEST
+from ..qpcr.noise import ALPHA
+from ..qpcr.reasons import add_reason
+from .job import job, reading_options
+from .locked_inputs import given_panel
+from .plate_reading import PlateSource, SheetSource, read_labelled, with_names_of
+from .plates import Plates, check_new_plates
+from .training_lock import checked_spike_ins, limits_for_calls, with_controls
+from .training_result import Area, Training
+from .training_score import ScorePlan, learned_score, panel_score, typed_score
 
-ENOUGH = 15  # subjects a class: the fewest for which the stated odds were checked
-MOST_ASSAYS = 30
+if TYPE_CHECKING:
+    from ..discovery.candidate import Candidate
+    from .discovery import Discovery
+
+ENOUGH = 15  # people a class: the fewest for which the stated odds were checked
+
+TOO_FEW = FindingKind(
+    "too_few_subjects",
+    Severity.STOP,
+    "Too few subjects to trust this test: {n_target} {target} and {n_versus} {versus}, "
+    "where each class needs {enough}.",
+)
+NO_SEPARATION = FindingKind(
+    "no_separation",
+    Severity.STOP,
+    "The score does not separate {target} from {versus}. Do not use this test.",
+)
+PANEL_REVERSED = FindingKind(
+    "panel_reversed",
+    Severity.WARNING,
+    "The panel's own weights point the wrong way in these data (AUC {auc:.2f}), so "
+    "they do not confirm it.",
+)
+SEPARATES = "The score separates {target} from {versus}: cross-validated AUC {area}."
+IF_STOPPED = "Its cross-validated AUC is {area}."
 
 
-@dataclass(frozen=True)
-class Training:
-    """``subjects`` has the score and the cross-validated decision of each subject used; ``excluded`` the rest."""
-
-    plates: Plates
-    model: qpcr.Model
-    subjects: pd.DataFrame
-    excluded: pd.DataFrame
-    assays: pd.DataFrame
-    rates: pd.DataFrame
-    summary: dict[str, Any]
-
-
+@job(PlateOptions)
 def train(
-    files: Source,
+    files: PlateSource,
     *,
     target: Names,
     versus: Names | None = None,
+    labels: SheetSource | None = None,
     ignore: Names = (),
+    group: Grouping | None = None,
+    batch: Grouping | None = None,
     score: str | None = None,
-    panel: File | None = None,
+    panel: "File | Candidate | Discovery | None" = None,
     prevalence: float | None = None,
+    detection_limit: float | None = None,
+    alpha: float = ALPHA,
+    noise: qpcr.NoiseModel | None = None,
+    columns: Mapping[str, str] | None = None,
     **reading: Any,
 ) -> Training:
-    """Train a test. The score is typed, or learned: from every assay, or from those of a ``panel`` file.
+    """Train a test on labelled plates, and lock it.
 
-    Every label must be in ``target``, ``versus`` or ``ignore``. ``reading`` holds the options of :func:`qc`.
+    Parameters
+    ----------
+    files
+        An export, several, a folder, a DataFrame, or the result of :func:`qc`.
+    target
+        The labels of the class to detect, as a list or with commas.
+    versus
+        The labels to tell them from; not needed if only one other label is there.
+    labels
+        A sample sheet: a file, a DataFrame, or a Series or dict of labels. It is not
+        needed if the plates have a column of diagnoses.
+    ignore
+        Labels to leave out. Every label must be in ``target``, ``versus`` or here.
+    group
+        The column that says which person each sample is from. By default people are
+        recognised; "none" turns that off.
+    batch
+        The column of batches. By default a column called batch is used.
+    score
+        A formula, such as "miR-21 - (U6 + RNU44)/2". By default weights are learned.
+    panel
+        The assays and starting weights to use: ``panel.json``, or the result of
+        :func:`discover`.
+    prevalence
+        The target class's share of those who will be tested. It changes probabilities
+        and predictive values, and no call.
+    detection_limit, alpha, noise, columns
+        As for :func:`qc`.
+    **reading
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> mirdx.train(
+    ...     mirdx.EXAMPLES / "simulated_plate.csv",
+    ...     labels=mirdx.EXAMPLES / "simulated_diagnoses.csv",
+    ...     target="case",
+    ... )
+    Test for case against control (simulated data)
+    The score separates case from control: cross-validated AUC 0.99 ...
     """
-    require(score is None or panel is None, "Give --score or --panel, not both.")
-    prior = 0.5 if prevalence is None else prevalence
     require(
-        0 < prior < 1,
-        f"The prevalence must lie between 0 and 1, not {prior}. For 5 %, say 0.05.",
+        score is None or panel is None,
+        f"Give {option('score')} or {option('panel')}, not both.",
     )
-    plates = qc(files, target=target, **reading)
-    classes = _classes(plates.labels, target, versus, ignore)
-    code = classes.encode(plates.labels)
-    assays, weights, start, warnings = _score(
-        plates.groups, code, classes, score, panel
-    )
-    limits = detection_limits(plates.groups, assays)
-    everyone = qpcr.measure(plates.groups, limits)
-    unlabelled = np.where(plates.labels == "", "no label", "its label is ignored")
-    reasons = np.where(code.isna(), unlabelled, everyone.problem)
-    used = ~reasons.astype(bool)
-    data, y = everyone[used], code[used].to_numpy(bool)
-    counts = f"{y.sum()} {classes.names[0]} and {(~y).sum()} {classes.names[1]}"
-    why = (
-        f" Left out: {listing(pd.Series(reasons[~used]).str.removesuffix('; ').value_counts().index, 3)}."
-        * (not used.all())
-    )
-    require(
-        min(y.sum(), (~y).sum()) >= FEWEST,
-        f"Too few subjects: {counts} are usable, and each class needs {FEWEST}.{why}",
-    )
-    classifier = qpcr.fit_classifier(data, y, weights, start)
-    subjects = qpcr.cross_validate(data, y, weights, start, prior).assign(
-        score=data.cq @ classifier.weights
-    )
-    failed = (data.bounded & classifier.references).any(axis=1)
-    reasons[np.flatnonzero(used)[failed]] = "a reference was not detected"
-    subjects, data, y = subjects[~failed], data[~failed], y[~failed]
-    area = stats.auc(y, subjects["rank"])
-    low, high = stats.auc_interval(area, y.sum(), (~y).sum())
-    called = subjects[subjects.problem == ""]
-    rates = stats.confusion(called.target, called.log_odds >= 0)
-    warnings += _warnings(plates, data, y, start)
-    facts = {
-        "auc": area,
-        "auc_low": low,
-        "auc_high": high,
-        "simulated": plates.simulated,
-    }
-    verdict = _verdict(classes.names, y, area, low, high)
-    if panel is not None:
-        plates = replace(plates, inputs=[*plates.inputs, Path(panel)])
-    record = {
-        "verdict": verdict,
-        **facts,
-        "mirdx": __version__,
-        "input_sha256": checksums(plates.inputs),
-    }
-    model = qpcr.Model(
-        classes.target, classes.versus, limits, classifier, plates.noise, prior, record
-    )
-    threshold = classifier.thresholds(prior).loc["50:50"]
-    summary = {
-        "verdict": verdict,
-        "reliable": bool(low > 0.5 and min(classifier.classes.n) >= ENOUGH),
-        **facts,
-        **rates.rate.to_dict(),
-        "retest_rate": 1 - len(called) / len(subjects),
-        "target": classes.names[0],
-        "versus": classes.names[1],
-        "n_target": y.sum(),
-        "n_versus": (~y).sum(),
-        "score": qpcr.format_score(model.weights),
-        "weights": model.weights.to_dict(),
-        "learned": weights is None,
-        "threshold": threshold.threshold,
-        "threshold_error": threshold.error,
-        "prevalence": prevalence,
-        "ppv": None,
-        "npv": None,
-        "warnings": warnings + model.warnings + plates.notes,
-    }
-    if prevalence is not None:
-        summary |= (
-            stats.predictive_values(
-                summary["sensitivity"], summary["specificity"], prevalence
-            )
-            .iloc[0]
-            .to_dict()
-        )
-    excluded = pd.DataFrame({"sample": everyone.samples, "reason": reasons})[
-        reasons.astype(bool)
-    ]
-    excluded["reason"] = excluded.reason.astype(str).str.removesuffix("; ")
-    summary["excluded"] = dict(excluded.to_numpy())
-    return Training(
-        plates,
-        model,
-        subjects,
-        excluded,
-        qpcr.fold_changes(data, y, classifier.weights, classifier.references),
-        rates,
-        summary,
-    )
-
-
-def _classes(
-    labels: pd.Series, target: Names, versus: Names | None, ignore: Names
-) -> Classes:
-    require(
-        labels.any(),
-        "The samples have no labels. Give a sheet with --labels, or name a column with --label-column.",
-    )
-    kept = labels[~labels.isin(match_labels(labels, ignore))]
-    classes = Classes.choose(kept, target, versus)
-    stray = kept[classes.encode(kept).isna() & (kept != "")].unique()
-    require(
-        not len(stray),
-        f"{listing(stray)} is in neither class. The labels are {listing(sorted(set(labels) - {''}), 20)}. "
-        "Add it to --target, --versus or --ignore.",
-    )
-    require(
-        "retest" not in classes.names, 'A class cannot be called "retest". Rename it.'
-    )
-    return classes
-
-
-def _score(
-    groups: pd.DataFrame,
-    code: pd.Series,
-    classes: Classes,
-    score: str | None,
-    panel: File | None,
-) -> tuple[list[str], np.ndarray | None, np.ndarray | None, list[str]]:
-    """The assays, their typed weights, their starting weights, and warnings."""
-    present = list(groups.assay.unique())
+    rule = Rule() if prevalence is None else Rule(prevalence)
+    candidate, panel_files = (None, ()) if panel is None else given_panel(panel)
+    options = reading_options(PlateOptions, reading, columns)
+    read = read_labelled(files, labels, options, target)
+    if candidate is not None:
+        read = with_names_of(read, list(candidate.weights.index))
+    plates = check_new_plates(read, alpha, detection_limit, noise)
+    design = _design(plates, target, versus, ignore, group, batch)
     if score is not None:
-        weights = qpcr.parse_score(score, present)
-        drifts = abs(weights.sum()) > 0.01 * weights.abs().max()
-        warning = "The score's weights do not sum to zero, so the amount of input RNA and plate shifts move it."
-        return list(weights.index), weights.to_numpy(), None, [warning] * bool(drifts)
-    if panel is not None:
-        from ..discovery.candidate import Candidate
+        plan = typed_score(score, plates.groups)
+    elif candidate is not None:
+        plan = panel_score(candidate, plates.groups, design)
+    else:
+        plan = learned_score(plates.groups, design)
+    plates = replace(plates, inputs=plates.inputs + panel_files)
+    return _train(plates, design, plan, candidate, rule, prevalence)
 
-        candidate = Candidate.load(panel)
-        swapped = (
-            candidate.versus.casefold() == classes.names[0].casefold()
-            or candidate.target.casefold() == classes.names[1].casefold()
-        )
-        start = candidate.cq_weights * (-1 if swapped else 1)
-        return (
-            [find_assay(name, present, "The data") for name in start.index],
-            None,
-            start.to_numpy(),
-            [],
-        )
-    labelled = groups[groups["sample"].isin(code.index[code.notna()]) & (groups.n > 0)]
-    share = labelled.groupby("assay")["sample"].nunique() / code.notna().sum()
-    amplified = labelled.groupby("assay").detected.sum() > 0
-    assays = sorted(
-        name
-        for name in share.index
-        if share[name] >= 0.7 and amplified[name] and not Role.of(name).is_control
+
+def _design(
+    plates: Plates,
+    target: Names,
+    versus: Names | None,
+    ignore: Names,
+    group: Grouping | None,
+    batch: Grouping | None,
+) -> Design:
+    labels = plates.labels
+    name = labels.name or "label"
+    sheet = plates.source.samples.reindex(labels.index).assign(**{name: labels})
+    design = Design.from_sheet(
+        sheet, target, versus, ignore=ignore, label=name, group=group, batch=batch
+    )
+    known = {"", *match_labels(labels, ignore), *design.labels.unique()}
+    stray = [label for label in labels.unique() if label not in known]
+    require(
+        not stray,
+        f"{listing(stray)} is in neither class. The labels are "
+        f"{listing(sorted(set(labels) - {''}), 20)}. Add it to {option('target')}, "
+        f"{option('versus')} or {option('ignore')}.",
     )
     require(
-        len(assays) >= 2,
-        f"Learning a score needs two assays that most subjects have; here: {listing(assays)}. Give --score.",
+        RETEST not in map(str.casefold, design.classes.names),
+        f'A class cannot be called "{RETEST}". Rename it.',
     )
-    require(
-        len(assays) <= MOST_ASSAYS,
-        f"{len(assays)} assays are past the limit of {MOST_ASSAYS} for one score. Choose a panel with mirdx discover.",
+    return design
+
+
+def _train(
+    plates: Plates,
+    design: Design,
+    plan: ScorePlan,
+    candidate: "Candidate | None",
+    rule: Rule,
+    prevalence: float | None,
+) -> Training:
+    limits = limits_for_calls(plates)
+    bounds = detection_limits(plates.groups, plan.assays, plates.detection_limit)
+    everyone = qpcr.measure(plates.groups, bounds, limits)
+    reasons = _reasons_to_exclude(plates, design, everyone)
+    data = everyone[(reasons[everyone.samples] == "").to_numpy()]
+    usable = design.of(data.samples)
+    _require_enough(usable, reasons)
+    person = usable.person_number
+    classifier = qpcr.fit_classifier(
+        data, usable.y, plan.weights, plan.start, person=person, limits=limits
     )
-    unused = [name for name in present if name not in assays]
-    return (
-        assays,
-        None,
-        None,
-        [
-            f"Not in the score, as spike-ins, never detected or rarely measured: {listing(unused)}."
-        ]
-        * bool(unused),
+    subjects = qpcr.cross_validate(
+        data, usable.y, plan.weights, plan.start, rule, person=person, limits=limits
+    )
+    problem = subjects.problem.to_numpy(object, copy=True)
+    classifier.check_haemolysis(
+        is_haemolysed(plates.groups, data.samples, limits), problem
+    )
+    subjects = subjects.assign(problem=problem, score=data.cq @ classifier.weights)
+
+    failures = _failed_reactions(data, classifier)
+    reasons[data.samples] = failures
+    sound = failures == ""
+    subjects = subjects[sound]
+    data = data[sound]
+    used = design.of(data.samples)
+
+    auc = stats.auc(used.y, subjects["rank"])
+    area = Area(auc, *stats.auc_interval(auc, *used.people))
+    called = subjects[subjects.problem == ""]
+    rates = stats.confusion(called.target, called.is_target)
+    findings = (
+        *(candidate.stops if candidate else ()),
+        *_findings(used, area, data, plan),
+        *plan.findings,
+        *design.findings,
+        *plates.findings,
+    )
+    names = dict(zip(("target", "versus"), design.classes.names, strict=True))
+    verdict = Verdict.of(
+        findings,
+        supported=True,
+        claim=worded(SEPARATES, area=area, **names),
+        if_stopped=worded(IF_STOPPED, area=area),
+    )
+    model = qpcr.Model(
+        design.classes,
+        with_controls(classifier, plates),
+        plates.noise,
+        rule,
+        spike_ins=checked_spike_ins(classifier, plates),
+        stops=tuple(with_severity(findings, Severity.STOP)),
+        fingerprints=Fingerprints.of(data.table, Scale.CQ, plan.assays),
+        training={
+            "verdict": verdict.text,
+            "auc": area.auc,
+            "auc_low": area.low,
+            "auc_high": area.high,
+            "sensitivity": rates.rate.sensitivity,
+            "specificity": rates.rate.specificity,
+            "simulated": plates.simulated,
+            "mirdx": __version__,
+            "input_sha256": checksums(plates.inputs),
+        },
+    )
+    return Training(
+        verdict=verdict,
+        findings=findings,
+        layouts=plates.layouts,
+        inputs=plates.inputs,
+        simulated=plates.simulated,
+        plates=plates,
+        design=design,
+        model=model,
+        subjects=subjects,
+        excluded=reasons[reasons != ""]
+        .rename_axis("sample")
+        .reset_index(name="reason"),
+        assays=qpcr.fold_changes(
+            data, used.y, classifier.weights, classifier.references
+        ),
+        area=area,
+        rates=rates,
+        retests=_retests(design, called.index),
+        learned=plan.weights is None,
+        stated_prevalence=prevalence,
     )
 
 
-def _verdict(
-    names: tuple[str, str], y: np.ndarray, area: float, low: float, high: float
-) -> str:
-    figure = f"cross-validated AUC {area:.2f} (95 % interval {low:.2f} to {high:.2f})"
-    separates = f"{'separates' if low > 0.5 else 'does not separate'} {names[0]} from {names[1]}"
-    if min(y.sum(), (~y).sum()) < ENOUGH:
-        return (
-            f"Too few subjects to trust this test: {y.sum()} {names[0]} and {(~y).sum()} {names[1]}, where each class "
-            f"needs {ENOUGH}. So far the score {separates}: {figure}."
+def _reasons_to_exclude(
+    plates: Plates, design: Design, everyone: qpcr.Measurements
+) -> pd.Series:
+    """For every sample on the plates, why it cannot train the test; "" if it can."""
+    labels = plates.labels
+    reasons = pd.Series(everyone.problem, everyone.samples, dtype=object)
+    reasons = reasons.reindex(labels.index).fillna("not measured")
+    reasons[~labels.index.isin(design.samples)] = "its label is ignored"
+    reasons[labels == ""] = "no label"
+    return reasons
+
+
+def _require_enough(usable: Design, reasons: pd.Series) -> None:
+    if min(usable.people) >= FEWEST:
+        return
+    counts = zip(usable.people, usable.classes.names, strict=True)
+    message = (
+        f"Too few subjects: {listing(f'{n} {name}' for n, name in counts)} are usable, "
+        f"and each class needs {FEWEST}."
+    )
+    commonest = reasons[reasons != ""].value_counts().index
+    if len(commonest):
+        message += f" Left out: {listing(commonest, 3)}."
+    raise InputError(message)
+
+
+def _failed_reactions(
+    data: qpcr.Measurements, classifier: qpcr.Classifier
+) -> np.ndarray:
+    reasons = data.problem.copy()
+    failed = failed_reactions(data, classifier.assays)
+    for name, rows in zip(data.assays, failed.T, strict=True):
+        add_reason(reasons, rows, f"{name}: not detected, though it should amplify")
+    return reasons
+
+
+def _retests(design: Design, called: pd.Index) -> pd.DataFrame:
+    """Everyone who was tested counts, whichever check denied them a call."""
+    no_call = ~design.samples.isin(called)
+    sides = (design.y, ~design.y)
+    table = pd.DataFrame(
+        {
+            "tested": [int(side.sum()) for side in sides],
+            "retested": [int(no_call[side].sum()) for side in sides],
+        },
+        pd.Index(design.classes.names, name="class"),
+    )
+    return table.assign(rate=table.retested / table.tested)
+
+
+def _findings(
+    used: Design, area: Area, data: qpcr.Measurements, plan: ScorePlan
+) -> Iterator[Finding]:
+    target, versus = used.classes.names
+    n_target, n_versus = used.people
+    if min(used.people) < ENOUGH:
+        yield TOO_FEW(
+            n_target=n_target,
+            target=target,
+            n_versus=n_versus,
+            versus=versus,
+            enough=ENOUGH,
         )
-    return f"The score {separates}: {figure}." + " Do not use this test." * (low <= 0.5)
-
-
-def _warnings(
-    plates: Plates, data: qpcr.Measurements, y: np.ndarray, start: np.ndarray | None
-) -> list[str]:
-    found = []
-    if start is not None and (area := stats.auc(y, data.cq @ start)) < 0.5:
-        found.append(
-            f"The panel's own weights point the wrong way in these data (AUC {area:.2f}), so they do not confirm it."
-        )
-    if plates.groups.plate.nunique() > 1:
-        side = plates.groups["sample"].map(pd.Series(y * 1.0, data.samples))
-        if side.groupby(plates.groups.plate).nunique().max() == 1:
-            found.append(
-                "No plate holds both classes, so a difference between plates would pass for a difference between "
-                "classes."
-            )
-    return found
+    if area.low is not None and area.low <= 0.5:
+        yield NO_SEPARATION(target=target, versus=versus)
+    if plan.start is not None:
+        auc = stats.auc(used.y, data.cq @ plan.start)
+        if auc < 0.5:
+            yield PANEL_REVERSED(auc=auc)

@@ -1,0 +1,78 @@
+"""The schemas of ``panel.json``. docs/files.md describes each key."""
+
+from typing import Annotated, Literal
+
+import msgspec
+
+from ..audit import Fingerprints
+from ..core import Role, Scale
+from ..core.locked import Labels, Name, Stored, StoredCovariate, StoredStop
+
+FORMAT = "mirdx-panel"
+WEIGHTS_APPLY_TO = "log2 abundance; change their sign for Cq"
+Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
+
+
+class Evidence(Stored):
+    """What discovery showed. It informs reports, and decides no score."""
+
+    verdict: str = "Nothing was recorded."
+    panel_auc: float | None = None
+    panel_auc_low: float | None = None
+    panel_auc_high: float | None = None
+    p_value: float | None = None
+    n_target: int | None = None
+    n_versus: int | None = None
+    scale: Scale | None = None
+    simulated: bool = False
+    substitutes: dict[Name, tuple[Name, ...]] = {}
+    mirdx: str = ""
+    input_sha256: tuple[str, ...] = ()
+
+
+class StoredMember(Stored, omit_defaults=True):
+    """An assay of the panel and, where it was recorded, how it behaved in discovery."""
+
+    name: Name
+    weight: float
+    role: Role | None = None
+    accession: str | None = None
+    log2_fold_change: float | None = None
+    abundance: float | None = None
+    detected: tuple[Share, Share] | None = None  # in the target and the versus class
+
+
+class PanelFile(Stored, kw_only=True):
+    format: Literal["mirdx-panel"] = "mirdx-panel"
+    version: Literal[2] = 2
+    status: Literal["candidate"] = "candidate"
+    target: Labels
+    versus: Labels
+    weights_apply_to: str = WEIGHTS_APPLY_TO
+    assays: tuple[StoredMember, ...]
+    covariates: tuple[StoredCovariate, ...] = ()  # those that it was chosen to add to
+    stops: tuple[StoredStop, ...]
+    evidence: Evidence
+    fingerprints: Fingerprints
+
+
+class PanelFileV1(Stored, kw_only=True):
+    format: Literal["mirdx-panel"]
+    version: Literal[1]
+    status: Literal["candidate"] = "candidate"
+    target: Name
+    versus: Name
+    weights_apply_to: str = WEIGHTS_APPLY_TO
+    assays: tuple[StoredMember, ...]
+    evidence: Evidence
+
+    def upgraded(self) -> PanelFile:
+        """A class of several labels stays one joined name, which labels can match."""
+        return PanelFile(
+            target=(self.target,),
+            versus=(self.versus,),
+            assays=self.assays,
+            stops=(),
+            evidence=self.evidence,
+            fingerprints=Fingerprints(),
+        )

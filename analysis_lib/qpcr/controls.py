@@ -1,0 +1,153 @@
+"""What negative controls, blanks, spike-ins and calibrators say of the samples."""
+
+from collections.abc import Iterable
+
+import numpy as np
+import pandas as pd
+
+from ..core import Assay, Role
+from ..core.names import assay_key
+from ..core.text import each
+from .limits import Limits
+from .noise import KNEE
+from .reasons import no_reasons
+
+ON_PLATE = ["plate", "sample"]
+FEWEST_TO_COMPARE = 3  # of fewer samples, none can be told to be the odd one
+MAD_TO_SD = 1.4826
+
+
+def has_role(groups: pd.DataFrame, *roles: Role) -> np.ndarray:
+    """Which rows are of an assay whose name shows one of these roles."""
+    return each(groups.assay, lambda name: Role.of(name) in roles, bool)
+
+
+def _for_rows(values: pd.Series, rows: pd.DataFrame) -> pd.Series:
+    """Look up each row by the columns that ``values`` is indexed by."""
+    keys = list(values.index.names)
+    return rows[keys].join(values.rename("found"), on=keys).found
+
+
+def control_cq(wells: pd.DataFrame, groups: pd.DataFrame) -> np.ndarray:
+    """For each group, the earliest Cq of a well that should have stayed empty.
+
+    These are the negative controls of its assay on its plate, and its sample's blank
+    assays there.
+    """
+    earliest = np.full(len(groups), np.nan)
+    negatives = wells[wells.control.to_numpy() == "negative"]
+    negatives = negatives[negatives.status == "control"]
+    if len(negatives):
+        by_assay = negatives.groupby(["plate", "assay"]).cq.min()
+        earliest = _for_rows(by_assay, groups).to_numpy(float)
+    blanks = groups[has_role(groups, Role.BLANK)]
+    if len(blanks):
+        by_sample = blanks.groupby(ON_PLATE).cq.min()
+        earliest = np.fmin(earliest, _for_rows(by_sample, groups).to_numpy(float))
+    return earliest
+
+
+def nothing_amplified(groups: pd.DataFrame) -> np.ndarray:
+    """The groups of samples in which none of several assays amplified.
+
+    Spike-ins do not count. With one assay, a non-detect may be the result.
+    """
+    if groups.detected.all():
+        return np.zeros(len(groups), bool)
+    own = groups[~has_role(groups, Role.SPIKE_IN, Role.BLANK)]
+    by_sample = own.groupby("sample", sort=False)
+    empty = (by_sample.detected.sum() == 0) & (by_sample.assay.nunique() > 1)
+    return groups["sample"].isin(empty.index[empty]).to_numpy()
+
+
+def describe_spike_ins(groups: pd.DataFrame, limits: Limits) -> list[Assay]:
+    """The spike-ins that are steady enough to judge samples by, with their ranges."""
+    spikes = groups[has_role(groups, Role.SPIKE_IN) & (groups.n.to_numpy() > 0)]
+    described = []
+    for name, measured in spikes.groupby("assay", sort=False):
+        cq = measured.cq.fillna(np.inf)
+        usual = cq.median()
+        # One that was not added, or is dilute by design, comes and goes by chance.
+        if len(cq) >= FEWEST_TO_COMPARE and usual < KNEE:
+            spread = MAD_TO_SD * (cq - usual).abs().median()
+            reach = max(limits.spike_in_margin, limits.standard_errors * spread)
+            allowed = (float(usual - reach), float(usual + reach))
+            described.append(Assay(str(name), Role.SPIKE_IN, training_range=allowed))
+    return described
+
+
+def spike_in_faults(
+    groups: pd.DataFrame, limits: Limits, known: Iterable[Assay] = ()
+) -> np.ndarray:
+    """For each group, what is wrong with its sample's spike-ins; "" if nothing is.
+
+    A spike-in speaks for the sample on its own plate, and on plates that lack it.
+    """
+    spike_ins = {
+        assay_key(assay.name): assay
+        for assay in [*describe_spike_ins(groups, limits), *known]
+    }
+    faults = no_reasons(len(groups))
+    if not spike_ins:
+        return faults
+    keys = each(groups.assay, assay_key)
+    for key, assay in spike_ins.items():
+        measured = groups[(keys == key) & (groups.n.to_numpy() > 0)]
+        fault = _spike_in_fault(measured, assay)
+        if fault.any():
+            here = _for_rows(fault.groupby(ON_PLATE).max(), groups)
+            anywhere = _for_rows(fault.groupby("sample").max(), groups)
+            found = here.fillna(anywhere).fillna("").to_numpy(object)
+            faults = np.where(faults == "", found, faults)
+    return faults
+
+
+def _spike_in_fault(measured: pd.DataFrame, assay: Assay) -> pd.Series:
+    assert assay.training_range is not None
+    earliest, latest = assay.training_range
+    usual = (earliest + latest) / 2
+    cq = measured.set_index(ON_PLATE).cq
+    faults = pd.Series("", cq.index, dtype=object)
+    off = (cq < earliest) | (cq > latest)
+    faults[off] = [
+        f"the spike-in {assay.name} is at Cq {value:.1f}, not near {usual:.1f}"
+        for value in cq[off]
+    ]
+    faults[cq.isna()] = f"the spike-in {assay.name} was not detected"
+    return faults
+
+
+def calibrator_table(wells: pd.DataFrame) -> pd.DataFrame:
+    """The mean ``cq`` of each positive control, by ``plate, sample, assay``."""
+    positives = wells[wells.control.to_numpy() == "positive"]
+    positives = positives[positives.status == "control"]
+    by_group = positives.groupby(["plate", "sample", "assay"], sort=False)
+    return by_group.cq.mean().reset_index()
+
+
+def control_table(groups: pd.DataFrame) -> pd.DataFrame:
+    """Each plate and assay whose negative control amplified, and what that cost.
+
+    Parameters
+    ----------
+    groups
+        From :func:`check_replicates`.
+
+    Examples
+    --------
+    >>> import analysis_lib as mirdx
+    >>> wells = pd.DataFrame({"Sample": ["S1", "NTC"], "Assay": "U6", "Cq": [30, 32]})
+    >>> list(control_table(mirdx.qc(wells).groups).verdict)
+    ['contaminated']
+    """
+    amplified = groups[groups.control_cq.notna()]
+    amplified = amplified.assign(failed=amplified.flag == "contaminated")
+    table = amplified.groupby(["plate", "assay"], sort=False).agg(
+        control_cq=("control_cq", "min"),
+        median_sample_cq=("cq", "median"),
+        samples_failed=("failed", "sum"),
+    )
+    verdict = np.where(
+        table.samples_failed > 0, "contaminated", "note: far from the samples"
+    )
+    return table.assign(verdict=verdict).reset_index()

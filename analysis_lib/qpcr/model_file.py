@@ -1,0 +1,242 @@
+"""The schema of ``model.json``, version 2. docs/files.md describes each key.
+
+Nothing that decides a call has a default here: it is in the file, or the file is
+refused.
+"""
+
+from typing import Annotated, Literal, Self
+
+import msgspec
+import numpy as np
+from msgspec.structs import asdict
+
+from ..audit import Fingerprints
+from ..core import Assay, Role, Rule
+from ..core.assay import FULL_EFFICIENCY
+from ..core.locked import (
+    Labels,
+    Name,
+    NotNegative,
+    Positive,
+    Probability,
+    Stored,
+    StoredCovariate,
+    StoredStop,
+    check_assay_names,
+)
+from ..errors import require
+from .bayes import Bayes
+from .classifier import Classifier
+from .limits import Limits
+from .noise import NoiseModel, Variance
+from .ranges import Profile
+from .tempering import Tempering
+
+FORMAT = "mirdx-model"
+Size = Annotated[int, msgspec.Meta(ge=2)]
+
+
+class StoredRule(Stored):
+    prevalence: Probability
+    probability: Probability | None
+    confident_odds: Annotated[float, msgspec.Meta(gt=1)]
+    # Cut-offs on the score itself, and how they were chosen. Between two, no call.
+    rule_out: float | None = None
+    rule_in: float | None = None
+    chosen_by: str | None = None
+
+    def loaded(self) -> Rule:
+        return Rule(self.prevalence, self.probability, self.confident_odds)
+
+
+class StoredAssay(Stored):
+    name: Name
+    role: Role
+    weight: float
+    accession: str | None
+    efficiency: Annotated[float, msgspec.Meta(gt=1)]
+    detection_limit: Positive | None
+    training_range: tuple[float, float] | None
+    calibrators: dict[Name, Positive]
+    in_red_cells: bool
+
+    @classmethod
+    def of(cls, assay: Assay) -> Self:
+        fields = vars(assay).copy()
+        fields["calibrators"] = dict(assay.calibrators)
+        return cls(**fields)
+
+    @property
+    def only_checked(self) -> bool:
+        """Whether it is a spike-in that the score does not use."""
+        return self.role is Role.SPIKE_IN and not self.weight
+
+    def loaded(self) -> Assay:
+        needed = self.training_range if self.only_checked else self.detection_limit
+        require(needed, f"{self.name} lacks its detection limit or training range")
+        earliest, latest = self.training_range or (0, 0)
+        require(earliest <= latest, f"the training range of {self.name} is reversed")
+        fields = asdict(self)
+        fields["calibrators"] = tuple(self.calibrators.items())
+        return Assay(**fields)
+
+
+class StoredNormals(Stored):
+    """A normal distribution of the score for each class, the target first."""
+
+    mean: tuple[float, float]
+    sd: tuple[Positive, Positive]
+
+
+class StoredTempering(Stored):
+    base: Positive
+    growth: NotNegative
+    cap: Positive
+
+
+class StoredProfile(Stored):
+    mean: tuple[float, ...]
+    covariance: tuple[tuple[float, ...], ...]
+    n: Size
+
+    @classmethod
+    def of(cls, profile: Profile) -> Self:
+        covariance = tuple(map(tuple, profile.covariance.tolist()))
+        return cls(
+            mean=tuple(profile.mean.tolist()), covariance=covariance, n=profile.n
+        )
+
+    def loaded(self, assays: int) -> Profile:
+        lengths = {len(self.mean), len(self.covariance), *map(len, self.covariance)}
+        require(lengths == {assays}, "the profile does not fit the assays")
+        covariance = np.array(self.covariance)
+        is_covariance = np.linalg.eigvalsh(covariance).min() > 0
+        require(is_covariance, "the profile's covariance is not one")
+        return Profile(np.array(self.mean), covariance, self.n)
+
+
+class StoredScore(Stored):
+    n: tuple[Size, Size]
+    classes: StoredNormals
+    usual_range: StoredNormals
+    noise: NotNegative
+    tempering: StoredTempering
+    profile: StoredProfile | None
+
+    @classmethod
+    def of(cls, classifier: Classifier) -> Self:
+        classes = classifier.classes
+        usual = classifier.usual
+        profile = classifier.profile
+        return cls(
+            n=classes.n,
+            classes=StoredNormals(mean=classes.mean, sd=classes.sd),
+            usual_range=StoredNormals(mean=usual.mean, sd=usual.sd),
+            noise=classifier.noise,
+            tempering=StoredTempering(**vars(classifier.tempering)),
+            profile=None if profile is None else StoredProfile.of(profile),
+        )
+
+
+class StoredLimits(Stored):
+    last_cq: Positive | None
+    dropout_before: float
+    control_margin: NotNegative
+    late_control: Positive
+    spike_in_margin: Positive
+    haemolysis: float | None
+    repeat_margin: Positive
+    range_margin: NotNegative
+    calibrator_margin: Positive
+    standard_errors: Positive
+    outside_p: Probability
+    profile_p: Probability
+    run_share: Probability
+    run_p: Probability
+    usual_share: Probability
+
+
+class StoredNoise(Stored):
+    """Each variance is its value, then its degrees of freedom."""
+
+    assays: dict[Name, tuple[Positive, Positive]]
+    pooled: tuple[Positive, Positive]
+    growth: tuple[NotNegative, Positive]
+    alpha: Annotated[float, msgspec.Meta(gt=0, lt=0.5)]
+    knee: Positive
+    plateau: Positive
+    tolerated_sd: NotNegative
+
+    def loaded(self) -> NoiseModel:
+        check_assay_names(self.assays)
+        require(self.knee <= self.plateau, "the knee lies beyond the plateau")
+        return NoiseModel(
+            {name: Variance(*pair) for name, pair in self.assays.items()},
+            Variance(*self.pooled),
+            Variance(*self.growth),
+            self.alpha,
+            self.knee,
+            self.plateau,
+            self.tolerated_sd,
+        )
+
+
+class TrainingRecord(Stored):
+    """What training showed. It informs reports, and decides no call."""
+
+    verdict: str = "Nothing was recorded."
+    auc: float | None = None
+    auc_low: float | None = None
+    auc_high: float | None = None
+    sensitivity: float | None = None
+    specificity: float | None = None
+    simulated: bool = False
+    mirdx: str = ""
+    input_sha256: tuple[str, ...] = ()
+
+
+class ModelFile(Stored, kw_only=True):
+    format: Literal["mirdx-model"] = "mirdx-model"
+    version: Literal[2] = 2
+    target: Labels
+    versus: Labels
+    rule: StoredRule
+    assays: tuple[StoredAssay, ...]
+    normaliser: tuple[Name, ...] = ()  # the references that fold changes are against
+    corrects_runs: bool = False  # whether calibrators correct a run, or only fail it
+    covariates: tuple[StoredCovariate, ...] = ()
+    score: StoredScore
+    limits: StoredLimits
+    replicate_noise: StoredNoise
+    stops: tuple[StoredStop, ...]
+    training: TrainingRecord
+    fingerprints: Fingerprints
+
+    def classifier(self) -> Classifier:
+        check_assay_names(assay.name for assay in self.assays)
+        assays = [assay.loaded() for assay in self.assays if not assay.only_checked]
+        require(any(assay.weight for assay in assays), "no assay has a weight")
+        score = self.score
+        return Classifier(
+            tuple(assays),
+            Bayes(score.classes.mean, score.classes.sd, score.n),
+            Bayes(score.usual_range.mean, score.usual_range.sd, score.n),
+            score.noise,
+            Tempering(**asdict(score.tempering)),
+            None if score.profile is None else score.profile.loaded(len(assays)),
+            Limits(**asdict(self.limits)),
+        )
+
+    def spike_ins(self) -> tuple[Assay, ...]:
+        return tuple(assay.loaded() for assay in self.assays if assay.only_checked)
+
+    def reserved_parts(self) -> dict[str, object]:
+        """The parts of the format that this release does not apply, if they are set."""
+        cutoffs = (self.rule.rule_out, self.rule.rule_in)
+        efficiencies = {assay.efficiency for assay in self.assays}
+        return {
+            "a cut-off on the score": cutoffs != (None, None),
+            "efficiencies": efficiencies != {FULL_EFFICIENCY},
+            "correction by calibrators": self.corrects_runs,
+            "covariates": self.covariates,
+        }

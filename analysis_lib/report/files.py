@@ -1,0 +1,69 @@
+"""The tables and locked files that each job writes beside its report."""
+
+from typing import TYPE_CHECKING, Any
+
+import pandas as pd
+
+from ..io.output import to_csv, to_json
+from ..workflows import Diagnosis, Plates, Result, Training
+
+if TYPE_CHECKING:
+    from ..workflows import Discovery, Validation
+
+DECIMALS = 6
+CQ_DECIMALS = 4
+_REPLICATE_COLUMNS = [
+    *("plate", "sample", "assay", "n", "detected", "lost"),
+    *("cq", "sd", "sd_limit", "flag", "usable", "reason"),
+]
+
+
+def files_of(result: Result) -> dict[str, str]:
+    """Each file's text, by its name."""
+    return _WRITERS[result.job](result) | {"summary.json": to_json(result.summary)}
+
+
+def _rounded(table: pd.DataFrame) -> str:
+    return to_csv(table.round(DECIMALS))
+
+
+def _of_qc(plates: Plates) -> dict[str, str]:
+    groups = plates.groups[_REPLICATE_COLUMNS]
+    return {"replicates.csv": to_csv(groups.round(CQ_DECIMALS))}
+
+
+def _of_training(training: Training) -> dict[str, str]:
+    return _of_qc(training.plates) | {"model.json": training.model.to_json()}
+
+
+def _of_diagnosis(diagnosis: Diagnosis) -> dict[str, str]:
+    return _of_qc(diagnosis.plates) | {"calls.csv": _rounded(diagnosis.calls)}
+
+
+def _of_discovery(found: "Discovery") -> dict[str, str]:
+    if found.study is None or found.candidate is None:
+        # Written even so, so that no earlier run's panel is left beside this verdict.
+        no_panel = {"format": "no panel", "assays": [], "verdict": found.verdict.text}
+        return {
+            "panel.json": to_json(no_panel),
+            "results.csv": "selector,model,features,auc\n",
+            "predictions.csv": "split,sample,target,score\n",
+        }
+    return {
+        "panel.json": found.candidate.to_json(),
+        "results.csv": _rounded(found.study.results),
+        "predictions.csv": _rounded(found.study.predictions()),
+    }
+
+
+def _of_validation(validation: "Validation") -> dict[str, str]:
+    return {"scores.csv": _rounded(validation.scores)}
+
+
+_WRITERS: dict[str, Any] = {
+    "qc": _of_qc,
+    "train": _of_training,
+    "diagnose": _of_diagnosis,
+    "discover": _of_discovery,
+    "validate": _of_validation,
+}

@@ -1,0 +1,158 @@
+"""What the checks on plates have to say."""
+
+from collections.abc import Iterator
+
+import numpy as np
+import pandas as pd
+
+from ..core import Finding, Severity, Verdict
+from ..core.finding import FindingKind, worded
+from ..qpcr.limits import USUAL_DETECTION_LIMIT
+from ..qpcr.replicates import CONTAMINATED, EMPTY, SPIKE_IN
+
+SHIFT_P = 0.01  # shared among the assays
+LEAST_SHIFT = 0.5  # cycles; a smaller one is within what replicates scatter by
+
+CONTAMINATION = FindingKind(
+    "contamination",
+    Severity.WARNING,
+    "Contaminated negative controls or blanks: {places}. This fails {samples}.",
+)
+SPIKE_IN_OFF = FindingKind(
+    "spike_in_out_of_range", Severity.WARNING, "A spike-in fails {samples}: {reasons}."
+)
+NOTHING_AMPLIFIED = FindingKind(
+    "nothing_amplified", Severity.WARNING, "Nothing amplified in {samples}."
+)
+PLATE_SHIFT = FindingKind(
+    "plate_shift",
+    Severity.WARNING,
+    "Plates still differ after normalising, for {assays}.",
+)
+HAEMOLYSIS = FindingKind(
+    "haemolysis", Severity.WARNING, "Signs of haemolysis in {samples}."
+)
+MEASURED_AGAIN = FindingKind(
+    "measured_again",
+    Severity.NOTE,
+    "Measured again on another plate: {samples}. Each plate is checked alone, and "
+    "none are pooled.",
+)
+UNNAMED_WELLS = FindingKind(
+    "unnamed_wells",
+    Severity.WARNING,
+    "Left out, as unnamed or marked unused: {wells:#well} with a Cq.",
+)
+EARLY_LIMIT = FindingKind(
+    "detection_limit_from_data",
+    Severity.NOTE,
+    "Nothing amplified after Cq {limit:.1f}, so a non-detect is taken to exceed only "
+    "that. If these assays detect later, say so with {--detection-limit}.",
+)
+
+SOME_FAIL = (
+    "{failed:,} of {samples:#sample} failed, in {bad:,} of {groups:#replicate group}."
+)
+NONE_FAILS = "None of the {groups:#replicate group} of {samples:#sample} fails."
+NONE_CHECKED = (
+    "The replicates of {samples:#sample} could not be checked, as no assay was "
+    "measured in two wells or more. No other check failed."
+)
+SOME_CHECKED = (
+    "{single:,} of {groups:#replicate group} could not be checked, as they have one "
+    "well each. No check failed in the {samples:#sample}."
+)
+
+
+def plate_findings(
+    wells: pd.DataFrame,
+    groups: pd.DataFrame,
+    shifts: pd.DataFrame,
+    haemolysis: pd.DataFrame,
+) -> Iterator[Finding]:
+    """What a reader of these plates must know, whatever the job."""
+    remarked = groups[~groups.usable]
+    contaminated = remarked[remarked.flag == CONTAMINATED.name]
+    if len(contaminated):
+        places = (contaminated.assay + " on " + contaminated.plate).unique()
+        yield CONTAMINATION(places=list(places), samples=_samples(contaminated))
+    spiked = remarked[remarked.flag == SPIKE_IN.name]
+    if len(spiked):
+        reasons = list(spiked.reason.unique()[:3])
+        yield SPIKE_IN_OFF(samples=_samples(spiked), reasons=reasons)
+    empty = remarked[remarked.flag == EMPTY.name]
+    if len(empty):
+        yield NOTHING_AMPLIFIED(samples=_samples(empty))
+    shifted = _shifted_assays(shifts)
+    if shifted:
+        yield PLATE_SHIFT(assays=shifted)
+    lysed = haemolysis[haemolysis.risk == "high"]
+    if len(lysed):
+        yield HAEMOLYSIS(samples=_samples(lysed))
+    if groups.plate.nunique() > 1:
+        again = groups[groups.duplicated(["sample", "assay"])]
+        if len(again):
+            yield MEASURED_AGAIN(samples=_samples(again))
+    unnamed = (wells.status.to_numpy() == "empty") & wells.cq.notna()
+    if unnamed.any():
+        yield UNNAMED_WELLS(wells=int(unnamed.sum()))
+
+
+def limit_findings(limit_of_run: float) -> list[Finding]:
+    if limit_of_run < USUAL_DETECTION_LIMIT:
+        return [EARLY_LIMIT(limit=limit_of_run)]
+    return []
+
+
+def _samples(rows: pd.DataFrame) -> list[str]:
+    return list(rows["sample"].unique())
+
+
+def _shifted_assays(shifts: pd.DataFrame) -> list[str]:
+    if shifts.empty:
+        return []
+    is_real = shifts["p after normalising"] < SHIFT_P / len(shifts)
+    matters = shifts["shift after normalising"] > LEAST_SHIFT
+    return list(shifts.assay[is_real & matters])
+
+
+def sample_table(groups: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+    """Whether each sample ``passed``, ``failed`` or is ``unchecked``, and why."""
+    samples = labels.index
+    bad = groups[~groups.usable]
+    whole_sample = bad.flag.isin([SPIKE_IN.name, EMPTY.name])
+    said = bad.assign(
+        text=bad.reason.where(whole_sample, bad.assay + ": " + bad.reason)
+    )
+    by_sample = said.drop_duplicates(["sample", "text"]).groupby("sample").text
+    reason = by_sample.agg("; ".join).reindex(samples).fillna("").astype(object)
+    amplified = samples.isin(groups["sample"][groups.detected > 0])
+    reason[~amplified & (reason == "")] = EMPTY.reason
+    reason[~samples.isin(groups["sample"])] = "not measured"
+    replicated = samples.isin(groups["sample"][groups.detected > 1])
+    status = np.select([reason != "", replicated], ["failed", "passed"], "unchecked")
+    table = pd.DataFrame({"label": labels, "status": status, "reason": reason})
+    return table.rename_axis("sample").reset_index()
+
+
+def plates_verdict(
+    groups: pd.DataFrame, samples: pd.DataFrame, findings: tuple[Finding, ...]
+) -> Verdict:
+    """No plate is said to pass where nothing could be checked."""
+    counts = {
+        "samples": len(samples),
+        "failed": int((samples.status == "failed").sum()),
+        "groups": len(groups),
+        "bad": int((~groups.usable).sum()),
+        "single": int((groups.n == 1).sum()),
+    }
+    if counts["failed"]:
+        template = SOME_FAIL
+    elif (samples.status == "unchecked").all():
+        template = NONE_CHECKED
+    else:
+        template = SOME_CHECKED if counts["single"] else NONE_FAILS
+    quiet = all(finding.severity is Severity.NOTE for finding in findings)
+    text = worded(template, **counts)
+    supported = template is NONE_FAILS and quiet
+    return Verdict.of(findings, supported=supported, claim=text, if_stopped=text)

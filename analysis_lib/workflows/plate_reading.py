@@ -1,0 +1,133 @@
+"""Plates and their sample sheet, from wherever they come."""
+
+from dataclasses import dataclass, replace
+from os import PathLike
+from typing import Any, TypeAlias
+
+import pandas as pd
+
+from ..core import Severity
+from ..core.classes import label_key, labels_among
+from ..core.design import find_labels
+from ..core.files import File, Files, as_paths
+from ..core.finding import FindingKind
+from ..core.names import assay_key
+from ..core.sheet import column
+from ..core.text import Names, each, heading
+from ..errors import require
+from ..io import Wells, load_plates, load_sheet
+from ..io.mirbase import match_assays
+from ..options.tables import PlateOptions
+from .result import Result
+
+LABELS_DIFFER = FindingKind(
+    "labels_differ",
+    Severity.WARNING,
+    "The plates and the sheet give different labels to {samples}; the sheet's hold.",
+)
+
+
+@dataclass(frozen=True)
+class LabelledWells:
+    """Wells, whose ``samples`` has all that is known of each; one column is labels."""
+
+    wells: Wells
+    labels: pd.Series
+
+
+PlateSource: TypeAlias = Files | pd.DataFrame | Result
+SheetSource: TypeAlias = File | pd.DataFrame | pd.Series | dict[str, object]
+
+
+def read_labelled(
+    source: PlateSource,
+    sheet: SheetSource | None,
+    options: PlateOptions,
+    target: Names | None,
+) -> LabelledWells:
+    """Read plates, join their sheet, and find the column that holds ``target``."""
+    if isinstance(source, Result):
+        earlier: Any = getattr(source, "plates", source)
+        require(
+            hasattr(earlier, "source"), f"The result of {source.job} holds no plates."
+        )
+        again = load_plates(earlier.source.table, options)
+        wells = replace(earlier.source, table=again.table)
+    else:
+        sheet_file = as_paths(sheet) if isinstance(sheet, str | PathLike) else []
+        wells = load_plates(source, options, besides=sheet_file)
+    if sheet is None:
+        return LabelledWells(
+            wells, _labels(wells.samples, target, options.label_column)
+        )
+    return _with_sheet(wells, sheet, options, target)
+
+
+def _labels(samples: pd.DataFrame, target: Names | None, name: str | None) -> pd.Series:
+    """The reader's ``label`` column, unless another is named or holds ``target``."""
+    if name is None and labels_among(samples.label.unique(), target):
+        return column(samples, "label")
+    return find_labels(samples, target, name)
+
+
+def _with_sheet(
+    wells: Wells, source: SheetSource, options: PlateOptions, target: Names | None
+) -> LabelledWells:
+    samples = wells.samples.index
+    placed = wells.table.drop_duplicates("sample").set_index("sample").plate
+    sheet = load_sheet(source, samples, options, placed.reindex(samples).dropna())
+    described = sheet.table.reindex(samples).fillna("")
+    in_sheet = {heading(str(title)) for title in described}
+    only_on_plates = [one for one in wells.samples if heading(one) not in in_sheet]
+    joined = described.join(wells.samples[only_on_plates])
+    if options.label_column is not None:
+        labels = column(joined, options.label_column)
+    else:
+        labels = find_labels(described, target)
+        on_plates = _labels(wells.samples, target, None)
+        if not labels_among(labels.unique(), target) and (
+            labels_among(on_plates.unique(), target) or not labels.any()
+        ):
+            labels = on_plates
+    findings = wells.findings + sheet.findings
+    differing = _differing(labels, wells.samples.label)
+    if differing:
+        findings += (LABELS_DIFFER(samples=differing),)
+    merged = replace(
+        wells,
+        samples=joined,
+        layouts=(*wells.layouts, sheet.layout),
+        findings=findings,
+        inputs=wells.inputs + sheet.inputs,
+    )
+    return LabelledWells(merged, labels)
+
+
+def _differing(labels: pd.Series, on_plates: pd.Series) -> list[str]:
+    """The samples to which the plates give another of the sheet's own labels."""
+    if not on_plates.any():
+        return []
+    ours = each(labels, label_key)
+    theirs = pd.Series(each(on_plates, label_key), on_plates.index)
+    comparable = (ours != "") & theirs.isin(set(ours) - {""})
+    return list(labels.index[comparable & (theirs != ours)])
+
+
+def with_names_of(read: LabelledWells, assays: list[str]) -> LabelledWells:
+    """The plates, with these assays under these names wherever miRBase renamed them.
+
+    It refuses plates that lack one.
+    """
+    table = read.wells.table
+    plates = table.plate.unique()
+    where = plates[0] if len(plates) == 1 else "The data"
+    match = match_assays(assays, filter(None, table.assay.unique()), where)
+    renamed = {
+        present: wanted
+        for wanted, present in match.names.items()
+        if assay_key(present) != assay_key(wanted)
+    }
+    if renamed:
+        table = table.assign(assay=table.assay.replace(renamed))
+    findings = read.wells.findings + match.findings
+    return replace(read, wells=replace(read.wells, table=table, findings=findings))

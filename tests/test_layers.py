@@ -1,0 +1,99 @@
+"""The structure that docs/architecture.md draws."""
+
+import ast
+import subprocess
+import sys
+from importlib.util import resolve_name
+
+import pytest
+from helpers import ROOT
+
+LAYERS = [
+    "errors display",
+    "options",
+    "core stats",
+    "io audit simulate",
+    "qpcr discovery",
+    "datasets",
+    "plots",
+    "workflows",
+    "report",
+    "notebook runner arguments",
+    "cli",
+    "__init__",
+]
+RANK = {name: rank for rank, layer in enumerate(LAYERS) for name in layer.split()}
+ONLY_FOR_THE_PAPERS = (
+    *("qpcr.paper", "qpcr.audit"),
+    *("discovery.claims", "discovery.optimism"),
+)
+
+
+def imports_of(source, package):
+    """All that a module imports from the library, however the import is written."""
+    for node in ast.walk(ast.parse(source)):
+        names = []
+        if isinstance(node, ast.Import):
+            names = [alias.name for alias in node.names]
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            names = [f"{module}.{alias.name}" for alias in node.names]
+        for name in names:
+            library, _, inside = name.partition(".")
+            if library == "analysis_lib" and inside != "__version__":
+                yield inside or "__init__"
+
+
+def faults(module, source):
+    """``module`` is a dotted name inside the library, with __init__ for a package."""
+    own = module.split(".")[0]
+    package = f"analysis_lib.{module}".rpartition(".")[0]
+    for name in imports_of(source, package):
+        other = name.split(".")[0]
+        if other != own and RANK.get(other, RANK["__init__"]) >= RANK[own]:
+            yield f"{module} imports {name}, which is not below it"
+        elif other == "io" and own in ("qpcr", "discovery"):
+            yield f"{module} imports {name}, but files are read at the edge"
+        elif name.startswith(ONLY_FOR_THE_PAPERS):
+            if not module.startswith(ONLY_FOR_THE_PAPERS):
+                yield f"{module} imports {name}, which only a paper needs"
+
+
+def test_imports_point_one_way():
+    found = []
+    for path in (ROOT / "analysis_lib").rglob("*.py"):
+        module = ".".join(path.relative_to(ROOT / "analysis_lib").with_suffix("").parts)
+        found += faults(module, path.read_text(encoding="utf-8"))
+    assert not found
+
+
+@pytest.mark.parametrize(
+    "source",
+    [
+        "from ..workflows import train",
+        "from .. import report",
+        "from analysis_lib.workflows import train",
+        "from analysis_lib import train",
+        "import analysis_lib.report.page",
+        "import analysis_lib",
+        "def lazily():\n    from ..discovery import Cohort",
+        "from ..io import read_plates",
+        "from . import paper",
+    ],
+)
+def test_every_form_of_a_wrong_import_is_seen(source):
+    assert list(faults("qpcr.model", source))
+
+
+@pytest.mark.parametrize(
+    ("module", "heavy"),
+    [
+        ("cli", "numpy"),
+        ("workflows", "matplotlib"),
+        ("report", "sklearn"),
+        ("report", "scipy.stats"),
+    ],
+)
+def test_a_job_imports_only_what_it_needs(module, heavy):
+    check = f"import sys, analysis_lib.{module}; sys.exit({heavy!r} in sys.modules)"
+    assert subprocess.run([sys.executable, "-c", check]).returncode == 0
