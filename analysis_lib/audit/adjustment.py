@@ -17,7 +17,7 @@ from ..core import Design
 LEAST_OVERLAP = 2.5
 # An index of haemolysis or depth is itself measured with noise, so it accounts for
 # only part of the artefact that it stands for. It is trusted to account for this much.
-RELIABILITY = 0.7
+RELIABILITY = 0.6
 _RIDGE = 0.05  # keeps the logistic fit finite where a variable splits the classes
 
 

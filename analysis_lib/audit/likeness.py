@@ -28,13 +28,17 @@ _ROWS_AT_ONCE = 500
 def profiles(logs: pd.DataFrame) -> np.ndarray:
     """Each sample as a point, from the assays that nearly all of them have."""
     table = dependable(logs)
-    table = table.loc[:, table.std().to_numpy() > 0]
+    table = table.loc[:, table.std().to_numpy() > 1e-6]
     if table.shape[1] >= MANY_ASSAYS:
         table = table.sub(overall_level(table), axis=0)
         return (table - table.mean()).fillna(0).to_numpy()
     points = (table - table.mean()).fillna(0).to_numpy()
     if table.shape[1] < 2:
         return points
+    # Rounding makes strangers equal in a few assays, so its error is put back.
+    gaps = np.diff(np.sort(points, axis=0), axis=0)
+    unit = np.where(gaps > 1e-9, gaps, np.inf).min(axis=0)
+    points = points + unit * np.random.default_rng(0).uniform(-0.5, 0.5, points.shape)
     # The level counts for one assay, or it would outweigh all the others.
     level = points.mean(axis=1, keepdims=True)
     shape = points - level

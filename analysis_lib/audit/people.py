@@ -70,7 +70,7 @@ def find_people(
     """
     points = likeness.profiles(log2_levels(values.loc[design.samples], scale))
     person = design.person_number
-    evidence = []
+    evidence: list[str] = []
     if design.person is None:
         person, evidence = _from_names_and_sheet(points, design)
     findings: list[Finding] = []
@@ -153,7 +153,7 @@ def _from_names_and_sheet(
 
 
 def _all_names(names: list[str], design: Design) -> Iterator[tuple[str, list[str]]]:
-    """The samples' names, and the sheet's other names for them, such as GEO's titles."""
+    """The samples' names, and the sheet's other names, such as GEO's titles."""
     yield "their names", names
     for title, texts in design.sheet.items():
         if texts.dtype == object and texts.is_unique:

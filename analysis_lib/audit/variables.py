@@ -90,8 +90,9 @@ def measure(
         "No plates or batches are told apart. If the samples were not all handled "
         f"together, name the column that says how with {option('batch')}.",
     )
+    batches: Sequence[Variable | Unmeasured] = batch_variables(design)
     return [
-        *(batch_variables(design) or [no_batches]),
+        *(batches or [no_batches]),
         _haemolysis(own, scale, design, scored),
         *_depth(values, own, scale, design, scored),
         *_spike_ins(spike_ins, scale, design),

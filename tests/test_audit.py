@@ -1,0 +1,232 @@
+"""The audit's checks, one at a time. test_verdicts.py has them through the jobs."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from sklearn.metrics import roc_auc_score
+
+from analysis_lib.audit import adjustment, confounding, evidence, libraries
+from analysis_lib.audit.columns import is_technical
+from analysis_lib.audit.people import find_people
+from analysis_lib.core import Design, Scale
+
+
+def design_of(y, names=None, **columns):
+    sheet = pd.DataFrame({"diagnosis": np.where(y, "case", "control"), **columns})
+    sheet.index = names or [f"S{row}" for row in range(len(y))]
+    return Design.from_sheet(sheet, "case")
+
+
+def noise(design, assays=30, seed=0):
+    values = np.random.default_rng(seed).normal(8, 0.6, (len(design.y), assays))
+    names = [f"miR-{1001 + number}" for number in range(assays)]
+    return pd.DataFrame(values, design.samples, names)
+
+
+def twice(pattern, own_sd, assays=30, **columns):
+    """Twenty people with two samples each."""
+    person = np.repeat(np.arange(20), 2)
+    names = [
+        pattern.format(p=p, r=row % 2 + 1, row=row) for row, p in enumerate(person)
+    ]
+    design = design_of(person % 2 == 0, names, **columns)
+    shared = noise(design, assays).to_numpy()[person]
+    return (noise(design, assays, seed=1) - 8) * own_sd / 0.6 + shared, design
+
+
+def people_found(values, design):
+    return find_people(values, Scale.LOG, design)[0].people
+
+
+@pytest.mark.parametrize(
+    "pattern",
+    ["P{p}_L00{r}", "P{p}_S{row}_L00{r}_R1", "P{p} rep {r}", "P{p}-batch{r}-Rep{r}"],
+)
+def test_unmistakable_names_need_no_likeness(pattern):
+    assert people_found(*twice(pattern, own_sd=9)) == (10, 10)
+
+
+@pytest.mark.parametrize(
+    "pattern", ["P{p}_{r}", "P{p}.{r}", "P{p}v{r}", "T{r}_P{p}", "P{p}_t{r}_S{row}"]
+)
+def test_other_names_count_only_if_the_values_agree(pattern):
+    assert people_found(*twice(pattern, own_sd=0.6)) == (10, 10)
+    assert people_found(*twice(pattern, own_sd=9)) == (20, 20)
+
+
+@pytest.mark.parametrize("pattern", ["S_{row}", "{label}_{n}", "{label}_rep{n}"])
+def test_numbered_people_stay_apart(pattern):
+    y = np.arange(24) < 12
+    labels = np.where(y, "case", "control")
+    names = [pattern.format(row=r, label=labels[r], n=r % 12) for r in range(24)]
+    design = design_of(y, names)
+    assert people_found(noise(design).add(3 * y, axis=0), design) == (12, 12)
+
+
+def test_a_column_of_any_name_shows_people():
+    values, design = twice("S{row}", 0.6, animal=np.repeat(np.arange(20), 2))
+    assert people_found(values, design) == (10, 10)
+
+
+@pytest.mark.parametrize(("assays", "sd"), [(4, 0.02), (30, 0.2)])
+def test_replicates_are_found_by_their_values(assays, sd):
+    assert people_found(*twice("S{row}", sd, assays)) == (10, 10)
+
+
+def test_one_sample_under_two_labels_is_named():
+    design = design_of(np.arange(40) % 2 == 0)
+    values = noise(design)
+    values.iloc[3] = values.iloc[0] + 1 + noise(design, seed=1).iloc[0] / 20
+    _, check = find_people(values, Scale.LOG, design)
+    assert check.findings[-1].code == "replicates_in_both_classes"
+    assert "S0 = S3" in check.findings[-1].message
+
+
+def test_replicates_that_may_not_be_grouped_are_a_stop_without_names():
+    values, design = twice("S{row}", 0.05)
+    same, check = find_people(values, Scale.LOG, design, regroup=False)
+    assert same.person is None
+    assert check.outcome == "failed"
+    assert "40 samples are from 20 people" in check.detail
+    assert "S1" not in check.detail
+
+
+@pytest.mark.parametrize("assays", [2, 3, 6, 12, 100])
+def test_strangers_are_never_joined(assays):
+    design = design_of(np.arange(60) % 2 == 0)
+    for seed in range(15):
+        assert people_found(noise(design, assays, seed).round(1), design) == (30, 30)
+
+
+def test_few_assays_cannot_rule_out_a_duplicate():
+    design = design_of(np.arange(40) % 2 == 0)
+    assert find_people(noise(design, 3), Scale.LOG, design)[1].outcome == "not checked"
+
+
+def test_technical_headings():
+    for title in ("Plate", "seq_run", "LibraryBatch", "extraction date", "RIN", "site"):
+        assert is_technical(title)
+    for title in ("tumour site", "date of birth", "platelets", "template", "label"):
+        assert not is_technical(title)
+
+
+def test_the_link_to_the_class_agrees_with_scipy():
+    rng = np.random.default_rng(0)
+    design = design_of(rng.random(50) < 0.4)
+    amount = pd.Series(rng.normal(size=50) + design.y / 2)
+    ranks = stats.mannwhitneyu(
+        amount[design.y], amount[~design.y], use_continuity=False, method="asymptotic"
+    )
+    assert adjustment.follows_class(amount, design) == pytest.approx(ranks.pvalue)
+    groups = pd.Series(rng.choice(list("abc"), 50), dtype=object)
+    table = stats.chi2_contingency(pd.crosstab(groups, design.y))
+    assert adjustment.follows_class(groups, design) == pytest.approx(table.pvalue)
+
+
+@pytest.mark.parametrize("lost", [(0, 6), (3, 4), (9, 1)])
+def test_fishers_test_agrees_with_scipy(lost):
+    sizes = np.array([12, 15])
+    expected = stats.fisher_exact([lost, sizes - lost]).pvalue
+    assert evidence._fisher(np.array(lost), sizes) == pytest.approx(expected)
+
+
+def test_each_person_counts_once_in_the_auc():
+    rng = np.random.default_rng(0)
+    person = rng.integers(0, 20, 60)
+    design = design_of(person % 2 == 0, patient=person)
+    score = rng.normal(size=60).round(1) + design.y
+    shares = 1 / np.bincount(person)[person]
+    ranking = evidence.rank_people(score, design)
+    expected = roc_auc_score(design.y, score, sample_weight=shares)
+    assert ranking.auc == pytest.approx(expected)
+    assert ranking.people == pytest.approx(design.people)
+
+
+def test_a_plate_shift_does_not_move_the_auc_within_plates():
+    y = np.arange(48) < 24
+    first = np.where(y, np.arange(48) % 6 > 0, np.arange(48) % 6 == 0)
+    design = design_of(y, batch=np.where(first, "A", "B"))
+    score = np.random.default_rng(0).normal(size=48)
+    shifted = evidence.rank_people(score + 9 * first, design)
+    assert shifted == evidence.rank_people(score, design)
+    assert max(shifted.people) < 15
+
+
+def test_one_learned_direction_makes_the_test_two_sided():
+    assert evidence.z_after_learning(1) == pytest.approx(stats.norm.isf(0.0125))
+    limit = stats.norm.isf(0.025) * np.sqrt(2)
+    assert evidence.z_after_learning(10**6) == pytest.approx(limit, abs=0.01)
+
+
+def test_a_noisy_index_does_not_let_its_artefact_through():
+    design = design_of(np.arange(80) % 2 == 0)
+    artefacts = []
+    markers = []
+    for seed in range(60):
+        cause, index, own = np.random.default_rng(seed).normal(size=(3, 80))
+        cause += 1.5 * design.y
+        proxy = [pd.Series(cause + 0.6 * index)]
+        artefacts.append(adjustment.adjust(cause + own / 2, design, proxy).z)
+        markers.append(adjustment.adjust(2 * design.y + own, design, proxy).z)
+    assert np.mean(np.array(artefacts) > 1.96) <= 0.05
+    assert np.mean(np.array(markers) > 1.96) >= 0.95
+
+
+def outcomes(values, design, score, scale=Scale.LOG):
+    signal = confounding.Signal(np.asarray(score), list(values)[:2], found=True)
+    checks = confounding.check_technical(values, scale, design, signal)
+    return {check.threat: check.outcome for check in checks}
+
+
+def haemolysed(**columns):
+    design = design_of(np.arange(80) % 2 == 0, **columns)
+    values = noise(design)
+    values.columns = [*values.columns[:-3], "miR-451a", "miR-16-5p", "miR-23a-3p"]
+    burst = 3.0 * (design.y & (np.arange(80) < 44))
+    values["miR-451a"] += burst + 3
+    values["miR-16-5p"] += burst
+    return values, design
+
+
+def test_haemolysis_stops_a_red_cell_score_and_spares_a_marker():
+    values, design = haemolysed()
+    artefact = values["miR-16-5p"] - values["miR-1001"]
+    marker = 2 * design.y + values["miR-1001"]
+    assert outcomes(values, design, artefact)["Haemolysis"] == "failed"
+    assert outcomes(values, design, marker)["Haemolysis"] == "passed"
+
+
+def test_tissue_has_no_haemolysis():
+    values, design = haemolysed(specimen="FFPE tissue")
+    assert outcomes(values, design, values["miR-16-5p"])["Haemolysis"] == "not checked"
+
+
+def test_markers_that_one_class_lacks_are_not_poor_detection():
+    design = design_of(np.arange(60) % 2 == 0)
+    cq = 34 - noise(design)
+    cq.iloc[~design.y, :4] = np.inf
+    score = cq.iloc[:, 1].clip(upper=40) * -1
+    assert outcomes(cq, design, score, Scale.CQ)["Depth and detection"] == "passed"
+
+
+def test_counts_per_million_give_away_their_depth_and_failures():
+    rng = np.random.default_rng(0)
+    depths = np.r_[80, rng.integers(20_000, 2_000_000, 19)]
+    shares = rng.dirichlet(np.full(200, 0.3))
+    counts = pd.DataFrame([rng.multinomial(depth, shares) for depth in depths])
+    per_million = (counts.div(depths, axis=0) * 1e6).round(3)
+    figures = libraries.sample_figures(per_million, Scale.COUNTS)
+    np.testing.assert_allclose(figures.reads, depths, rtol=0.01)
+    assert list(np.flatnonzero(figures.failed)) == [0]
+
+
+@pytest.mark.parametrize(
+    ("lost", "auc_low", "outcome"),
+    [("control", 0.8, "failed"), ("both", 0.6, "passed")],
+)
+def test_losses_stop_only_where_they_follow_the_class(lost, auc_low, outcome):
+    design = design_of(np.arange(24) % 2 == 0)
+    gone = design.samples[1:12:2] if lost == "control" else design.samples[:6]
+    used = design.samples.difference(gone)
+    assert evidence.check_losses(design, used, auc_low).outcome == outcome
