@@ -24,7 +24,8 @@ class Limits:
     late_control
         A negative control this late is stray noise.
     spike_in_margin
-        How far a spike-in may lie from its usual Cq: a fourfold loss or gain.
+        How far a spike-in may lie from its usual Cq, if its spread allows no more:
+        about a threefold loss or gain.
     haemolysis
         The largest Cq(miR-23a) - Cq(miR-451a); None where red cells belong in the
         sample, as in whole blood.
@@ -57,7 +58,7 @@ class Limits:
     dropout_before: float = USUAL_DETECTION_LIMIT - DROPOUT_MARGIN
     control_margin: float = 5.0
     late_control: float = 38.0
-    spike_in_margin: float = 2.0
+    spike_in_margin: float = 1.5
     haemolysis: float | None = HIGH_HAEMOLYSIS
     repeat_margin: float = 1.0
     range_margin: float = 4.0

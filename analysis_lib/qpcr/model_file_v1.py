@@ -44,7 +44,7 @@ _LIMITS = StoredLimits(
     late_control=38.0,
     outside_p=0.01,
     # Checks that version 1 lacked, and that need nothing from its training.
-    spike_in_margin=2.0,
+    spike_in_margin=1.5,
     haemolysis=7.0,
     repeat_margin=1.0,
     standard_errors=3.3,
