@@ -1,7 +1,13 @@
-"""Is the AUC that we tell users to quote honest? On simulated cohorts, with the full 5 x 4 study and the panel."""
+"""Is the AUC that users are told to quote honest?
 
-import sys
-from dataclasses import replace
+Simulated cohorts go through the full study of five selectors and four models, and the
+panel.
+"""
+
+import argparse
+from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -18,35 +24,49 @@ from analysis_lib.discovery import (
 )
 from analysis_lib.stats import auc
 
+FEATURES = 100
+SHARED_VARIATION = 0.3
+DESIGNS: dict[str, dict[str, float]] = {
+    "plain": {},
+    "3 samples a person": {"per_person": 3},
+    "confounded batch": {"batch_shift": 1, "confounding": 0.8},
+}
+NOISE_CASES = (
+    (40, "plain"),
+    (80, "plain"),
+    (40, "3 samples a person"),
+    (80, "confounded batch"),
+)
+PERMUTATIONS = 19  # the fewest that can give p = 0.05
+PLANTED_SIZES = (40, 80)
+MARKERS = 5
+EFFECTS = (0.6, 1.4)  # of a marker, in SDs: from hard to find to easy
+FRESH_PEOPLE = 4000  # enough to know the true AUC to within 0.01
+FRESH_SEEDS = 10**6  # added to a cohort's seed, so that no fresh person is in any study
 
-def cohort(n: int, seed: int, world: int, **options: float) -> Cohort:
+
+def cohort(people: int, seed: int, world: int, **options: Any) -> Cohort:
     logs, sheet = simulate.expression(
-        n, 100, factors=0.3, world=world, seed=seed, **options
-    )  # type: ignore[arg-type]
+        people, FEATURES, factors=SHARED_VARIATION, world=world, seed=seed, **options
+    )
     return Cohort(
         logs,
         (sheet.label == "case").to_numpy(),
+        batch=sheet.batch.to_numpy() if "batch_shift" in options else None,
         group=sheet.person.to_numpy(),
         samples=sheet,
     )
 
 
 def noise(seed: int, n: int, design: str) -> dict[str, float]:
-    options = {
-        "plain": {},
-        "3 samples a person": {"per_person": 3},
-        "confounded batch": {"batch_shift": 1, "confounding": 0.8},
-    }
-    data = cohort(n, seed, seed, **options[design])  # type: ignore[arg-type]
-    if "batch" in design:
-        data = replace(data, batch=data.samples.batch.to_numpy())
-    study = run_study(
-        data, panel=Panel(), splitter=CrossValidation(repeats=2), jobs=1, progress=False
-    )
+    """What a study of ``n`` people reports when there is nothing to find."""
+    data = cohort(n, seed, world=seed, **DESIGNS[design])
+    splitter = CrossValidation(repeats=2)
+    study = run_study(data, panel=Panel(), splitter=splitter, jobs=1, progress=False)
     test = permutation_test(
         data,
-        permutations=19,
-        splitter=CrossValidation(repeats=2),
+        permutations=PERMUTATIONS,
+        splitter=splitter,
         seed=seed,
         jobs=1,
         progress=False,
@@ -60,41 +80,44 @@ def noise(seed: int, n: int, design: str) -> dict[str, float]:
 
 
 def planted(seed: int, n: int) -> dict[str, float]:
-    effect = np.random.default_rng(seed).uniform(0.6, 1.4)
-    data, fresh = (
-        cohort(size, draw, seed, markers=5, effect=effect)
-        for size, draw in ((n, seed), (4000, seed + 10**6))
-    )
+    """The AUCs that a study of ``n`` people quotes, against those in fresh people."""
+    effect = np.random.default_rng(seed).uniform(*EFFECTS)
+    recruit = partial(cohort, world=seed, markers=MARKERS, effect=effect)
+    data = recruit(n, seed)
+    fresh = recruit(FRESH_PEOPLE, seed + FRESH_SEEDS)
     study = run_study(data, panel=Panel(), jobs=1, progress=False)
     scores = fit_fold(data, panel=Panel()).scores(fresh.logs.to_numpy())
+    best_scores = scores[:, study.pipelines.index(study.winner)]
+    panel_scores = scores[:, -1]
     row: dict[str, float] = {}
-    for name, quoted, column in (
-        ("best", study.corrected, study.pipelines.index(study.winner)),
-        ("panel", study.estimate(), -1),
+    for name, quoted, score in (
+        ("best", study.corrected, best_scores),
+        ("panel", study.estimate(), panel_scores),
     ):
-        true = auc(fresh.y, scores[:, column])
-        row |= {
-            f"{name}: fresh AUC": true,
-            f"{name}: bias": quoted.auc - true,
-            f"{name}: covered": quoted.low <= true <= quoted.high,
-        }
+        true = auc(fresh.y, score)
+        row[f"{name}: fresh AUC"] = true
+        row[f"{name}: bias"] = quoted.auc - true
+        row[f"{name}: covered"] = quoted.low <= true <= quoted.high
     return row
 
 
+def print_means(title: str, trial: Callable[[int], object], cohorts: int) -> None:
+    rows = Parallel(n_jobs=-1)(delayed(trial)(seed) for seed in range(cohorts))
+    print(f"{title}:", pd.DataFrame(rows).mean().round(3).to_dict(), flush=True)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "cohorts", nargs="?", type=int, default=100, help="for each row"
+    )
+    cohorts = parser.parse_args().cohorts
+    for n, design in NOISE_CASES:
+        trial = partial(noise, n=n, design=design)
+        print_means(f"noise, {n} people, {design}", trial, cohorts)
+    for n in PLANTED_SIZES:
+        print_means(f"planted signal, {n} people", partial(planted, n=n), cohorts)
+
+
 if __name__ == "__main__":
-    seeds = range(int(sys.argv[1]) if len(sys.argv) > 1 else 100)
-    for n, design in (
-        (40, "plain"),
-        (80, "plain"),
-        (40, "3 samples a person"),
-        (80, "confounded batch"),
-    ):
-        means = pd.DataFrame(
-            Parallel(-1)(delayed(noise)(seed, n, design) for seed in seeds)
-        ).mean()
-        print(f"noise, {n} people, {design}:", means.round(3).to_dict(), flush=True)
-    for n in (40, 80):
-        means = pd.DataFrame(
-            Parallel(-1)(delayed(planted)(seed, n) for seed in seeds)
-        ).mean()
-        print(f"planted signal, {n} people:", means.round(3).to_dict(), flush=True)
+    main()

@@ -1,12 +1,14 @@
-"""The zero-sum panel against other ways to pick as many assays, on the same folds of real cohorts.
+"""The zero-sum panel against other ways to pick as many assays, on real cohorts.
 
-Usage: python -m benchmarks.panels [MATRIX.csv ...], for further cohorts of log2 values with a 0/1 ``label``.
+All methods get the same folds. A rival chooses one assay fewer, since it needs a
+reference, and is scored by logistic regression.
 """
 
-import sys
+import argparse
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -18,6 +20,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from analysis_lib import datasets
+from analysis_lib.core import Scale
 from analysis_lib.discovery import Cohort, CrossValidation, Panel, fit_fold, make_cohort
 from analysis_lib.discovery.kernels.lasso import lasso_path
 from analysis_lib.discovery.kernels.rfe import rfe_path
@@ -25,106 +28,148 @@ from analysis_lib.io import read_matrix
 from analysis_lib.stats import auc
 
 SIZES = (3, 5, 8)
+RIDGE = "ridge on all"
+# The lasso's path starts where no feature has a weight, and takes steps so fine that
+# features mostly enter one at a time.
+LASSO_STEPS = 120
+WEAKEST_PENALTY = 30
+LEAST_REDUNDANCY = 1e-3  # keeps mRMR from dividing by 0
 
 
-def rival_choices(
-    scaled: np.ndarray, y: np.ndarray
-) -> Iterator[tuple[str, int, np.ndarray]]:
-    """Each rival's markers for each panel size; one place is kept for the reference."""
-    path, eliminated = (
-        lasso_path(scaled, y, np.geomspace(2 / len(y), 30, 120)),
-        rfe_path(scaled, y)[0],
-    )
-    relevance, correlation = (
-        np.nan_to_num(f_classif(scaled, y)[0]),
-        np.abs(scaled.T @ scaled) / len(y),
-    )
-    mrmr = [relevance.argmax()]
-    while len(mrmr) < max(SIZES):
-        merit = relevance / np.maximum(correlation[mrmr].mean(axis=0), 1e-3)
-        merit[mrmr] = -1
-        mrmr.append(merit.argmax())
+class Choice(NamedTuple):
+    method: str
+    assays: int
+    markers: np.ndarray
+
+
+class Result(NamedTuple):
+    """One method in one fold. ``view`` is what a rival chose its markers on."""
+
+    method: str
+    view: str
+    assays: int
+    auc: float
+
+
+def rival_choices(scaled: np.ndarray, y: np.ndarray) -> Iterator[Choice]:
+    strengths = np.geomspace(2 / len(y), WEAKEST_PENALTY, LASSO_STEPS)
+    path = lasso_path(scaled, y, strengths)
+    by_rfe = rfe_path(scaled, y)[0]
+    by_mrmr = mrmr(scaled, y, max(SIZES))
     for size in SIZES:
-        enough = np.flatnonzero((path != 0).sum(axis=1) >= size - 1)
-        yield (
-            "lasso",
-            size,
-            np.argsort(-np.abs(path[enough[0] if len(enough) else -1]))[: size - 1],
-        )
-        yield "RFE", size, eliminated[: size - 1]
-        yield "mRMR", size, np.array(mrmr[: size - 1])
-        yield (
-            "abess",
-            size,
-            np.flatnonzero(
-                BestSubset(support_size=[size - 1]).fit(scaled, y.astype(int)).coef_
-            ),
-        )
+        count = size - 1
+        best_subset = BestSubset(support_size=[count]).fit(scaled, y.astype(int))
+        yield Choice("lasso", size, heaviest_on_path(path, count))
+        yield Choice("RFE", size, by_rfe[:count])
+        yield Choice("mRMR", size, by_mrmr[:count])
+        yield Choice("abess", size, np.flatnonzero(best_subset.coef_))
 
 
-def one_fold(
-    name: str, cohort: Cohort, train: np.ndarray, test: np.ndarray
-) -> list[tuple[str, str, int, float]]:
-    fold, y = fit_fold(cohort, train, (), (), Panel(SIZES[0]), SIZES[1:]), cohort.y
-    scores = fold.scores(cohort.logs.to_numpy()[test])
-    rows = [
-        (name, "zero-sum", size, auc(y[test], score))
-        for size, score in zip(SIZES, scores.T, strict=True)
-    ]
-    logs = fold.preprocessor.logs(cohort.logs.to_numpy())
-    centred = logs - logs.mean(axis=1, keepdims=True)
+def heaviest_on_path(path: np.ndarray, count: int) -> np.ndarray:
+    """The heaviest features, at the first step that has enough or else at the last."""
+    has_enough = np.count_nonzero(path, axis=1) >= count
+    weights = path[has_enough.argmax()] if has_enough.any() else path[-1]
+    return np.argsort(-np.abs(weights))[:count]
 
-    def logistic(values: np.ndarray) -> float:
-        model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000)).fit(
-            values[train], y[train]
-        )
+
+def mrmr(scaled: np.ndarray, y: np.ndarray, count: int) -> np.ndarray:
+    """Features in turn, by their F statistic over their correlation with the chosen."""
+    f_statistic, _ = f_classif(scaled, y)
+    relevance = np.nan_to_num(f_statistic)
+    correlation = np.abs(scaled.T @ scaled) / len(y)
+    chosen = [relevance.argmax()]
+    while len(chosen) < count:
+        redundancy = np.maximum(correlation[chosen].mean(axis=0), LEAST_REDUNDANCY)
+        merit = relevance / redundancy
+        merit[chosen] = -np.inf
+        chosen.append(merit.argmax())
+    return np.array(chosen)
+
+
+def steadiest_abundant(centred: np.ndarray) -> int:
+    """The feature that varies least, in the more abundant half."""
+    level = centred.mean(axis=0)
+    is_abundant = level >= np.median(level)
+    return int(np.where(is_abundant, centred.std(axis=0), np.inf).argmin())
+
+
+def one_fold(cohort: Cohort, train: np.ndarray, test: np.ndarray) -> list[Result]:
+    y = cohort.y
+
+    def logistic_auc(values: np.ndarray) -> float:
+        model = make_pipeline(StandardScaler(), LogisticRegression(max_iter=2000))
+        model.fit(values[train], y[train])
         return auc(y[test], model.decision_function(values[test]))
 
-    level = centred[train].mean(axis=0)
-    reference = np.where(
-        level >= np.median(level), centred[train].std(axis=0), np.inf
-    ).argmin()
+    fold = fit_fold(
+        cohort, train, selectors=(), models=(), panel=Panel(SIZES[0]), sizes=SIZES[1:]
+    )
+    scores = fold.scores(cohort.logs.to_numpy()[test])
+    results = [
+        Result("zero-sum", "", size, auc(y[test], score))
+        for size, score in zip(SIZES, scores.T, strict=True)
+    ]
+
+    logs = fold.preprocessor.logs(cohort.logs.to_numpy())
+    centred = logs - logs.mean(axis=1, keepdims=True)
+    reference = steadiest_abundant(centred[train])
     others = np.delete(np.arange(logs.shape[1]), reference)
     relative = logs[:, others] - logs[:, [reference]]
     for view, values in (("centred", centred[:, others]), ("relative", relative)):
-        for method, size, markers in rival_choices(
-            StandardScaler().fit_transform(values[train]), y[train]
-        ):
-            rows.append(
-                (name, f"{method} {view}", size, logistic(relative[:, markers]))
+        scaled = StandardScaler().fit_transform(values[train])
+        for choice in rival_choices(scaled, y[train]):
+            found = logistic_auc(relative[:, choice.markers])
+            results.append(Result(choice.method, view, choice.assays, found))
+    results.append(Result(RIDGE, "", 0, logistic_auc(centred)))
+    return results
+
+
+def mean_aucs(cohort: Cohort) -> pd.Series:
+    """Over the folds, by the number of assays, the method and the view."""
+    splits = CrossValidation().split(cohort.y, cohort.person)
+    folds = Parallel(n_jobs=-1)(delayed(one_fold)(cohort, *split) for split in splits)
+    results = pd.DataFrame([result for fold in folds for result in fold])
+    return results.groupby(["assays", "method", "view"], sort=False).auc.mean()
+
+
+def print_tables(cohorts: dict[str, Cohort]) -> None:
+    table = pd.DataFrame({name: mean_aucs(cohort) for name, cohort in cohorts.items()})
+    table["mean"] = table.mean(axis=1)
+    ridge = table.loc[0]
+    for size in SIZES:
+        methods = table.loc[size]
+        # Each rival keeps whichever of its two views did better.
+        best = methods["mean"].groupby("method", sort=False).idxmax()
+        shown = pd.concat([methods.loc[list(best)], ridge]).T
+        print(f"\n{size} assays\n{shown.round(3).to_string()}")
+
+
+def public_cohorts() -> dict[str, Cohort]:
+    """Each as plain counts: without its batches or a filter of its own."""
+    cohorts = {}
+    for name, entry in datasets.MANIFEST.items():
+        if "matrix" in entry["files"]:
+            cohort = datasets.load_cohort(name)
+            cohorts[name] = replace(
+                cohort, scale=Scale.COUNTS, batch=None, share_of_every_batch=None
             )
-    return [*rows, (name, "ridge on all", 0, logistic(centred))]
+    return cohorts
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "matrices",
+        nargs="*",
+        type=Path,
+        help='further cohorts: CSV files of log2 values with a 0/1 "label"',
+    )
+    files = parser.parse_args().matrices
+    cohorts = public_cohorts()
+    for file in files:
+        cohorts[file.stem] = make_cohort(read_matrix(file, scale="log"), "1")
+    print_tables(cohorts)
 
 
 if __name__ == "__main__":
-    names = [
-        name for name, entry in datasets.MANIFEST.items() if "matrix" in entry["files"]
-    ]
-    cohorts = {
-        name: replace(datasets.load_cohort(name), scale="counts", batch=None)
-        for name in names
-    }
-    cohorts |= {
-        Path(file).stem: make_cohort(read_matrix(file, scale="log"), "1")
-        for file in sys.argv[1:]
-    }
-    tasks = [
-        (name, c, *split)
-        for name, c in cohorts.items()
-        for split in CrossValidation().split(c.y, c.person)
-    ]
-    folds = Parallel(-1)(delayed(one_fold)(*task) for task in tasks)
-    results = pd.DataFrame(
-        [row for fold in folds for row in fold],
-        columns=["cohort", "method", "assays", "auc"],
-    )
-    table = results.pivot_table("auc", "cohort", ["assays", "method"], sort=False)
-    table.loc["mean"] = table.mean()
-    for size in SIZES:
-        means = table[size].loc[
-            "mean"
-        ]  # each rival keeps whichever of its two views did better
-        best = means.groupby(means.index.str.split().str[0], sort=False).idxmax()
-        print(
-            f"\n{size} assays\n{table[size][best].join(table[0]).round(3).to_string()}"
-        )
+    main()
