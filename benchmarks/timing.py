@@ -15,7 +15,7 @@ MIRDX = Path(sys.executable).with_name("mirdx")
 
 class Cost(NamedTuple):
     seconds: float
-    megabytes: float  # at the peak
+    megabytes: float  # at the peak; Linux never reports less than the caller holds
 
 
 def seconds(work: Callable[[], object], runs: int = 5) -> float:
