@@ -2,9 +2,10 @@ import re
 import shlex
 
 import pytest
-from helpers import ROOT
+from helpers import FIXTURES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+RELEASED = FIXTURES / "released"
 
 
 def blocks(page, language):
@@ -24,8 +25,12 @@ def commands(page):
 
 @pytest.mark.parametrize(
     "page",
-    [p for p in PAGES if commands(p) or blocks(p, "python")],
-    ids=lambda page: page.name,
+    [
+        page
+        for page in [*PAGES, *sorted(RELEASED.glob("*.md"))]
+        if commands(page) or blocks(page, "python")
+    ],
+    ids=lambda page: f"{page.parent.name}/{page.name}".removeprefix(ROOT.name),
 )
 def test_the_examples_run(page, mirdx, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
@@ -37,6 +42,14 @@ def test_the_examples_run(page, mirdx, tmp_path, monkeypatch):
         else:
             assert mirdx(*command)
     exec("\n".join(blocks(page, "python")), {})
+
+
+@pytest.mark.parametrize(
+    "notebook", sorted(RELEASED.glob("*.py.txt")), ids=lambda path: path.name
+)
+def test_a_released_notebook_still_runs(notebook, capsys):
+    exec(notebook.read_text(encoding="utf-8"), {})
+    assert "cross-validated AUC" in capsys.readouterr().out
 
 
 def test_the_readme_indexes_every_figure_and_notebook():

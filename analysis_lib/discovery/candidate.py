@@ -25,6 +25,8 @@ from ..errors import listing, require
 from .cohort import Described
 from .panel_file import FORMAT, Evidence, PanelFile, PanelFileV1, StoredMember
 
+__all__ = ["Candidate"]
+
 NONDETECT_CQ = 40.0  # the last cycle of a usual run
 ZERO_SUM_TOLERANCE = 0.01  # allows for weights that were typed with two decimals
 
