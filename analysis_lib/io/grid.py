@@ -1,191 +1,216 @@
-"""Any table file as grids of text cells. Every reader starts here, so all of them forgive the same things."""
+"""Any table as grids of text cells.
+
+Every reader starts here, so all of them forgive the same things.
+"""
 
 import gzip
 import io
+import os
 import re
 import zipfile
 import zlib
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
-from itertools import repeat
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import python_calamine
-from bs4.dammit import UnicodeDammit
 
 from ..core.files import File, existing
 from ..core.sheet import as_text
-from ..errors import InputError, require
+from ..core.text import split_names
+from ..errors import InputError, listing, option, require, suggestion
+from . import delimited, workbook
+from .layout import Ignored
 
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 25_000_000
+ZIP = b"PK\x03\x04"
+OLD_EXCEL = b"\xd0\xcf"
+# Two Chinese or four Cyrillic letters, seen through a Western code page.
+_GARBLED = re.compile(r"[\xa1-\xff]{4}")
 
 
 @dataclass(frozen=True)
 class Grid:
-    """One sheet: a rectangle of stripped strings, without its empty rows, and the line number of each row."""
+    """One sheet: a rectangle of stripped strings, without empty rows and columns.
+
+    ``lines`` and ``columns`` number those that are left, from 1. ``merged`` marks the
+    cells that a workbook merges with the cell above.
+    """
 
     name: str
     cells: np.ndarray
     lines: np.ndarray
     sheet: str = ""
     hidden: bool = False
+    columns: np.ndarray | None = None
+    merged: np.ndarray | None = None
 
     def place(self, row: int) -> str:
         return f"{self.name}, line {self.lines[row]}"
 
+    def letter(self, column: int) -> str:
+        """A column's name in a spreadsheet: A, B, ..., Z, AA, ..."""
+        number = column + 1 if self.columns is None else int(self.columns[column])
+        letters = ""
+        while number:
+            number, last = divmod(number - 1, 26)
+            letters = chr(ord("A") + last) + letters
+        return letters
+
+
+def printable(name: File) -> str:
+    """A file's name as text that can be saved, whatever bytes the disk has."""
+    return os.fsencode(name).decode("utf-8", "backslashreplace")
+
 
 def read_bytes(path: Path) -> bytes:
-    """The file's content, unpacked if it is gzip. Refuses what would unpack to more than the limit."""
-    too_large = f"{path.name} holds more than the limit of {MAX_BYTES >> 20} MB, unpacked. Split or filter it."
+    """The file's content, unpacked if it is gzip, and within the limit."""
+    too_large = (
+        f"{printable(path.name)} holds more than the limit of {MAX_BYTES >> 20} MB, "
+        "unpacked. Split or filter it."
+    )
     try:
         require(path.stat().st_size <= MAX_BYTES, too_large)
-        with (
-            gzip.open(path)
-            if path.suffix.lower() == ".gz"
-            else path.open("rb") as stream
-        ):
+        is_packed = path.suffix.lower() == ".gz"
+        with gzip.open(path) if is_packed else path.open("rb") as stream:
             data = stream.read(MAX_BYTES + 1)
         require(len(data) <= MAX_BYTES, too_large)
-        if data.startswith(b"PK\x03\x04"):
-            require(
-                sum(
-                    part.file_size
-                    for part in zipfile.ZipFile(io.BytesIO(data)).filelist
-                )
-                <= MAX_BYTES,
-                too_large,
-            )
+        if data.startswith(ZIP):
+            parts = zipfile.ZipFile(io.BytesIO(data)).filelist
+            require(sum(part.file_size for part in parts) <= MAX_BYTES, too_large)
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
-        raise InputError(
-            f"Cannot read {path}: {getattr(error, 'strerror', None) or error}."
-        ) from error
+        cause = getattr(error, "strerror", None) or error
+        raise InputError(f"Cannot read {printable(path)}: {cause}.") from error
     return data
 
 
 def read_grids(file: File, encoding: str | None = None) -> list[Grid]:
-    """The sheets of a workbook, or the one table of a text file."""
+    """The sheets of a workbook, hidden ones too, or the one table of a text file."""
     path = existing(file)
-    data = read_bytes(path)
-    is_workbook = data.startswith((b"PK\x03\x04", b"\xd0\xcf"))
-    found = (
-        _workbook(data, path.name) if is_workbook else _text(data, path.name, encoding)
-    )
+    return parse_grids(read_bytes(path), printable(path.name), encoding)
+
+
+def parse_grids(data: bytes, name: str, encoding: str | None = None) -> list[Grid]:
+    """The grids in the content of a file."""
     try:
-        grids = [grid for grid in found if grid.cells.size]
-    except (python_calamine.CalamineError, pd.errors.ParserError) as error:
-        raise InputError(
-            f"{path.name} is not a table that can be read: {error}."
-        ) from error
-    require(grids, f"{path.name} is empty.")
+        if data.startswith((ZIP, OLD_EXCEL)):
+            grids = list(_sheets(data, name))
+        else:
+            grids = [_grid(name, delimited.cells(data, name, encoding, MAX_CELLS))]
+    except (
+        python_calamine.CalamineError,
+        pd.errors.ParserError,
+        zipfile.BadZipFile,
+        zlib.error,
+    ) as error:
+        cause = " ".join(str(error).split())
+        raise InputError(f"{name} is not a table that can be read: {cause}.") from error
+    grids = [grid for grid in grids if grid.cells.size]
+    require(grids, f"{name} is empty.")
     return grids
 
 
 def frame_grid(frame: pd.DataFrame, name: str = "the table") -> Grid:
-    """A DataFrame as the file that it would be saved as.
+    """A DataFrame as the file that it was read from, or would be saved as.
 
     An index of unnamed row numbers is left out, and so are headings 0, 1, 2, ...
     """
+    has_headings = not frame.columns.equals(pd.RangeIndex(frame.shape[1]))
     is_numbered = frame.index.name is None and frame.index.dtype.kind in "iu"
     if not is_numbered:
-        names = [title or "" for title in frame.index.names]
+        names = ["" if title is None else title for title in frame.index.names]
         frame = frame.reset_index(names=names, allow_duplicates=True)
-    _check_size(name, frame.size)
-    require(frame.size, f"{name.capitalize()} is empty.")
+    delimited.check_size(name, frame.size, MAX_CELLS)
+    require(frame.size, f"{name[:1].upper()}{name[1:]} is empty.")
     rows = [np.column_stack([as_text(values) for _, values in frame.items()])]
-    if not frame.columns.equals(pd.RangeIndex(frame.shape[1])):
-        levels = frame.columns.to_frame(index=False)
-        headings = [
-            as_text(level).replace(r"^Unnamed: \d+(_level_\d+)?$", "", regex=True)
-            for _, level in levels.items()
-        ]
+    if has_headings:
+        levels = frame.columns.to_frame(index=False, allow_duplicates=True)
+        headings = [_as_in_file(list(as_text(level))) for _, level in levels.items()]
         rows.insert(0, np.array(headings, object))
     return _grid(name, np.concatenate(rows))
 
 
-def _check_size(name: str, cells: int) -> None:
+def chosen_sheets(
+    grids: list[Grid], names: str | Iterable[str] | None, keyword: str = "worksheet"
+) -> tuple[list[Grid], list[Ignored]]:
+    """The sheets that were named, or else the visible ones; and the others."""
+    if not grids[0].sheet:
+        return grids, []
+    titles = {grid.sheet.casefold() for grid in grids}
+    is_one = isinstance(names, str) and names.casefold() in titles
+    wanted = [str(names)] if is_one else split_names(names)
+    for name in wanted:
+        sheets = [grid.sheet for grid in grids]
+        require(
+            name.casefold() in titles,
+            f'The workbook has no sheet "{name}".{suggestion(name, sheets)} '
+            f"Its sheets are {listing(sheets)}.",
+        )
+    folded = {name.casefold() for name in wanted}
+    chosen = []
+    ignored = []
+    for grid in grids:
+        if grid.sheet.casefold() in folded or not (wanted or grid.hidden):
+            chosen.append(grid)
+        else:
+            why = "not chosen" if wanted else "hidden"
+            ignored.append(Ignored(f"sheet {grid.sheet}", why))
     require(
-        cells <= MAX_CELLS,
-        f"{name} has more than the limit of {MAX_CELLS:,} cells. Split or filter it.",
+        chosen,
+        f"{grids[0].name} is hidden. To read it, pass "
+        f"{option(keyword, grids[0].sheet)}.",
+    )
+    return chosen, ignored
+
+
+def require_legible(names: Iterable[str], file: str, encoding: str | None) -> None:
+    """Refuse names that were saved in another script's encoding."""
+    garbled = next(filter(_GARBLED.search, names), None)
+    require(
+        encoding or garbled is None,
+        f'{file} has the garbled name "{garbled}". Save it as UTF-8, or name its '
+        f"encoding, as in {option('encoding', 'gbk')} for Chinese or cp1251 for "
+        "Cyrillic.",
     )
 
 
-def _workbook(data: bytes, name: str) -> Iterator[Grid]:
-    book = python_calamine.load_workbook(io.BytesIO(data))
-    for title in book.sheet_names:
-        sheet = book.get_sheet_by_name(title, load_merged_cells=False)
-        _check_size(name, sheet.total_height * sheet.total_width)
-        rows = [
-            [
-                str(int(cell))
-                if isinstance(cell, float) and cell.is_integer()
-                else str(cell)
-                for cell in row
-            ]
-            for row in sheet.to_python(skip_empty_area=False)
-        ]
-        grid = _grid(
-            f"{name} [{title}]" if len(book.sheet_names) > 1 else name,
-            np.array(rows, object, ndmin=2),
-        )
-        yield replace(grid, sheet=title)
+def _as_in_file(headings: list[str]) -> list[str]:
+    """Undo what pandas does to blank and repeated headings."""
+    known = set(headings)
+    restored = []
+    for text in headings:
+        stem, _, number = text.rpartition(".")
+        if re.fullmatch(r"Unnamed: \d+(_level_\d+)?", text):
+            restored.append("")
+        elif stem in known and number.isdigit():
+            is_next = number == "1" or f"{stem}.{int(number) - 1}" in known
+            restored.append(stem if is_next else text)
+        else:
+            restored.append(text)
+    return restored
 
 
-def _text(data: bytes, name: str, encoding: str | None) -> Iterator[Grid]:
-    text = (
-        UnicodeDammit(
-            data, user_encodings=["utf-8", encoding or "windows-1252"]
-        ).unicode_markup
-        or ""
-    )
-    require("\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")
-    _check_size(name, max(text.count("\n"), text.count("\r")))
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
-    separator = _separator(lines)
-    if separator == " ":
-        lines = [" ".join(line.split()) for line in lines]
-    width = 1 + max(map(str.count, lines, repeat(separator)))
-    _check_size(name, width * len(lines))
-    # A full row on top sets the width, however ragged the file. Equal cells come back as one shared string.
-    content = io.BytesIO("\n".join([separator.join("x" * width), *lines]).encode())
-    table = pd.read_csv(
-        content,
-        sep=separator,
-        header=None,
-        dtype=object,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        low_memory=False,
-    )
-    yield _grid(name, table.to_numpy()[1:])
+def _sheets(data: bytes, name: str) -> Iterator[Grid]:
+    for sheet in workbook.sheets(data, name, MAX_CELLS):
+        title = name if sheet.is_only else f"{name} [{sheet.title}]"
+        grid = _grid(title, sheet.cells, sheet.merged)
+        yield replace(grid, sheet=sheet.title, hidden=sheet.hidden)
 
 
-def _separator(lines: list[str]) -> str:
-    """The mark that most lines share. Commas come last, since they may be decimal."""
-    sample = [
-        re.sub(r'"[^"]*"', "x", line[:2000])
-        for line in lines[:: len(lines) // 200 + 1]
-        if line.strip()
-    ]
-    counts = Counter({mark: sum(mark in line for line in sample) for mark in "\t;|,"})
-    most = max(counts.values())
-    if most < len(sample) / 3:
-        return (
-            " "
-            if sum(" " in line.strip() for line in sample) > len(sample) / 2
-            else ","
-        )
-    return next(mark for mark in counts if counts[mark] >= 0.6 * most)
-
-
-def _grid(name: str, raw: np.ndarray) -> Grid:
-    cells = np.fromiter(map(str.strip, raw.ravel().tolist()), object, raw.size).reshape(
-        raw.shape
-    )
+def _grid(name: str, raw: np.ndarray, merged: np.ndarray | None = None) -> Grid:
+    stripped = np.fromiter(map(str.strip, raw.ravel().tolist()), object, raw.size)
+    cells = stripped.reshape(raw.shape)
     filled = cells.astype(bool)
-    kept = filled.any(axis=1)
-    return Grid(name, cells[np.ix_(kept, filled.any(axis=0))], np.flatnonzero(kept) + 1)
+    rows = np.flatnonzero(filled.any(axis=1))
+    columns = np.flatnonzero(filled.any(axis=0))
+    kept = np.ix_(rows, columns)
+    return Grid(
+        name,
+        cells[kept],
+        rows + 1,
+        columns=columns + 1,
+        merged=None if merged is None else merged[kept],
+    )

@@ -41,15 +41,15 @@ class PlateOptions(TableOptions):
     plate_map: str | PathLike[str] | None = described(
         "sample and assay names, for exports that have none", "FILE"
     )
-    sample_column: str | None = described(
+    sample_column: str | Iterable[str] | None = described(
         "the column of sample names, or the columns that make them up", "NAMES"
     )
     assay_column: str | None = described("the column of assay names")
     cq_column: str | Iterable[str] | None = described(
         "the column or columns of Cq values", "NAMES"
     )
-    not_controls: str | Iterable[str] | None = described(
-        "samples that are only named like a control or a standard", "NAMES"
+    as_samples: str | Iterable[str] | None = described(
+        "samples that are only named like a control, a standard or a total", "NAMES"
     )
     negative_controls: str | Iterable[str] | None = described(
         "samples that hold no template", "NAMES"

@@ -1,0 +1,124 @@
+"""Text with separators, as a rectangle of cells."""
+
+import codecs
+import io
+import re
+from collections import Counter
+from itertools import repeat
+
+import numpy as np
+import pandas as pd
+from bs4.dammit import UnicodeDammit
+
+from ..errors import InputError, option, require
+
+SEPARATORS = "\t;|,"  # commas come last, since they may be decimal
+SAMPLED_LINES = 200
+COMMON = 0.6  # a separator is on at least this share of the lines of the commonest
+
+
+def check_size(name: str, count: int, limit: int) -> None:
+    require(
+        count <= limit,
+        f"{name} has more than the limit of {limit:,} cells. Split or filter it.",
+    )
+
+
+def cells(data: bytes, name: str, encoding: str | None, limit: int) -> np.ndarray:
+    """A row per line of the file."""
+    check_size(name, max(data.count(b"\n"), data.count(b"\r")), limit)
+    text = _decoded(data, encoding or "windows-1252")
+    require("\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")
+    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    separator = _separator(lines)
+    if separator == " ":
+        check_size(name, text.count(" "), limit)
+        lines = [" ".join(line.split()) for line in lines]
+    width = 1 + max(map(str.count, lines, repeat(separator)))
+    check_size(name, width * len(lines), limit)
+    if '"' in text:
+        _escape_stray_quotes(lines, separator)
+    # A full row on top sets the width, however ragged the file.
+    content = "\n".join([separator.join("x" * width), *lines])
+    table = pd.read_csv(
+        io.BytesIO(content.encode()),
+        sep=separator,
+        header=None,
+        dtype=object,
+        na_filter=False,
+        skip_blank_lines=False,
+        skipinitialspace=True,
+        low_memory=False,
+    )
+    return table.to_numpy()[1:]
+
+
+def _decoded(data: bytes, encoding: str) -> str:
+    try:
+        codecs.lookup(encoding)
+    except LookupError:
+        raise InputError(
+            f'{option("encoding")} is a name such as gbk or cp1251, not "{encoding}".'
+        ) from None
+    return UnicodeDammit(data, user_encodings=["utf-8", encoding]).unicode_markup or ""
+
+
+def _separator(lines: list[str]) -> str:
+    """The mark that most lines share."""
+    step = len(lines) // SAMPLED_LINES + 1
+    top = SAMPLED_LINES // 4
+    sample = [
+        re.sub(r'"[^"]*"', "x", line[:2000])
+        for line in lines[:top] + lines[top::step]
+        if line.strip()
+    ]
+    counts = {mark: sum(mark in line for line in sample) for mark in SEPARATORS}
+    most = max(counts.values())
+    if most < len(sample) / 3:
+        spaced = sum(" " in line.strip() for line in sample)
+        if spaced > len(sample) / 2 and not _is_padded_table(sample):
+            return " "
+    common = [mark for mark in SEPARATORS if most and counts[mark] >= COMMON * most]
+    for mark in common:
+        if not any(_lies_within(mark, other, sample) for other in common):
+            return mark
+    return ","
+
+
+def _is_padded_table(lines: list[str]) -> bool:
+    """Whether a short table stands among many lines of notes."""
+    return sum("\t" in line or line.count(",") > 1 for line in lines) > 1
+
+
+def _lies_within(mark: str, other: str, lines: list[str]) -> bool:
+    """Whether a mark is only inside the cells of a table that the other separates."""
+    first = next(i for i, line in enumerate(lines) if mark in line)
+    if mark == other or first == 0:
+        return False
+    counts = Counter(line.count(other) for line in lines if mark in line)
+    usual, _ = counts.most_common(1)[0]
+    return 0 < usual == lines[first - 1].count(other) == lines[first].count(other)
+
+
+def _escape_stray_quotes(lines: list[str], separator: str) -> None:
+    """Keep ditto marks and unpaired quotes from swallowing the rows between them.
+
+    A quoted cell may run over several lines, but then those are not whole rows.
+    """
+    odd = [i for i, line in enumerate(lines) if line.count('"') % 2]
+    stray = set()
+    for first, second in zip(odd[::2], odd[1::2], strict=False):
+        width = lines[first].count(separator)
+        above = lines[max(first - 1, 0)].count(separator)
+        if 0 < above <= width == lines[second].count(separator):
+            stray |= {first, second}
+    if len(odd) % 2 and '"' in map(str.strip, lines[odd[-1]].split(separator)):
+        stray.add(odd[-1])
+    for i in stray:
+        lines[i] = separator.join(map(_escaped, lines[i].split(separator)))
+
+
+def _escaped(cell: str) -> str:
+    if cell.count('"') % 2 == 0:
+        return cell
+    return '"' + cell.replace('"', '""') + '"'
