@@ -59,9 +59,9 @@ def one_study(rng: np.random.Generator, population: Population, n: int) -> pd.Da
     classifier = fit_classifier(*population.recruit(rng, n))
     fresh, y = population.recruit(rng, FRESH_SUBJECTS)
     decided = classifier.decide(fresh)
-    log_odds = decided["log_odds"]
-    calls = {"stated": expit(np.abs(log_odds)), "is_wrong": (log_odds > 0) != y}
-    return pd.DataFrame(calls)[decided["problem"] == ""]
+    stated = expit(decided.log_odds.abs())
+    calls = pd.DataFrame({"stated": stated, "is_wrong": decided.is_target != y})
+    return calls[decided.problem == ""]
 
 
 def overconfidence(

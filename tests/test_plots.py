@@ -89,3 +89,30 @@ def test_a_score_lies_in_the_colour_of_its_zone(mean, sd, prior, direction):
     (ax,) = qpcr.zones(points, {"score": bayes}, ("ill", "healthy")).axes
     for score in points.score:
         assert zones_drawn_at(ax, score) == [bayes.zone(score)]
+
+
+def zones_with_borders(borders):
+    bayes = Bayes((4, 0), (1, 1), (20, 20))
+    points = pd.DataFrame({"score": [-1.0, 5.0], "target": [False, True]})
+    thresholds = pd.DataFrame({"threshold": pd.Series(borders), "error": 0.1})
+    return qpcr.zones(points, {"score": bayes}, ("ill", "healthy"), thresholds)
+
+
+def test_a_border_that_is_the_cut_off_is_drawn_once():
+    (ax,) = zones_with_borders({"10:90": 2, "cut-off": 2, "90:10": 4}).axes
+    assert [text.get_text() for text in ax.texts] == ["cut-off", "90:10"]
+    assert zones_drawn_at(ax, 1.9) == [0]
+    assert zones_drawn_at(ax, 2.1) == [2]
+
+
+def test_the_labels_of_close_borders_do_not_overprint():
+    figure = zones_with_borders({"10:90": 1.99, "cut-off": 2, "90:10": 2.01})
+    figure.draw_without_rendering()
+    low, middle, high = (text.get_window_extent() for text in figure.axes[0].texts)
+    assert not middle.overlaps(low)
+    assert not middle.overlaps(high)
+
+
+def test_the_legend_states_the_odds_of_the_borders():
+    (legend,) = zones_with_borders({"5:95": 1, "50:50": 2, "95:5": 3}).legends
+    assert " ill at 95:5 or more" in [text.get_text() for text in legend.get_texts()]

@@ -22,6 +22,7 @@ from .scores import draw_threshold
 ZONE_COLOURS = ("#F6BE7E", "#FDF6C3", "#E0F3DC", "#8FCFB4")
 THRESHOLD_COLOURS = (RED, "black", BLUE)
 MARGIN = 0.08  # above and below all that is drawn, as a share of its range
+LABEL_HEIGHT = 0.035  # of a threshold's label, as a share of the axis
 CROWD = 300  # from this many samples on, full-size markers would hide the thresholds
 MOST_NAMED = 12  # the names of more samples do not fit under the axis
 LONGEST_LEVEL_NAME = 4  # longer names are slanted
@@ -47,8 +48,9 @@ def zones(
     classes
         The names of the target and the versus class.
     thresholds
-        The three borders of the zones, in place of ``Bayes.thresholds``. If none
-        of them exists, the classifier's prior says which zone fills the figure.
+        The three borders of the zones, in place of ``Bayes.thresholds`` and in its
+        form. If none of them exists, the classifier's prior says which zone fills
+        the figure.
 
     Examples
     --------
@@ -66,7 +68,8 @@ def zones(
         _draw_panel(ax, points[points[name].notna()], name, borders, bayes)
 
     first_fit = next(iter(fits.values()))
-    handles = _legend(points, classes, first_fit.direction)
+    sure_odds = borders.index[-1]
+    handles = _legend(points, classes, first_fit.direction, sure_odds)
     has_empty_panel = len(fits) > 1 and len(fits) % 2 == 1
     if has_empty_panel:
         rows = ceil(len(fits) / 2)
@@ -83,7 +86,7 @@ def _draw_panel(
     edges = _zone_edges(thresholds.threshold.to_numpy(), bayes, low, high)
     for colour, (start, end) in zip(ZONE_COLOURS, pairwise(edges), strict=True):
         ax.axhspan(start, end, color=colour, linewidth=0, zorder=0)
-    _draw_thresholds(ax, thresholds)
+    _draw_thresholds(ax, thresholds, LABEL_HEIGHT * (high - low))
     _draw_samples(ax, points, name)
     if len(points) <= MOST_NAMED:
         _name_samples(ax, points.index)
@@ -121,19 +124,22 @@ def _zone_edges(
     return [versus_end, *np.where(exists, borders, ends), target_end]
 
 
-def _draw_thresholds(ax: Axes, thresholds: pd.DataFrame) -> None:
+def _draw_thresholds(ax: Axes, thresholds: pd.DataFrame, label_height: float) -> None:
+    """Where an outer threshold meets the middle one, the middle one is shown."""
+    _, middle, _ = thresholds.itertuples()
     for row, colour in zip(thresholds.itertuples(), THRESHOLD_COLOURS, strict=True):
-        if not np.isfinite(row.threshold):
+        is_outer = row.Index != middle.Index
+        gap = abs(row.threshold - middle.threshold)
+        if not np.isfinite(row.threshold) or (is_outer and gap == 0):
             continue
         draw_threshold(ax.axhline, row.threshold, row.error, colour)
+        height = row.threshold
+        if is_outer and gap < label_height:
+            side = np.sign(row.threshold - middle.threshold)
+            height = middle.threshold + side * label_height
+        beside = ax.get_yaxis_transform()
         ax.text(
-            1.01,
-            row.threshold,
-            row.Index,
-            transform=ax.get_yaxis_transform(),
-            va="center",
-            size=7,
-            color=colour,
+            1.01, height, row.Index, transform=beside, va="center", size=7, color=colour
         )
 
 
@@ -175,12 +181,13 @@ def _name_samples(ax: Axes, samples: pd.Index) -> None:
 
 
 def _legend(
-    points: pd.DataFrame, classes: tuple[str, str], direction: int
+    points: pd.DataFrame, classes: tuple[str, str], direction: int, sure_odds: str
 ) -> list[Artist]:
     names = [short(name, 24) for name in classes]
     threshold = Line2D([], [], color="black", linestyle="--", linewidth=0.7)
     threshold.set_label(" threshold ± error")
-    return [*_marker_keys(points, names), *_zone_keys(names, direction), threshold]
+    markers = _marker_keys(points, names)
+    return [*markers, *_zone_keys(names, direction, sure_odds), threshold]
 
 
 def _marker_keys(points: pd.DataFrame, names: list[str]) -> list[Line2D]:
@@ -204,14 +211,14 @@ def _marker_key(label: str, marker: str, colour: str, face: str = "auto") -> Lin
     return key
 
 
-def _zone_keys(names: list[str], direction: int) -> list[Patch]:
+def _zone_keys(names: list[str], direction: int, sure_odds: str) -> list[Patch]:
     """The zones as they lie in the figure, from top to bottom."""
     target, versus = names
     labels = (
-        f" {versus} at 90:10 or more",
-        f" {versus} below 90:10",
-        f" {target} below 90:10",
-        f" {target} at 90:10 or more",
+        f" {versus} at {sure_odds} or more",
+        f" {versus} below {sure_odds}",
+        f" {target} below {sure_odds}",
+        f" {target} at {sure_odds} or more",
     )
     keys = [
         Patch(color=colour, label=label)
