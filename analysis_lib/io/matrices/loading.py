@@ -1,100 +1,289 @@
-"""From what the user gave to one matrix per study."""
+"""From what the user gave to one described matrix per study."""
 
-from collections.abc import Iterable
-from dataclasses import replace
-from typing import Any
+import os
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import fields, replace
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeAlias
 
+import numpy as np
 import pandas as pd
 
-from ...core.files import existing
-from ...core.names import assay_key
+from ...core.files import File, existing
+from ...core.finding import FindingKind, Severity
 from ...core.scale import Scale
-from ...core.text import heading, split_names, unique_names
-from ...errors import require
+from ...core.sheet import as_text, label_column
+from ...core.text import heading, split_names
+from ...errors import InputError, listing, option, require, suggestion
 from ...options.matrices import MatrixOptions
-from ..grid import frame_grid, read_grids
+from ..grid import read_grids
 from ..mirbase import reconcile
 from ..sheets import load_sheet
 from .matrix import Matrix
-from .table import _from_grid, _from_wells, _table
+from .parts import is_a_sample_each, joined, why_apart
+from .plan import Request
+from .sources import Source, read_source, short_names
 
+Sources: TypeAlias = (
+    File | pd.DataFrame | Matrix | Iterable[File | pd.DataFrame | Matrix]
+)
+SheetSource: TypeAlias = File | pd.DataFrame | pd.Series | Mapping[str, Any]
+Sheets: TypeAlias = SheetSource | Iterable[SheetSource] | None
 
-def _listed(given: Any) -> list[Any]:
-    if given is None:
-        return []
-    return list(given) if isinstance(given, list | tuple) else [given]
-
-
-def load_matrices(
-    sources: Any, sheets: Any, options: MatrixOptions, describing: Iterable[str] = ()
-) -> dict[str, Matrix]:
-    """One matrix per study, by a short name."""
-    sources = _listed(sources)
-    sheets = _listed(sheets)
-    scales = [Scale(name) for name in split_names(options.scale)] or [None]
-    require(sources and len(scales) in (1, len(sources)), "Give a matrix.")
-    described = {heading(n) for n in [*describing, options.label_column] if n}
-    names = unique_names(
-        "table"
-        if isinstance(source, pd.DataFrame | Matrix)
-        else existing(source).name.split(".")[0]
-        for source in sources
-    )
-    studies = {}
-    for i, (name, source) in enumerate(zip(names, sources, strict=True)):
-        own = [sheets[i]] if len(sheets) == len(sources) else sheets
-        matrix = _read(source, own, described, scales[i % len(scales)])
-        renamed = {assay_key(old): new for old, new in (options.aliases or {}).items()}
-        if renamed:
-            values = matrix.values.rename(
-                columns=lambda n: renamed.get(assay_key(n), n)
-            )
-            matrix = replace(matrix, values=values)
-        for given in own:
-            sheet = load_sheet(given, matrix.values.index, options)
-            table = sheet.table.reindex(matrix.values.index).fillna("")
-            shared = matrix.samples.columns.intersection(table.columns)
-            matrix = replace(
-                matrix,
-                samples=matrix.samples.drop(columns=shared).join(table),
-                findings=matrix.findings + sheet.findings,
-                layouts=(*matrix.layouts, sheet.layout),
-                inputs=matrix.inputs + sheet.inputs,
-            )
-        studies[name] = matrix
-    if len(studies) > 1:
-        matches = reconcile({n: list(m.values) for n, m in studies.items()})
-        for name, match in matches.items():
-            matrix = studies[name]
-            own_names = {own: shared for shared, own in match.names.items()}
-            studies[name] = replace(
-                matrix,
-                values=matrix.values.rename(columns=own_names),
-                findings=matrix.findings + match.findings,
-            )
-    return studies
-
-
-def _read(source: Any, sheets: list[Any], described: set[str], scale: Any) -> Matrix:
-    if isinstance(source, Matrix):
-        return source
-    files = [existing(s) for s in sheets if not isinstance(s, pd.DataFrame | pd.Series)]
-    if isinstance(source, pd.DataFrame):
-        return _from_grid(frame_grid(source), set(), described, scale)
-    path = existing(source)
-    is_wells = path.is_dir() or path.suffix.lower() == ".rdml"
-    grid = None if is_wells else _table(read_grids(path))
-    if grid is None:
-        return _from_wells(path, files)
-    ids = {t.casefold() for f in files for g in read_grids(f) for t in g.cells.ravel()}
-    return replace(_from_grid(grid, ids - {""}, described, scale), inputs=(path,))
+SAMPLES_SKIPPED = FindingKind(
+    "samples_skipped", Severity.NOTE, "Left out of {where}, {why}: {samples:all}."
+)
 
 
 def read_matrix(
-    file: Any, *, sheets: Any = (), describing: Iterable[str] = (), **options: Any
+    file: Sources,
+    *,
+    sheets: Sheets = (),
+    describing: Iterable[str] = (),
+    **options: Any,
 ) -> Matrix:
-    """Read a matrix, and join its sample sheets."""
-    (matrix,) = load_matrices(
-        file, sheets, MatrixOptions(**options), describing
-    ).values()
+    """Read an expression matrix, and join its sample sheets.
+
+    Parameters
+    ----------
+    file
+        A file, a folder or a DataFrame, or a list of files that are one study.
+    sheets
+        One sample sheet or several, as files, DataFrames or Series.
+    describing
+        Columns that describe the samples, and so are never features.
+    **options
+        ``scale``, ``species``, ``samples_in``, ``aliases`` or any other option of
+        :doc:`/matrices`.
+
+    Examples
+    --------
+    >>> from analysis_lib.datasets import EXAMPLES
+    >>> read_matrix(EXAMPLES / "simulated_counts.csv")
+    Matrix of 80 samples and 120 features (counts)
+    """
+    known = [field.name for field in fields(MatrixOptions)]
+    for name in options:
+        require(name in known, f'There is no option "{name}".{suggestion(name, known)}')
+    studies = load_matrices(file, sheets, MatrixOptions(**options), describing)
+    require(
+        len(studies) == 1,
+        f"{listing(studies)} are separate studies. Read one at a time.",
+    )
+    return next(iter(studies.values()))
+
+
+def load_matrices(
+    sources: Sources,
+    sheets: Sheets,
+    options: MatrixOptions,
+    describing: Iterable[str] = (),
+) -> dict[str, Matrix]:
+    """Read matrices and their sample sheets: one matrix per study, by a short name.
+
+    Files that are parts of one study are joined, and the column ``batch`` of its
+    samples names their file. Separate studies keep all their features, and those that
+    they share have one name.
+
+    Parameters
+    ----------
+    sources
+        Files, folders, DataFrames or matrices.
+    sheets
+        With as many sample sheets as sources, each has its own. Otherwise every sheet
+        describes them all.
+    options
+        What the user said about the files.
+    describing
+        Columns that describe the samples, and so are never features.
+
+    Examples
+    --------
+    >>> from analysis_lib.datasets import EXAMPLES
+    >>> load_matrices(EXAMPLES / "simulated_counts.csv", None, MatrixOptions())
+    {'simulated_counts': Matrix of 80 samples and 120 features (counts)}
+    """
+    sheet_list = _listed(sheets)
+    parts = _read_all(_listed(sources), sheet_list, options, describing)
+    if len(parts) > 1 and is_a_sample_each(parts):
+        parts = {"samples": joined(parts, listing(parts, 2))}
+    if len(sheet_list) == len(parts) > 1:
+        pairs = zip(parts.items(), sheet_list, strict=True)
+        parts = {n: _described({n: part}, [s], options)[n] for (n, part), s in pairs}
+        share_a_sheet = False
+    else:
+        parts = _described(parts, sheet_list, options)
+        share_a_sheet = bool(sheet_list)
+    if len(parts) == 1:
+        return parts
+    belong_together = share_a_sheet or any(map(_has_one_class, parts.values()))
+    if belong_together and not why_apart(parts):
+        name = os.path.commonprefix(list(parts)).rstrip("_-. ") or "joined"
+        return {name: joined(parts, name)}
+    return _reconciled(parts)
+
+
+def _listed(given: Any) -> list[Any]:
+    """Paths that exist, and tables as they are."""
+    if given is None:
+        return []
+    tables = pd.DataFrame | pd.Series | Mapping | Matrix
+    if isinstance(given, tables | str | np.ndarray) or not isinstance(given, Iterable):
+        given = [given]
+    return [each if isinstance(each, tables) else existing(each) for each in given]
+
+
+def _read_all(
+    sources: list[Source],
+    sheets: list[Any],
+    options: MatrixOptions,
+    describing: Iterable[str],
+) -> dict[str, Matrix]:
+    require(sources, "No matrix was given.")
+    for source in sources:
+        require(
+            isinstance(source, Source),
+            f"A matrix is a file or a DataFrame, not a {type(source).__name__}.",
+        )
+    files = [source.resolve() for source in sources if isinstance(source, Path)]
+    twice = {file.name for file in files if files.count(file) > 1}
+    require(not twice, f"{listing(twice)} is given twice.")
+    scales = [Scale(name) for name in split_names(options.scale)]
+    require(
+        len(scales) in (0, 1, len(sources)),
+        f"Give one {option('scale')}, or one for each matrix.",
+    )
+    titles = [*describing, options.label_column]
+    described = {heading(title) for title in titles if isinstance(title, str)}
+    sheet_files = [sheet for sheet in sheets if isinstance(sheet, Path)]
+    cells = cache(lambda: {c for sheet in sheets for c in _cells(sheet, options)})
+    parts = {}
+    for i, name in enumerate(short_names(sources)):
+        scale = scales[i % len(scales)] if scales else None
+        request = Request(options, scale, name, described, cells)
+        parts[name] = read_source(sources[i], request, sheet_files)
+    return parts
+
+
+def _cells(sheet: Any, options: MatrixOptions) -> set[str]:
+    """A sheet's text. It is needed only if nothing else says which way up a table is."""
+    if isinstance(sheet, Path):
+        grids = read_grids(sheet, options.encoding)
+        cells = np.concatenate([grid.cells.ravel() for grid in grids])
+    else:
+        table = sheet if isinstance(sheet, pd.DataFrame) else pd.Series(sheet)
+        cells = np.append(np.asarray(table.index, object), table.to_numpy(object))
+    return set(as_text(pd.Series(cells, dtype=object)).str.casefold()) - {""}
+
+
+def _described(
+    parts: Mapping[str, Matrix], sheets: Sequence[Any], options: MatrixOptions
+) -> dict[str, Matrix]:
+    """The matrices with these sheets joined to them. Each sheet is read once."""
+    parts = _without_skipped(parts, options)
+    names = [name for part in parts.values() for name in part.values.index]
+    names = list(dict.fromkeys(names))
+    read = [load_sheet(sheet, names, options, _plates(parts)) for sheet in sheets]
+    listed = {name.casefold() for sheet in read for name in sheet.table.index}
+    described = {}
+    for name, part in parts.items():
+        part = _with_distinct_samples(part, name, listed if read else None)
+        for sheet in read:
+            part = replace(
+                part,
+                samples=_overlaid(part.samples, sheet.table),
+                findings=part.findings + sheet.findings,
+                layouts=(*part.layouts, sheet.layout),
+                inputs=part.inputs + sheet.inputs,
+            )
+        described[name] = part
+    return described
+
+
+def _plates(parts: Mapping[str, Matrix]) -> pd.Series | None:
+    """Each sample's plate, since a sheet may name the files of cards."""
+    first, *others = parts.values()
+    return None if others else first.samples.get("plate")
+
+
+def _overlaid(samples: pd.DataFrame, sheet: pd.DataFrame) -> pd.DataFrame:
+    """Both tables' columns. Where they share one, the sheet's cells come first."""
+    sheet = sheet.reindex(samples.index).fillna("")
+    shared = samples.columns.intersection(sheet.columns)
+    sheet[shared] = sheet[shared].where(sheet[shared] != "", samples[shared])
+    return samples.drop(columns=shared).join(sheet)
+
+
+def _without(matrix: Matrix, unwanted: np.ndarray, where: str, why: str) -> Matrix:
+    if not unwanted.any():
+        return matrix
+    names = list(matrix.values.index[unwanted].unique())
+    skipped = SAMPLES_SKIPPED(where=where, why=why, samples=names)
+    return replace(
+        matrix,
+        values=matrix.values[~unwanted],
+        samples=matrix.samples[~unwanted],
+        findings=(*matrix.findings, skipped),
+    )
+
+
+def _without_skipped(
+    parts: Mapping[str, Matrix], options: MatrixOptions
+) -> dict[str, Matrix]:
+    skipped = [name.casefold() for name in split_names(options.skip_samples)]
+    return {
+        name: _without(part, _folded(part).isin(skipped), name, "as asked")
+        for name, part in parts.items()
+    }
+
+
+def _folded(matrix: Matrix) -> pd.Index:
+    return matrix.values.index.astype(str).str.casefold()
+
+
+def _with_distinct_samples(
+    matrix: Matrix, where: str, listed: set[str] | None
+) -> Matrix:
+    """Refuse samples that share a name or have no values, unless no sheet lists them."""
+    if matrix.layouts:
+        where = matrix.layouts[0].file if len(matrix.layouts) == 1 else where
+    for why, fault in _FAULTS.items():
+        is_faulty = fault(matrix)
+        is_needed = (
+            is_faulty if listed is None else is_faulty & _folded(matrix).isin(listed)
+        )
+        if is_needed.any():
+            names = list(matrix.values.index[is_needed].unique())
+            raise InputError(
+                f"{where} has {why}: {listing(names)}. Mend the file, or say "
+                f"{option('skip_samples', names[:12])}."
+            )
+        matrix = _without(matrix, is_faulty, where, f"as {why} that no sheet lists")
     return matrix
+
+
+_FAULTS = {
+    "duplicate samples": lambda matrix: _folded(matrix).duplicated(keep=False),
+    "samples with no values": lambda matrix: (
+        matrix.values.isna().to_numpy().all(axis=1)
+    ),
+}
+
+
+def _has_one_class(matrix: Matrix) -> bool:
+    labels = label_column(matrix.samples, None)
+    return labels is not None and labels[labels != ""].nunique() == 1
+
+
+def _reconciled(studies: Mapping[str, Matrix]) -> dict[str, Matrix]:
+    matches = reconcile({name: list(each.values) for name, each in studies.items()})
+    reconciled = {}
+    for name, study in studies.items():
+        shared_names = {own: shared for shared, own in matches[name].names.items()}
+        reconciled[name] = replace(
+            study,
+            values=study.values.rename(columns=shared_names),
+            findings=study.findings + matches[name].findings,
+        )
+    return reconciled

@@ -1,314 +1,263 @@
-"""Expression matrices: samples in rows or columns, GEO series matrices, and the wells of qPCR arrays."""
+"""Finding the table in a sheet: its header, its body, and what lies around them."""
 
 import re
-from collections import Counter
-from dataclasses import replace
-from pathlib import Path
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from ...core.finding import Finding, Severity
 from ...core.names import is_small_rna
-from ...core.numbers import CQ_FILLERS, is_number, is_value, parse_numbers
-from ...core.text import each, heading, unique_names
-from ...errors import InputError, listing, require
+from ...core.numbers import is_number, is_value, parse_numbers
+from ...core.sheet import as_text
+from ...core.text import each
+from ...errors import InputError, option, require
 from ..grid import Grid
-from ..layouts import header_row, long_tables, units_row
-from ..names import COLUMNS, find_columns, is_clinical, is_summary
-from ..plates import list_files, read_plates
-from .matrix import Matrix
+from ..layout import Ignored, where
+from .headings import names_rows
+
+OPENING_ROWS = 200  # the header is looked for in these
+SAMPLED = 25  # cells that stand for a whole row or column
+MOSTLY = 0.7  # a few mistyped cells do not make a column text: they are errors
+HEADER_FILLS = 0.6  # of the table's width; titles are narrower
+MOST_IN_FOOTER = 3  # cells, as in "Exported, 1 May, AB"
 
 
-def _note(text: str) -> Finding:
-    return Finding("matrix_read", Severity.NOTE, text)
+@dataclass(frozen=True)
+class Table:
+    """A header and its body, as text.
+
+    ``above`` holds the rows over the header. For a DataFrame, ``frame`` has the real
+    columns and ``body`` only a "0" for each number, which spares writing them out.
+    """
+
+    name: str
+    sheet: str
+    header: np.ndarray
+    header_line: int | None
+    body: np.ndarray
+    lines: np.ndarray
+    above: np.ndarray
+    ignored: tuple[Ignored, ...] = ()
+    frame: pd.DataFrame | None = None
+
+    def text(self, column: int) -> np.ndarray:
+        """One column's cells."""
+        if self.frame is None:
+            return self.body[:, column]
+        return as_text(self.frame.iloc[:, column]).to_numpy()
+
+    def row_text(self, row: int, columns: np.ndarray) -> np.ndarray:
+        """Some cells of one row."""
+        if self.frame is None:
+            return self.body[row, columns]
+        return as_text(self.frame.iloc[row, columns]).to_numpy()
+
+    @cached_property
+    def holds_values(self) -> np.ndarray:
+        """For each column, whether it is made of numbers and gaps."""
+        sampled = spread(self.body)
+        fits = each(sampled.ravel(), is_value, bool).reshape(sampled.shape)
+        return fits.mean(axis=0) > MOSTLY
+
+    def numbers(
+        self, rows: np.ndarray, columns: np.ndarray, cq: bool = False
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The values of some cells, and a mask of those that are not values."""
+        if self.frame is None:
+            return parse_numbers(self.body[np.ix_(rows, columns)], self.name, cq=cq)
+        part = self.frame.iloc[rows, columns]
+        if all(map(_is_numeric, part.dtypes)):
+            values = part.to_numpy(float, copy=True, na_value=np.nan)
+            return values, np.zeros(values.shape, bool)
+        cells = np.column_stack([self.text(column)[rows] for column in columns])
+        return parse_numbers(cells, self.name, cq=cq)
+
+    def place(self, rows: np.ndarray | list[int]) -> str:
+        """Where some rows of the body are."""
+        lines = self.lines[rows]
+        return where(self.sheet, (int(lines.min()), int(lines.max())))
 
 
-def _table(grids: list[Grid]) -> Grid | None:
-    """The sheet that holds the matrix, or None for an export with a row per well."""
-    heads = [
-        replace(grid, cells=grid.cells[:20000, :60])
-        for grid in grids
-        if grid.cells.shape[1] <= 60
-    ]
-    if any({"sample", "assay"} <= table.keys() for table in long_tables(heads, {})):
+def spread(cells: np.ndarray) -> np.ndarray:
+    """A few evenly spaced rows."""
+    return cells[:: len(cells) // SAMPLED + 1]
+
+
+def is_text_row(cells: np.ndarray) -> bool:
+    """Whether some of these cells are words, and none is a number."""
+    sampled = spread(cells[cells.astype(bool)])
+    return not any(map(is_number, sampled)) and not all(map(is_value, sampled))
+
+
+def frame_table(frame: pd.DataFrame, name: str) -> Table | None:
+    """A DataFrame of numbers under its headings; None if it needs reading as a file."""
+    is_numeric = np.array([_is_numeric(kind) for kind in frame.dtypes], bool)
+    is_simple = frame.columns.nlevels == 1 and frame.index.nlevels == 1
+    if not (is_simple and len(frame) and is_numeric.sum() > len(is_numeric) / 2):
         return None
-    return max(grids, key=lambda grid: grid.cells.size)
+    titles = as_text(pd.Series([frame.index.name, *frame.columns], dtype=object))
+    header = titles.replace(r"^Unnamed: \d+$", "", regex=True).to_numpy()
+    frame = frame.set_axis(range(1, len(header)), axis=1).rename_axis(0).reset_index()
+    frame = frame[frame.iloc[:, 1:].notna().any(axis=1)]
+    body = np.array(["0", ""], object)[frame.isna().to_numpy(np.uint8)]
+    for column in [0, *(1 + np.flatnonzero(~is_numeric))]:
+        body[:, column] = as_text(frame[column])
+    lines = frame.index.to_numpy() + 2
+    return Table(name, "", header, 1, body, lines, body[:0], frame=frame)
 
 
-def _from_wells(path: Path, sheets: list[Path]) -> Matrix:
-    wells = read_plates(list_files(path, sheets))
-    wells = wells[
-        wells.status.isin(["ok", "nondetect"])
-        & (wells["sample"] != "")
-        & (wells.assay != "")
-    ]
-    require(
-        len(wells), f"{path.name} has no well with both a sample and an assay name."
-    )
-    cq = wells.groupby(["sample", "assay"], sort=False).cq
-    values = (
-        cq.mean()
-        .where(cq.count() >= cq.size() / 2, np.inf)
-        .unstack()
-        .reindex(wells["sample"].unique())
-    )
-    samples = wells.groupby("sample", sort=False)[["label"]].first()
-    note = f"{path.name}: wells of a qPCR array. Replicates were averaged; most wells undetected is a non-detect."
-    return Matrix(
-        values.rename_axis(columns=None),
-        samples if samples.label.any() else samples[[]],
-        "cq",
-        (_note(note),),
-    )
+def _is_numeric(kind: np.dtype) -> bool:
+    return kind.kind in "iuf"
 
 
-def _from_grid(
-    grid: Grid, ids: set[str], described: set[str], scale: str | None
-) -> Matrix:
-    cells = (
-        _geo(grid)
-        if str(grid.cells[0, 0]).lower().startswith("!s")
-        else _upright(grid, ids, described)
+def find_table(grid: Grid, header_line: int | None, row: int | None = None) -> Table:
+    """The table under the user's line, or else a format's row, or else its header."""
+    if header_line:
+        (rows,) = np.nonzero(grid.lines == header_line)
+        require(len(rows), f"{grid.name} has nothing on line {header_line}.")
+        row = int(rows[0])
+    elif row is None and header_line is None:
+        row = _header_row(grid)
+    start = 0 if row is None else row + 1
+    require(start < len(grid.cells), f"{grid.name} has a header, and no values.")
+    blank = np.full(grid.cells.shape[1], "", object)
+    table = Table(
+        grid.name,
+        grid.sheet,
+        header=blank if row is None else grid.cells[row],
+        header_line=None if row is None else int(grid.lines[row]),
+        body=grid.cells[start:],
+        lines=grid.lines[start:],
+        above=grid.cells[: row or 0],
     )
-    require(
-        min(cells.shape) > 2,
-        f"{grid.name} is not a matrix: it needs several samples and several features.",
-    )
-    header, body = cells[0], cells[1:]
-    key = _sample_column(header, body)
-    unnamed = is_small_rna(header[key]) or (
-        "." in body[0, key] and is_number(body[0, key])
-    )
-    require(
-        not unnamed, f"{grid.name} has no sample names. Put them in the first column."
-    )
-    body = body[~is_summary(body[:, key]) & ~units_row(body, key)]
-    index = pd.Index(body[:, key], name="sample", dtype=object)
-    require(all(index), f"{grid.name} has a sample without a name.")
-    twice = index[index.map(str.casefold).duplicated()].unique()
-    require(
-        twice.empty,
-        f"{grid.name} has duplicate samples: {listing(twice)}. Keep one of each, or rename them.",
-    )
-    header, body = np.delete(header, key), np.delete(body, key, axis=1)
-    is_feature = _features(header, body, described)
-    require(
-        is_feature.sum() >= 2,
-        f"{grid.name} has no columns of measurements. It has {listing(header)}.",
-    )
-    names, measured = header[is_feature], body[:, is_feature]
-    values, bad = parse_numbers(measured, grid.name, cq=scale == "cq")
-    if bad.any():
-        i, j = np.argwhere(bad)[0]
-        raise InputError(
-            f'{grid.name}: "{measured[i, j]}" (sample {index[i]}, {names[j]}) is not a number.'
-        )
-    empty = index[np.isnan(values).all(axis=1)]
-    require(
-        empty.empty, f"{grid.name} has no values for {listing(empty)}. Remove them."
-    )
-    titles = " ".join([grid.name, *grid.cells[:3, :3].ravel()])
-    require(
-        scale
-        or not re.search(
-            r"(?<![a-z])(d|delta|[Δ∆])[ _-]?c[tq](?![a-z0-9])", titles, re.I
-        ),
-        f"{grid.name} seems to hold ΔCq values, which fall as abundance rises. Negate them, and say --scale log.",
-    )
-    scale, reason = (scale, "as asked") if scale else recognise_scale(values, grid.name)
-    if scale == "cq":
-        values[np.isin(values, CQ_FILLERS)] = np.inf
-        require(
-            values[np.isfinite(values)].max(initial=0) <= 70,
-            f"{grid.name} has values above 70: they are not Cq.",
-        )
-    else:
-        values[np.isinf(values)] = 0 if scale == "counts" else np.nan
-    require(
-        scale != "counts" or np.nanmin(values) >= 0,
-        f"{grid.name} has negative values: they are not counts.",
-    )
-    frame = pd.DataFrame(values, index, pd.Index(names, dtype=object))
-    notes = [
-        f"{grid.name}: {len(frame)} samples and {len(set(names))} features, read as {scale} ({reason})."
-    ]
-    if len(repeated := frame.columns[frame.columns.duplicated()].unique()):
-        frame = frame.T.groupby(level=0, sort=False).mean().T
-        notes.append(
-            f"Features listed more than once were averaged: {listing(repeated)}."
-        )
-    others = unique_names(header[~is_feature])
-    if others:
-        notes.append(f"Not taken as features: {listing(others, 30)}.")
-    return Matrix(
-        frame,
-        pd.DataFrame(body[:, ~is_feature], index, others, dtype=object),
-        scale,
-        tuple(map(_note, notes)),
-    )
+    if len(table.above):
+        lines = (int(grid.lines[0]), int(grid.lines[len(table.above) - 1]))
+        title = Ignored(where(grid.sheet, lines), "above the header")
+        table = replace(table, ignored=(title,))
+    table = _first_table(table, is_chosen=header_line is not None)
+    return _aligned(_without_notes(table))
 
 
-def _geo(grid: Grid) -> np.ndarray:
-    """A series matrix with samples in rows, and each "key: value" characteristic as a column."""
-    tags = np.array([tag.lower() for tag in grid.cells[:, 0]], object)
-    table = grid.cells[[not tag.startswith("!") for tag in tags]]
-    require(
-        len(table) > 1,
-        f"{grid.name} has no data table. GEO keeps such series' values in supplementary files.",
-    )
-    traits: dict[str, np.ndarray] = {}
-    for tag, row in zip(tags, grid.cells, strict=True):
-        if tag.startswith(
-            ("!sample_characteristics", "!sample_title", "!sample_source_name")
-        ):
-            for i, text in enumerate(row[1:], 1):
-                name, colon, value = text.partition(": ")
-                if not (colon and "characteristics" in tag):
-                    name, value = tag.removeprefix("!sample_"), text
-                traits.setdefault(
-                    name, np.array([f"!{name}"] + [""] * (len(row) - 1), object)
-                )[i] = value
-    return np.vstack([table, *traits.values()]).T[table[0].astype(bool)]
+def _header_row(grid: Grid) -> int | None:
+    """The row of distinct names above the first row of numbers."""
+    opening = grid.cells[:OPENING_ROWS]
+    filled = opening.astype(bool).sum(axis=1)
+    sampled = spread(opening.T).T
+    is_numeric = each(sampled.ravel(), lambda text: text and is_value(text), bool)
+    numbers = is_numeric.reshape(sampled.shape).sum(axis=1)
+    require(numbers.any(), f"{grid.name} holds no table of numbers.")
+    width = np.median(filled[numbers > numbers.max() / 2])
+    is_wide = filled > HEADER_FILLS * width
+    first = int(np.argmax(is_wide & (numbers > numbers.max() / 2)))
+    # R and pandas leave the corner empty, which halves a header of two cells.
+    is_wide |= (opening[:, 0] == "") & (filled + 1 >= width)
+    candidates = np.flatnonzero(is_wide[:first])
+    distinct = {row: len({"", *opening[row]}) - 1 for row in map(int, candidates)}
+
+    def fitness(row: int) -> tuple[bool, int, bool]:
+        has_mirnas = sum(map(is_small_rna, spread(opening[row]))) >= 2
+        is_headed = bool(opening[row, 0]) and names_rows(opening[row, 0])
+        return has_mirnas, distinct[row] + (not opening[row, 0]), is_headed
+
+    best = max(distinct, key=fitness, default=None)
+    is_distinct = best is not None and distinct[best] > HEADER_FILLS * width
+    if not is_distinct and _is_numbered_header(opening[first]):
+        return first
+    return best
 
 
-def _upright(grid: Grid, ids: set[str], described: set[str]) -> np.ndarray:
-    """The table without titles and footers, with samples in rows."""
-    cells = grid.cells[header_row(grid) :]
-    filled = cells.astype(bool).sum(axis=1)
-    footer = np.flatnonzero(filled > min(3, filled.max() / 2))[-1] + 1
-    cells = cells[:footer][
-        (filled[:footer] > 1) & np.r_[True, (cells[1:footer] != cells[0]).any(axis=1)]
-    ]
-    require(
-        min(cells.shape) > 1,
-        f"{grid.name} is not a matrix: it needs several samples and several features.",
-    )
-    cells = cells[:, cells.astype(bool).any(axis=0)]
-    if cells[0, 0] and not cells[0, -1]:  # R writes no heading above the row names
-        require(
-            cells[0, -2],
-            f"{grid.name} has rows longer than its header, as when decimal commas meet comma separators.",
-        )
-        if cells[1:, -1].astype(bool).all():
-            cells[0] = np.roll(cells[0], 1)
-    key = int(
-        np.argmax(
-            each(cells[1:21].ravel(), is_small_rna, bool)
-            .reshape(-1, cells.shape[1])
-            .mean(axis=0)
-            > 0.5
-        )
-    )
-    across, down = cells[0, 1:], cells[1:, key]
-    if (
-        heading(cells[0, named := _sample_column(cells[0], cells[1:])])
-        in COLUMNS["sample"][:5]
-        and named
-    ):
-        return cells
-
-    def evidence(
-        samples: np.ndarray, features: np.ndarray, corner: str
-    ) -> tuple[float, ...]:
-        return (
-            each(features, is_small_rna, bool).mean() > 0.5,
-            sum(name.casefold() in ids for name in samples) > len(ids) / 20,
-            any(
-                heading(name) in described or heading(name) in COLUMNS["label"]
-                for name in features
-            ),
-            heading(cells[0, key])
-            in COLUMNS[corner][:5] + (["mirna", "gene"] if corner == "assay" else []),
-            len(features),
-        )
-
-    if evidence(down, across, "sample") >= evidence(across, down, "assay"):
-        return cells
-    # Beside the features' names there may be more about them, such as an accession or a sequence.
-    is_sample = (
-        _mostly_values(cells[1:])
-        & ~each(cells[0], is_clinical, bool)
-        & cells[0].astype(bool)
-    )
-    is_sample[key] = False
-    upright = cells[:, [key, *np.flatnonzero(is_sample)]].T
-    upright[0, 0] = "sample"
-    return upright
+def _is_numbered_header(cells: np.ndarray) -> bool:
+    """Whether a row of numbers names its columns, as samples 101, 102 and 103 do."""
+    names = cells[cells.astype(bool)]
+    is_shifted = is_number(cells[0]) and not cells[-1]
+    has_corner = names_rows(cells[0]) or is_shifted
+    is_data = any(map(is_small_rna, spread(cells)))
+    return has_corner and not is_data and len(set(names)) == len(names)
 
 
-def _sample_column(header: np.ndarray, body: np.ndarray) -> int:
-    """The first column, unless it holds numbers or repeats and another is headed like a sample id."""
-    named = find_columns(header).get("sample", 0)
-    distinct = [len(set(body[:, i])) == len(body) for i in (0, named)]
-    return named if distinct[1] and (not distinct[0] or is_number(body[-1, 0])) else 0
-
-
-def _mostly_values(body: np.ndarray) -> np.ndarray:
-    sample = body[:: len(body) // 25 + 1]
-    return each(sample.ravel(), is_value, bool).reshape(sample.shape).mean(axis=0) > 0.7
-
-
-def _features(header: np.ndarray, body: np.ndarray, described: set[str]) -> np.ndarray:
-    """Which columns are measurements. Strips the "!" that marks a GEO characteristic from ``header``."""
-    feature = (
-        _mostly_values(body)
-        & header.astype(bool)
-        & ~each(header, lambda name: name.startswith("!"), bool)
-    )
-    header[:] = [name.removeprefix("!") for name in header]
-    feature &= ~each(
-        header, lambda name: heading(name) in described or is_clinical(name), bool
-    )
-    small_rna = each(header, is_small_rna, bool)
-    if small_rna.sum() > 0.6 * feature.sum():
-        return feature & small_rna
-    # Where nearly all names follow one pattern, as probe ids do, the rest are something else.
-    patterns = each(header, lambda name: re.sub(r"\d.*", "0", name.lower()))
-    common = [
-        pattern for pattern, count in Counter(patterns[feature]).items() if count >= 3
-    ]
-    usual = np.isin(patterns, common)
-    return (
-        feature & (usual | small_rna)
-        if len(common) <= 3 and usual[feature].mean() > 0.8
-        else feature
-    )
-
-
-def recognise_scale(values: np.ndarray, where: str) -> tuple[str, str]:
-    """The scale and the evidence for it. Where two scales fit, asks for ``--scale``."""
-    finite = values[np.isfinite(values)]
-    require(finite.size, f"{where} holds no numbers.")
-    measured = finite[~np.isin(finite, CQ_FILLERS)]
-    low, middle, high = np.quantile(
-        measured if measured.size else finite, [0.001, 0.5, 1]
-    )
-    whole, zeros = (finite == finite.round()).all(), (finite == 0).mean()
-    totals = np.where(np.isfinite(values), values, 0).sum(axis=1)
-    if high > 70 and finite.min() >= 0:
-        sums = f"sample totals run from {totals.min():,.0f} to {totals.max():,.0f}"
-        if whole or zeros > 0.01 or np.allclose(totals, 1e6, rtol=0.05):
-            return (
-                "counts",
-                f"{'whole numbers' if whole else 'not whole numbers'}, {zeros:.0%} zeros; {sums}",
+def _first_table(table: Table, is_chosen: bool) -> Table:
+    """Where a second table lists the same rows again, the one that was asked for."""
+    body = table.body
+    if table.holds_values.all() or not table.holds_values.any():
+        return table
+    names = body[:, np.argmin(table.holds_values)]
+    values = body[:, table.holds_values][:, :SAMPLED]
+    suspects = np.flatnonzero(~each(values[:, 0], is_number, bool))
+    for row in suspects[suspects > 1]:
+        if not (is_text_row(values[row]) or (body[row] == table.header).all()):
+            continue
+        below = set(names[row + 1 :]) - {"", names[row]}
+        if len(below & set(names[:row])) <= len(below) / 2:
+            continue
+        if not is_chosen:
+            lines = (table.header_line or 0, int(table.lines[row]))
+            choices = " or ".join(option("header_row", line) for line in lines)
+            raise InputError(
+                f"{table.name} has a second table of the same rows at line "
+                f"{lines[1]}. Say which to read: {choices}."
             )
-    span = f"values from {low:.3g} to {high:.6g}, median {middle:.3g}"
-    if high <= 70 and not whole:
-        if low >= 3 and 21 <= middle <= 40 and high <= 50:
-            return "cq", f"{span}; a lower value is more RNA"
-        if (middle < 16 or low < 0) and not np.isinf(values).any():
-            return (
-                "log",
-                f"{span}; a higher value is more RNA, so negate ΔCq values first",
-            )
-    if high > 1000 and low < 0 < middle:
-        return "intensity", f"{span}; background was subtracted"
-    options = (
-        "counts or --scale intensity"
-        if high > 70
-        else "log, --scale cq or --scale counts"
+        return _without(table, np.arange(len(body)) >= row, "another table")
+    return table
+
+
+def _without_notes(table: Table) -> Table:
+    """Without repeated headers, footers, and lines that hold a single cell."""
+    (alike,) = np.nonzero(table.body[:, -1] == table.header[-1])
+    is_repeat = np.zeros(len(table.body), bool)
+    is_repeat[alike] = (table.body[alike] == table.header).all(axis=1)
+    table = _without(table, is_repeat, "the header again")
+    filled = table.body.astype(bool).sum(axis=1)
+    is_note = filled <= 1
+    narrow = min(MOST_IN_FOOTER, filled.max(initial=0) / 2)
+    for row in reversed(range(len(filled))):
+        if filled[row] > narrow:
+            break
+        cells = table.body[row][table.body[row].astype(bool)]
+        is_sparse_data = all(map(is_value, cells[1:])) and re.search(r"\d", cells[0])
+        is_note[row] |= not is_sparse_data
+    table = _without(table, is_note, "no measurements")
+    require(len(table.body), f"{table.name} holds no table of numbers.")
+    return table
+
+
+def _without(table: Table, unwanted: np.ndarray, why: str) -> Table:
+    if not unwanted.any():
+        return table
+    (rows,) = np.nonzero(unwanted)
+    runs = np.split(rows, np.flatnonzero(np.diff(rows) > 1) + 1)
+    ignored = [Ignored(table.place(run), why) for run in runs]
+    return replace(
+        table,
+        body=table.body[~unwanted],
+        lines=table.lines[~unwanted],
+        ignored=(*table.ignored, *ignored),
     )
-    raise InputError(
-        f"Cannot tell the scale of {where} ({span}). Say --scale {options}."
-    )
+
+
+def _aligned(table: Table) -> Table:
+    """Without empty columns, and with R's header moved over the columns it names."""
+    header = table.header
+    is_used = header.astype(bool)
+    is_used[~is_used] = table.body[:, ~is_used].astype(bool).any(axis=0)
+    if not is_used.all():
+        header = header[is_used]
+        table = replace(
+            table, body=table.body[:, is_used], above=table.above[:, is_used]
+        )
+    if header[0] and not header[-1]:  # R writes no heading above the row names
+        require(
+            header[-2] or not table.holds_values[-1],
+            f"{table.name} has rows longer than its header, as when decimal commas "
+            "meet comma separators.",
+        )
+        is_full = table.body[:, -1].astype(bool).all()
+        if is_full and not _is_in_place(table, header):
+            header = np.roll(header, 1)
+    return replace(table, header=header)
+
+
+def _is_in_place(table: Table, header: np.ndarray) -> bool:
+    """Whether the first heading belongs to the first column, and the last has none."""
+    has_own_names = not table.holds_values[1] or is_number(table.body[0, 0])
+    return names_rows(header[0]) and not (has_own_names and len(header) > 2)

@@ -1,0 +1,132 @@
+"""Which names are features: those that look like the matrix's own kind of name."""
+
+import re
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+
+from ...core.assay import Role
+from ...core.names import HUMAN, is_mirna, is_small_rna, matching, species_of
+from ...core.text import each, heading, split_names
+from ...errors import InputError, listing, option, require
+from .headings import describes_samples, is_derived
+from .plan import Request
+
+MOST_CLINICAL = 100  # more names than this, beside a few miRNAs, are genes
+SMALL_RNA_SHARE = 0.2  # a transcriptome has about a tenth
+USUAL_SHARE = 0.8  # with this many names of one shape, the rest are something else
+FAMILY = 3  # names with one prefix before their number
+MOST_FAMILIES = 3  # probe ids have a few prefixes; gene symbols have hundreds
+_GENE_SYMBOL = re.compile(r"[A-Z][A-Z0-9.-]*(orf\d+)?")
+_BETWEEN_TWO = re.compile(r"\s*[/÷:]\s*|\s+(?:[-−]|vs\.?)\s+|-(?=U6|RNU|hsa|miR)")
+
+# miRBase's prefixes for viruses. Any prefix of more than three letters is one too.
+_VIRUSES = {"bfv", "bkv", "blv", "dev", "ebv", "hbv", "hcv", "hvt", "jcv", "khv"}
+_VIRUSES |= {"mcv", "mdv", "mhv", "prv", "rrv"}
+EVERY_SPECIES = "all"
+
+
+def are_features(names: np.ndarray, request: Request, where: str) -> np.ndarray:
+    """For each name of a row or column of numbers, whether it is a feature."""
+    asked = matching(split_names(request.options.features), names, where)
+    is_free = each(names, lambda name: name and heading(name) not in request.described)
+    is_free = is_free.astype(bool)
+    is_small = each(names, is_small_rna, bool) & is_free
+    is_other = is_free & ~is_small
+    is_other[is_other] = ~each(names[is_other], describes_samples, bool)
+    if _is_about_small_rnas(names[is_small], is_other.sum()):
+        chosen = is_small
+        chosen[is_other] = each(names[is_other], _is_control, bool)
+    else:
+        chosen = is_small | is_other
+        chosen[is_other] = _look_alike(names[is_other])
+    is_computed = _are_computed(names, chosen)
+    if is_computed.sum() < chosen.sum():  # or else it is a matrix of such values
+        chosen &= ~is_computed
+    return chosen | np.isin(names, asked)
+
+
+def _is_control(name: str) -> bool:
+    return Role.of(name).is_control
+
+
+def _is_about_small_rnas(small_rnas: np.ndarray, others: int) -> bool:
+    if len(small_rnas) > SMALL_RNA_SHARE * (len(small_rnas) + others):
+        return any(map(is_mirna, small_rnas)) or len(small_rnas) > others
+    return others <= MOST_CLINICAL and sum(map(is_mirna, small_rnas)) >= 2
+
+
+def _look_alike(names: np.ndarray) -> np.ndarray:
+    """Where nearly all names have one shape, as probe ids do, which of them have it."""
+    prefixes = each(names, lambda name: re.sub(r"\d.*", "0", name.lower()))
+    families = [each for each, count in Counter(prefixes).items() if count >= FAMILY]
+    shapes = [each(names, lambda name: bool(_GENE_SYMBOL.fullmatch(name)), bool)]
+    if len(families) <= MOST_FAMILIES:
+        shapes.insert(0, np.isin(prefixes, families))
+    for has_shape in shapes:
+        strays = names[~has_shape]
+        if has_shape.sum() > USUAL_SHARE * len(names) and len(strays) <= MOST_CLINICAL:
+            has_shape[~has_shape] = each(strays, _is_control, bool)
+            return has_shape
+    return np.ones(len(names), bool)
+
+
+def _are_computed(names: np.ndarray, chosen: np.ndarray) -> np.ndarray:
+    """Which are headed as a ΔCq or a fold change, or as one feature over another."""
+    measured = set(names[chosen])
+
+    def is_computed(name: str) -> bool:
+        cuts = _BETWEEN_TWO.finditer(name)
+        parts = ({name[: cut.start()], name[cut.end() :]} for cut in cuts)
+        return is_derived(name) or any(pair <= measured for pair in parts)
+
+    return chosen & each(names, is_computed, bool)
+
+
+def of_other_species(
+    names: Collection[str], asked: list[str], stated: str | None, where: str
+) -> dict[str, str]:
+    """The miRNAs that are not of the study's species, each with its own.
+
+    Viruses live in the study's species, and spike-ins were put there.
+    """
+    asked = [name.casefold() for name in asked]
+    if EVERY_SPECIES in asked:
+        return {}
+    hosts = {name: species_of(name) or "" for name in names}
+    hosts = {
+        name: species
+        for name, species in hosts.items()
+        if len(species) == 3 and species not in _VIRUSES
+    }
+    if len(set(hosts.values())) < 2 and not asked:
+        return {}
+    # On arrays ppc is a nematode, and not Qiagen's positive PCR control.
+    hosts = {
+        name: species
+        for name, species in hosts.items()
+        if species == "ppc" or not _is_control(name)
+    }
+    counts = Counter(hosts.values())
+    unknown = [name for name in asked if name not in counts]
+    require(
+        not (unknown and counts),
+        f"{where} has no miRNA of {listing(unknown)}. Its species are "
+        f"{listing(name for name, _ in counts.most_common())}.",
+    )
+    kept = asked or [stated if stated in counts else _study_species(counts, where)]
+    return {name: species for name, species in hosts.items() if species not in kept}
+
+
+def _study_species(counts: Counter[str], where: str) -> str:
+    ranked = [species for species, _ in counts.most_common()]
+    if not ranked or counts[HUMAN] == counts[ranked[0]]:
+        return HUMAN
+    if counts[ranked[0]] > counts.total() / 2:
+        return ranked[0]
+    raise InputError(
+        f"{where} has miRNAs of several species: {listing(ranked)}. Say which was "
+        f"studied, as in {option('species', ranked[0])}, or "
+        f"{option('species', EVERY_SPECIES)}."
+    )

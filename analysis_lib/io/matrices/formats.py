@@ -1,0 +1,197 @@
+"""The tables that upstream tools write. A new tool is one more entry in FORMATS."""
+
+import re
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from ...core.scale import Scale
+from ...core.text import each, heading
+from ..geo import is_series_matrix
+from ..grid import Grid
+from .plain import column_named, features_down, plan_plain
+from .plan import Axis, Plan, Request
+from .series_matrix import plan_series_matrix
+from .table import OPENING_ROWS, Table, find_table
+
+LEADING_COLUMNS = 20  # tools put what they know of a feature before the samples
+_PIPELINE_SUFFIX = re.compile(
+    r"([._](sorted|sort|dedup|trimmed|aligned|sortedbycoord|out))*\.(bam|sam|cram)$",
+    re.IGNORECASE,
+)
+
+
+@dataclass(frozen=True)
+class Format:
+    """A tool's table, known by the headings that it always writes.
+
+    ``plan`` may return None if a closer look shows that the table is not the tool's.
+    """
+
+    headings: frozenset[str]
+    plan: Callable[[Table, Request], Plan | None]
+
+    def heads(self, cells: Iterable[str]) -> bool:
+        return self.headings <= set(map(heading, cells))
+
+
+def _after(table: Table, title: str) -> Axis:
+    """The columns to the right of one."""
+    columns = Axis(np.arange(len(table.header)), table.header)
+    return columns[columns.positions > column_named(table, title)]
+
+
+def _only(table: Table, title: str) -> Axis:
+    position = np.array([column_named(table, title)])
+    return Axis(position, table.header[position])
+
+
+def _counts(
+    table: Table,
+    format: str,
+    names_in: str,
+    request: Request,
+    samples: Axis | None,
+    rows: Axis | None = None,
+) -> Plan:
+    key = column_named(table, request.options.assay_column or names_in)
+    plan = features_down(table, format, key, request, samples, rows)
+    return replace(plan, scale=Scale.COUNTS)
+
+
+def _featurecounts(table: Table, request: Request) -> Plan:
+    """After Length, a column for each alignment file, headed by its path."""
+    columns = _after(table, "Length")
+    columns = columns[table.holds_values[columns.positions]]
+    paths = [re.split(r"[/\\]", _PIPELINE_SUFFIX.sub("", n)) for n in columns.names]
+    # Aligners that give every file one name tell the samples apart by their folders.
+    for depth in range(1, min(map(len, paths), default=0) + 1):
+        names = np.array([parts[-depth] for parts in paths], object)
+        if len(set(names)) == len(names):
+            columns = Axis(columns.positions, names)
+            break
+    return _counts(table, "featureCounts", "Geneid", request, columns)
+
+
+def _mirdeep2(table: Table, request: Request) -> Plan:
+    """A row per miRNA and precursor; after total, the samples, then each as (norm)."""
+    samples = _only(table, "read_count")
+    if "total" in map(heading, table.header):
+        columns = _after(table, "total")
+        columns = columns[
+            ~each(columns.names, lambda n: "norm" in heading(n)[-4:], bool)
+        ]
+        samples = columns if len(columns) > 1 else samples
+    plan = _counts(table, "miRDeep2", "#miRNA", request, samples)
+    return replace(plan, counted_twice=True)
+
+
+def _mirtop(table: Table, request: Request) -> Plan:
+    """A row per isomiR; the iso_ columns say how it differs from the miRNA."""
+    columns = _after(table, "Variant")
+    is_variant = each(columns.names, lambda name: name.lower().startswith("iso_"), bool)
+    return _counts(table, "mirtop", "miRNA", request, columns[~is_variant])
+
+
+def _gdc_isoforms(table: Table, request: Request) -> Plan:
+    """A row per isoform; its region is "mature,MIMAT0000062" if it is a miRNA's."""
+    regions = table.text(column_named(table, "miRNA_region"))
+    accessions = each(regions, lambda region: region.partition(",")[2].upper())
+    rows = Axis(np.arange(len(regions)), accessions)[accessions != ""]
+    samples = _only(table, "read_count")
+    return _counts(table, "GDC isoforms", "miRNA_region", request, samples, rows)
+
+
+def _gdc(table: Table, request: Request) -> Plan | None:
+    """One sample, with a row per precursor."""
+    if list(map(heading, table.header)).count("readcount") > 1:
+        return None
+    return _counts(table, "GDC miRNAs", "miRNA_ID", request, _only(table, "read_count"))
+
+
+def _firehose(table: Table, request: Request) -> Plan:
+    """GDC's three columns for each sample, under a row of the samples' barcodes."""
+    is_count = each(table.body[0], lambda cell: heading(cell) == "readcount", bool)
+    samples = Axis(np.arange(len(table.header)), table.header)[is_count]
+    return _counts(table, "Firehose", table.header[0], request, samples)
+
+
+def _mirge(table: Table, request: Request) -> Plan | None:
+    """It also lists its index's entries, "name chr1 segs:...", each with no reads."""
+    key = column_named(table, "miRNA")
+    names = table.text(key)
+    is_entry = each(names, lambda name: " segs:" in name.lower(), bool)
+    if not is_entry.any():
+        return None
+    samples = _after(table, "miRNA")
+    reads, _ = table.numbers(np.flatnonzero(is_entry), samples.positions)
+    is_entry[is_entry] = ~reads.any(axis=1)
+    mirnas = each(names, lambda name: name.partition(" ")[0])
+    rows = Axis(np.arange(len(names)), mirnas)[~is_entry]
+    return _counts(table, "miRge", "miRNA", request, samples, rows)
+
+
+def _nanostring(table: Table, request: Request) -> Plan:
+    """A row per probe, with its class. The collector names the samples further up."""
+    folded = list(map(heading, table.header))
+    classes = table.text(
+        folded.index("codeclass" if "codeclass" in folded else "classname")
+    )
+    key = folded.index("name" if "name" in folded else "probename")
+    is_target = each(classes, lambda name: bool(_NANOSTRING_TARGET.match(name)), bool)
+    rows = Axis(np.arange(len(classes)), table.text(key))[is_target]
+    plan = features_down(table, "NanoString", key, request, rows=rows)
+    lanes = {heading(cells[0]): cells[plan.samples.positions] for cells in table.above}
+    for title in ("sampleid", "filename"):
+        if len(set(lanes.get(title, ())) - {""}) == len(plan.samples):
+            return replace(plan, samples=Axis(plan.samples.positions, lanes[title]))
+    return plan
+
+
+_NANOSTRING_TARGET = re.compile(r"endogenous|housekeeping|spike", re.IGNORECASE)
+
+
+def _format(titles: str, plan: Callable[[Table, Request], Plan | None]) -> Format:
+    return Format(frozenset(map(heading, titles.split(", "))), plan)
+
+
+FORMATS = (
+    _format("Geneid, Chr, Start, End, Strand, Length", _featurecounts),
+    _format("#miRNA, read_count, precursor", _mirdeep2),
+    _format("UID, miRNA, Variant", _mirtop),
+    _format("miRNA_ID, isoform_coords, read_count, miRNA_region", _gdc_isoforms),
+    _format("Hybridization REF", _firehose),
+    _format("miRNA_ID, read_count, reads_per_million_miRNA_mapped", _gdc),
+    _format("Code Class, Name, Accession", _nanostring),
+    _format("Class Name, Probe Name", _nanostring),
+    _format("miRNA", _mirge),
+)
+
+
+def sniff(source: Grid | Table, request: Request) -> Plan:
+    """The plan for a sheet: that of its format, or of a plain table."""
+    if isinstance(source, Table):
+        table = source
+    elif is_series_matrix(source):
+        return plan_series_matrix(source, request)
+    else:
+        table = find_table(source, request.options.header_row, _tool_header(source))
+    for format in FORMATS:
+        is_headed = format.heads(table.header[:LEADING_COLUMNS])
+        plan = format.plan(table, request) if is_headed else None
+        if plan:
+            return plan
+    return plan_plain(table, request)
+
+
+def _tool_header(grid: Grid) -> int | None:
+    """The first row that has a tool's headings, where they are several."""
+    distinctive = [format for format in FORMATS if len(format.headings) > 1]
+    for row, cells in enumerate(grid.cells[:OPENING_ROWS, :LEADING_COLUMNS]):
+        titles = set(map(heading, cells))
+        if "hybridizationref" in titles:
+            return row
+        if any(format.headings <= titles for format in distinctive):
+            return row
+    return None

@@ -1,0 +1,189 @@
+"""Following a plan: from a table's cells to a matrix."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.finding import Finding, FindingKind, Severity
+from ...core.names import assay_key, by_spelling, one_spelling
+from ...core.numbers import CQ_FILLERS
+from ...core.scale import Scale
+from ...core.text import split_names
+from ...errors import InputError, listing, option, require
+from ...options.matrices import MatrixOptions
+from ..layout import Ignored
+from .features import of_other_species
+from .matrix import Matrix
+from .plan import Plan, Request
+from .scales import Numbers, Recognised, confirm, recognise
+
+MATRIX_READ = FindingKind(
+    "matrix_read",
+    Severity.NOTE,
+    "{file}: {samples:#sample} and {features:#feature}, read as {scale} ({reason}).",
+)
+NOT_AN_ASSAY = FindingKind(
+    "column_not_an_assay",
+    Severity.NOTE,
+    "Not taken as features: {columns}. If any is one, name it with {--features}.",
+)
+OTHER_SPECIES = FindingKind(
+    "other_species",
+    Severity.NOTE,
+    "Left out as miRNAs of other species ({species}), {n:#feature}: {names}. To keep "
+    "them, say {--species all}.",
+)
+ROWS_COMBINED = FindingKind(
+    "features_combined",
+    Severity.NOTE,
+    "Features that are listed more than once were {how}: {names}.",
+)
+RENAMED = FindingKind(
+    "assays_renamed", Severity.NOTE, "Renamed, as asked: {pairs:all}."
+)
+
+
+def follow(plan: Plan, request: Request, file: str) -> Matrix:
+    """The matrix that a plan describes. Two samples may still share a name."""
+    table = plan.table
+    require(
+        len(plan.samples) and len(plan.features) >= 2,
+        f"{table.name} is not a matrix: it needs samples, and several features. "
+        f"Its columns are {listing(filter(None, table.header))}.",
+    )
+    require(all(plan.samples.names), f"{table.name} has a sample without a name.")
+    plan, findings = _of_one_species(plan, request.options)
+    values = _values(plan, request)
+    numbers = Numbers(table.name, values, list(plan.features.names), plan.remarks)
+    found = _scale(numbers, plan, request)
+    _mark_nondetects(values, found.scale)
+    index = pd.Index(plan.samples.names, name="sample", dtype=object)
+    frame = pd.DataFrame(values, index, pd.Index(plan.features.names, dtype=object))
+    frame, renamed = with_aliases(frame, request.options)
+    frame, combined = _combined(frame, found.scale, plan.counted_twice)
+    read = MATRIX_READ(
+        file=table.name,
+        samples=len(frame),
+        features=frame.shape[1],
+        scale=str(found.scale),
+        reason=found.reason,
+    )
+    if plan.not_assays:
+        findings.append(NOT_AN_ASSAY(columns=list(plan.not_assays)))
+    return Matrix(
+        frame,
+        pd.DataFrame(plan.about, index, dtype=object),
+        found.scale,
+        (read, *found.findings, *findings, *renamed, *combined),
+        (plan.layout(file, found.scale),),
+    )
+
+
+def other_species(
+    names: list[str], options: MatrixOptions, where: str, stated: str | None = None
+) -> tuple[set[str], list[Finding]]:
+    """The miRNAs to leave out for their species, and a record of it."""
+    strangers = of_other_species(names, split_names(options.species), stated, where)
+    if not strangers:
+        return set(), []
+    species = pd.Series(strangers).value_counts().index
+    finding = OTHER_SPECIES(
+        species=list(species), n=len(strangers), names=list(strangers)
+    )
+    return set(strangers), [finding]
+
+
+def _of_one_species(plan: Plan, options: MatrixOptions) -> tuple[Plan, list[Finding]]:
+    names = list(plan.features.names)
+    strangers, findings = other_species(names, options, plan.table.name, plan.species)
+    if not strangers:
+        return plan, []
+    is_stranger = np.array([name in strangers for name in names])
+    ignored = Ignored(listing(plan.features.names[is_stranger], 3), "other species")
+    features = plan.features[~is_stranger]
+    return replace(plan, features=features, ignored=(*plan.ignored, ignored)), findings
+
+
+def _values(plan: Plan, request: Request) -> np.ndarray:
+    """The numbers, with a row per sample."""
+    table = plan.table
+    rows, columns = plan.rows.positions, plan.columns.positions
+    is_cycles = bool(request.scale and request.scale.is_cycles)
+    values, is_bad = table.numbers(rows, columns, cq=is_cycles)
+    if is_bad.any():
+        row, column = np.argwhere(is_bad)[0]
+        raise InputError(
+            f"{table.name}, line {table.lines[rows[row]]}: "
+            f'"{table.text(columns[column])[rows[row]]}" ({plan.rows.names[row]}, '
+            f"{plan.columns.names[column]}) is not a number."
+        )
+    return values if plan.samples_in_rows else values.T
+
+
+def _scale(numbers: Numbers, plan: Plan, request: Request) -> Recognised:
+    if request.scale:
+        return confirm(request.scale, numbers, "as asked")
+    if plan.scale and (numbers.is_linear or numbers.is_whole):
+        return confirm(plan.scale, numbers, f"as {plan.format} writes them")
+    return recognise(numbers)
+
+
+def _mark_nondetects(values: np.ndarray, scale: Scale) -> None:
+    if scale is Scale.CQ:
+        values[np.isin(values, CQ_FILLERS)] = np.inf
+    elif scale.is_cycles:
+        values[np.isneginf(values)] = np.nan
+    else:
+        values[np.isinf(values)] = 0 if scale.is_reads else np.nan
+
+
+def with_aliases(
+    values: pd.DataFrame, options: MatrixOptions
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """The features under the names that the user gave them."""
+    aliases = options.aliases or {}
+    found = by_spelling(aliases, values.columns)
+    names = {present: aliases[old] for old, present in found.items()}
+    if not names:
+        return values, []
+    staying = {assay_key(name): name for name in values if name not in names}
+    for old, new in names.items():
+        require(
+            assay_key(new) not in staying,
+            f"{option('aliases', {old: new})} would give two features one name: there "
+            f"is a {staying.get(assay_key(new))} already. Rename that one too.",
+        )
+    pairs = [f"{old} as {new}" for old, new in names.items()]
+    return values.rename(columns=names), [RENAMED(pairs=pairs, names=names)]
+
+
+def _combined(
+    values: pd.DataFrame, scale: Scale, counted_twice: bool
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """One column per feature. Reads add up; other measurements are replicates."""
+    names = values.columns.map(one_spelling(values.columns)).astype(object)
+    if names.is_unique:
+        return values, []
+    by_name = values.T.groupby(names, sort=False)
+    # With -W, miRDeep2 shares a read among its precursors, which leaves fractions.
+    if counted_twice and not (values % 1).any(axis=None):
+        how = "counted once"
+        combined = by_name.max()
+    elif scale.is_reads:
+        how = "summed"
+        combined = by_name.sum(min_count=1)
+    else:
+        how = "averaged"
+        combined = mean_of_replicates(values.T, names)
+    repeated = list(names[names.duplicated()].unique())
+    return combined.T, [ROWS_COMBINED(how=how, names=repeated)]
+
+
+def mean_of_replicates(values: pd.DataFrame, keys: Any) -> pd.DataFrame:
+    """The mean of the detected replicates; a non-detect if most are not detected."""
+    is_nondetect = np.isinf(values)
+    detected = values.mask(is_nondetect).groupby(keys, sort=False)
+    nondetects = is_nondetect.groupby(keys, sort=False).sum()
+    return detected.mean().mask(nondetects > detected.count(), np.inf)

@@ -1,0 +1,264 @@
+"""Recognising what a matrix's numbers are. Where two scales fit, the user is asked."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from ...core.finding import Finding, FindingKind, Severity
+from ...core.numbers import CQ_FILLERS
+from ...core.scale import Scale
+from ...errors import InputError, option, require
+from .direction import Evidence, direction
+
+LARGEST_LOG = 70  # no run has as many cycles, and no log2 is as large
+LARGEST_CQ = 50
+USUAL_CQ = (21, 40)  # a median; as a log2 it would mean millions of every miRNA
+EARLIEST_CQ = 3
+SMALLEST_LINEAR = 30  # a largest value below this is not a count or an intensity
+BRIGHT = 1000  # with negative values too, an array whose background was subtracted
+ZERO_SHARE = 0.01  # intensities are never exactly zero, and reads often are
+NO_CQ = 999  # Biomark's code
+MOST_QUOTED = 80  # characters
+
+_DELTA = re.compile(
+    r"(?<![a-z])(d+|(delta[ _-]?)+|[Δ∆]+)[ _-]?c[tqp](?![a-z0-9])"
+    r"|c[tqp]\W{0,2}\w*\W{0,2} [-−–] \W?(mean |average )?c[tqp](?![a-z])",
+    re.IGNORECASE,
+)
+_PCR = re.compile(r"pcr|taqman|(?<![a-z])c[tqp]s?(?![a-z])|cycle", re.IGNORECASE)
+_LOG = re.compile(
+    r"(?<![a-z])(log[ _-]?(2|10|cpm)|rlog|vst|voom|rma|vsn)(?![a-z])"
+    r"|profiling by (array|high throughput)|^GEO series matrix$",
+    re.IGNORECASE,
+)
+_READS = re.compile(r"(?<![a-z])(counts?|[crt]pm)(?![a-z])|per.million", re.IGNORECASE)
+_ARRAY = re.compile(r"profiling by array|intensit|signal", re.IGNORECASE)
+_ARRAY_PROBE = re.compile(r".+_[sa]t|A_\d\d_P\d+|ILMN_\d+", re.IGNORECASE)
+
+SCALE_IN_DOUBT = FindingKind(
+    "scale_in_doubt",
+    Severity.WARNING,
+    "{file} was read as {scale}, as asked, but {reasons}. If that is the wrong scale, "
+    "every direction is reversed.",
+)
+
+
+@dataclass(frozen=True)
+class Remark:
+    """Words in or about a file that may say what its numbers are."""
+
+    place: str
+    text: str
+
+
+@dataclass(frozen=True)
+class Recognised:
+    """A scale, and why."""
+
+    scale: Scale
+    reason: str
+    findings: tuple[Finding, ...] = ()
+
+
+@dataclass(frozen=True)
+class Numbers:
+    """A matrix's values, with a row per sample, and all that may tell their scale."""
+
+    file: str
+    values: np.ndarray
+    features: Sequence[str]
+    remarks: Sequence[Remark] = ()
+
+    @cached_property
+    def finite(self) -> np.ndarray:
+        finite = self.values[np.isfinite(self.values)]
+        require(finite.size, f"{self.file} holds no numbers.")
+        return finite
+
+    @cached_property
+    def measured(self) -> np.ndarray:
+        """The values, less what would be codes for "no Cq"."""
+        if self.finite.max() > NO_CQ:
+            return self.finite
+        measured = self.finite[~np.isin(self.finite, CQ_FILLERS)]
+        return measured if measured.size else self.finite
+
+    @cached_property
+    def median(self) -> float:
+        return float(np.median(self.measured))
+
+    @cached_property
+    def is_whole(self) -> bool:
+        return bool((self.finite == self.finite.round()).all())
+
+    @property
+    def is_linear(self) -> bool:
+        return bool(self.measured.max() > LARGEST_LOG)
+
+    @property
+    def is_like_cq(self) -> bool:
+        earliest = np.quantile(self.measured, 0.001)
+        return bool(earliest >= EARLIEST_CQ and self.measured.max() <= LARGEST_CQ)
+
+    @property
+    def span(self) -> str:
+        return (
+            f"values from {self.measured.min():.3g} to {self.measured.max():,.6g}, "
+            f"median {self.median:.3g}"
+        )
+
+    @cached_property
+    def signs(self) -> list[Evidence]:
+        return direction(self.values, self.features)
+
+    def saying(self, words: re.Pattern[str]) -> str:
+        """The first remark with such words, quoted; "" if there is none."""
+        for remark in self.remarks:
+            found = words.search(remark.text)
+            if found:
+                start = max(0, found.end() - MOST_QUOTED)
+                return f'{remark.place} says "{remark.text[start:][:MOST_QUOTED]}"'
+        return ""
+
+
+def _choices(*scales: Scale) -> str:
+    return " or ".join(option("scale", str(scale)) for scale in scales)
+
+
+def recognise(numbers: Numbers) -> Recognised:
+    """The scale that the values and the words around them show."""
+    if numbers.is_linear:
+        return _of_linear(numbers)
+    delta = numbers.saying(_DELTA)
+    if delta:
+        raise InputError(
+            f"{numbers.file} seems to hold ΔCq values: {delta}. If a lower value is "
+            f"more RNA, say {_choices(Scale.DELTA_CQ)}; if they were negated, "
+            f"{_choices(Scale.LOG)}; if they are raw, {_choices(Scale.CQ)}."
+        )
+    if numbers.is_whole:
+        if numbers.saying(_READS) and numbers.finite.min() >= 0:
+            return Recognised(Scale.COUNTS, numbers.saying(_READS))
+        raise InputError(
+            f"Cannot tell the scale of {numbers.file} (whole {numbers.span}). Say "
+            f"{_choices(Scale.COUNTS, Scale.CQ, Scale.LOG)}."
+        )
+    return _of_fractions(numbers)
+
+
+def _of_linear(numbers: Numbers) -> Recognised:
+    finite = numbers.finite
+    if finite.min() < 0:
+        if finite.max() > BRIGHT and numbers.median > 0:
+            return Recognised(Scale.INTENSITY, "background was subtracted")
+    elif numbers.saying(_ARRAY) and not numbers.saying(_READS):
+        return Recognised(Scale.INTENSITY, numbers.saying(_ARRAY))
+    elif numbers.is_whole or not numbers.saying(_PCR):
+        totals = np.where(np.isfinite(numbers.values), numbers.values, 0).sum(axis=1)
+        zeros = (finite == 0).mean()
+        is_reads = numbers.is_whole or zeros > ZERO_SHARE or numbers.saying(_READS)
+        if is_reads or np.allclose(totals, 1e6, rtol=0.05):
+            return Recognised(
+                Scale.COUNTS,
+                f"{'whole' if numbers.is_whole else 'not whole'} numbers, {zeros:.0%} "
+                f"zeros; sample totals run from {totals.min():,.0f} to "
+                f"{totals.max():,.0f}",
+            )
+    raise InputError(
+        f"Cannot tell the scale of {numbers.file} ({numbers.span}). Say "
+        f"{_choices(Scale.COUNTS, Scale.INTENSITY)}."
+    )
+
+
+def _of_fractions(numbers: Numbers) -> Recognised:
+    rising = [sign.reason for sign in numbers.signs if sign.rises]
+    falling = [sign.reason for sign in numbers.signs if not sign.rises]
+    is_late = numbers.median >= USUAL_CQ[0]
+    has_no_cq = np.isin(numbers.finite, (USUAL_CQ[1], NO_CQ)).any()
+    if numbers.is_like_cq and not rising and numbers.median <= USUAL_CQ[1]:
+        if is_late or has_no_cq:
+            return Recognised(Scale.CQ, f"{numbers.span}; a lower value is more RNA")
+    if not numbers.saying(_PCR) and not np.isinf(numbers.values).any():
+        rising += filter(None, [numbers.saying(_LOG), _array_probes(numbers.features)])
+    is_loggable = not (is_late or has_no_cq or falling)
+    if rising and is_loggable and not _is_lopsided(numbers):
+        return Recognised(Scale.LOG, f"a higher value is more RNA: {rising[0]}")
+    hint = f" A lower value seems to be more RNA: {falling[0]}." if falling else ""
+    raise InputError(
+        f"Cannot tell whether {numbers.file} holds Cq, ΔCq or log abundance "
+        f"({numbers.span}).{hint} If a lower value is more RNA, say "
+        f"{_choices(Scale.CQ)} (raw) or {_choices(Scale.DELTA_CQ)} (normalised); if a "
+        f"higher one is, {_choices(Scale.LOG)}."
+    )
+
+
+def _is_lopsided(numbers: Numbers) -> bool:
+    """Whether they are like shares or 2^-ΔCq, which rise but are not logs."""
+    lower, upper = np.quantile(numbers.measured, [0.25, 0.75])
+    return bool(numbers.finite.min() >= 0 and upper < 1 and upper > 4 * lower)
+
+
+def _array_probes(features: Sequence[str]) -> str:
+    probes = sum(bool(_ARRAY_PROBE.fullmatch(name)) for name in features)
+    return "the features are an array's probes" if probes > len(features) / 2 else ""
+
+
+def confirm(scale: Scale, numbers: Numbers, reason: str) -> Recognised:
+    """A scale that was stated, unless the values contradict it."""
+    objection = _objection(scale, numbers)
+    require(
+        not objection,
+        f"{numbers.file} cannot be on the {scale} scale ({numbers.span}): {objection}."
+        if objection
+        else "",
+    )
+    if not (scale.is_cycles or scale is Scale.LOG):
+        return Recognised(scale, reason)
+    against = [sign.reason for sign in numbers.signs if sign.rises == scale.is_cycles]
+    if len(against) <= len(numbers.signs) / 2:
+        return Recognised(scale, reason)
+    doubt = SCALE_IN_DOUBT(file=numbers.file, scale=str(scale), reasons=against)
+    return Recognised(scale, reason, (doubt,))
+
+
+def _objection(scale: Scale, numbers: Numbers) -> str:
+    """Why the values cannot be on a scale, with the remedy; "" if they can."""
+    fractions = _choices(Scale.LOG, Scale.CQ, Scale.DELTA_CQ)
+    if scale.is_cycles or scale is Scale.LOG:
+        return _objection_to_logs(scale, numbers)
+    if scale.is_reads and numbers.finite.min() < 0:
+        others = _choices(Scale.INTENSITY) if numbers.is_linear else fractions
+        return f"it has negative values. Say {others}"
+    if numbers.measured.max() < SMALLEST_LINEAR and not numbers.is_whole:
+        return (
+            f"these are small fractions. Say {fractions}; if they are shares or "
+            "2^-ΔCq, take their log2 first"
+        )
+    is_cycles = numbers.is_like_cq and numbers.median >= USUAL_CQ[0]
+    if is_cycles and not numbers.is_whole:
+        return f"these are like Cq values. Say {_choices(Scale.CQ)}"
+    return ""
+
+
+def _objection_to_logs(scale: Scale, numbers: Numbers) -> str:
+    if numbers.is_linear:
+        if numbers.is_whole:
+            return f"these are counts. Say {_choices(Scale.COUNTS)}"
+        return (
+            f"it has values above {LARGEST_LOG}. Mend them, or say "
+            f"{_choices(Scale.COUNTS, Scale.INTENSITY)}"
+        )
+    if scale is Scale.CQ:
+        is_negative = numbers.measured.min() < 0
+        remedy = _choices(Scale.DELTA_CQ, Scale.LOG)
+        return f"it has negative values. Say {remedy}" if is_negative else ""
+    is_late = numbers.is_like_cq and numbers.median >= USUAL_CQ[0]
+    has_codes = numbers.finite.max() > LARGEST_LOG
+    has_last_cycle = (numbers.finite == USUAL_CQ[1]).sum() > 1
+    if has_codes or (scale is Scale.LOG and is_late and has_last_cycle):
+        code = numbers.finite.max()
+        return f'it has {code:g} for "no Cq". Say {_choices(Scale.CQ)}, or blank those'
+    return ""

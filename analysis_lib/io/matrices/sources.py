@@ -1,0 +1,163 @@
+"""One source as a matrix: a file, a folder, a DataFrame, or a matrix already read."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import TypeAlias
+
+import pandas as pd
+
+from ...core.names import is_small_rna
+from ...core.text import unique_names
+from ...errors import InputError, listing, option, require
+from ..grid import Grid, frame_grid, read_grids
+from ..layout import Ignored, where
+from ..plates import list_files
+from .formats import sniff
+from .matrix import Matrix
+from .parts import joined
+from .plan import Plan, Request
+from .reading import follow, other_species, with_aliases
+from .table import frame_table
+from .wells import from_wells
+
+Source: TypeAlias = Path | pd.DataFrame | Matrix
+
+FRAME = "the table"
+WIDEST_EXPORT = 60  # columns; a row per well never needs more
+RIVAL_SHARE = 0.25  # a sheet with this much of the largest one's values may be meant
+_SUFFIXES = re.compile(
+    r"(\.mirbase\d+)?(\.(mirnas?|isoforms?)\.quantification)?"
+    r"(\.(csv|tsv|txt|tab|xlsx?|xlsm|ods|dat|counts?))*(\.gz)?$",
+    re.IGNORECASE,
+)
+# The GDC's downloads come as a folder for each file, beside a manifest and notes.
+_GDC_FILES = ("*mirnas.quantification.txt*", "*isoforms.quantification.txt*")
+_WELLS_SUFFIXES = {".rdml", ".rdm", ".lc96p", ".xml"}
+
+
+def short_names(sources: Sequence[Source]) -> list[str]:
+    """A distinct name for each: its file's, or its folder's if files share theirs."""
+    paths = [each if isinstance(each, Path) else Path("table") for each in sources]
+    stems = [_SUFFIXES.sub("", path.resolve().name) or path.name for path in paths]
+    if len(set(stems)) == len(stems) or not all(isinstance(s, Path) for s in sources):
+        return unique_names(stems)
+    folders = [path.resolve().parent.name for path in paths]
+    if len(set(folders)) == len(folders):
+        return folders
+    return unique_names(map("/".join, zip(folders, stems, strict=True)))
+
+
+def read_source(source: Source, request: Request, sheets: Sequence[Path]) -> Matrix:
+    """The matrix in a source. In a folder, the ``sheets`` are not part of it."""
+    if isinstance(source, Matrix):
+        return _as_given(source, request)
+    if isinstance(source, pd.DataFrame):
+        return _from_frame(source, request)
+    if not source.is_dir():
+        return _from_file(source, request) or from_wells(
+            source, source.name, request, ()
+        )
+    files = _files_in(source, sheets)
+    parts = {}
+    for name, file in zip(short_names(files), files, strict=True):
+        part = _from_file(file, replace(request, stem=name))
+        if part is None:
+            return from_wells(source, source.name, request, sheets)
+        parts[name] = part
+    return joined(parts, source.name)
+
+
+def _files_in(folder: Path, sheets: Sequence[Path]) -> list[Path]:
+    for pattern in _GDC_FILES:
+        files = sorted([*folder.glob(pattern), *folder.glob(f"*/{pattern}")])
+        files = [file for file in files if file.suffix in (".txt", ".gz")]
+        if files:
+            return files
+    return list_files(folder, sheets)
+
+
+def _as_given(matrix: Matrix, request: Request) -> Matrix:
+    require(
+        request.scale in (None, matrix.scale),
+        f"The matrix was read as {matrix.scale}. Give {option('scale')} to read_matrix.",
+    )
+    values, findings = with_aliases(matrix.values, request.options)
+    if request.options.species:
+        strangers, left_out = other_species(list(values), request.options, "The matrix")
+        values = values.drop(columns=list(strangers))
+        findings += left_out
+    return replace(matrix, values=values, findings=(*matrix.findings, *findings))
+
+
+def _from_frame(frame: pd.DataFrame, request: Request) -> Matrix:
+    options = request.options
+    if frame.shape[1] <= WIDEST_EXPORT:
+        if _is_wells([frame_grid(frame.head(200), FRAME)], request):
+            return from_wells(frame, FRAME, request, ())
+    table = frame_table(frame, FRAME) if options.header_row is None else None
+    return follow(sniff(table or frame_grid(frame, FRAME), request), request, FRAME)
+
+
+def _from_file(path: Path, request: Request) -> Matrix | None:
+    """The matrix in a file, or None if it has a row per well."""
+    if _WELLS_SUFFIXES & {suffix.lower() for suffix in path.suffixes}:
+        return None
+    grids = read_grids(path, request.options.encoding)
+    grids, hidden = chosen_sheets(grids, request.options.worksheet)
+    if _is_wells(grids, request):
+        return None
+    plan = _one_plan(grids, request, path.name)
+    plan = replace(plan, ignored=(*plan.ignored, *hidden))
+    return replace(follow(plan, request, path.name), inputs=(path,))
+
+
+def _is_wells(grids: list[Grid], request: Request) -> bool:
+    options = request.options
+    if options.cq_column or options.plate_map:
+        return True
+    if options.samples_in or options.value_columns:
+        return False
+    return has_row_per_well([g for g in grids if g.cells.shape[1] <= WIDEST_EXPORT])
+
+
+def _one_plan(grids: list[Grid], request: Request, file: str) -> Plan:
+    """The plan of the one sheet that holds a matrix."""
+    if len(grids) == 1:
+        return sniff(grids[0], request)
+    plans = []
+    for grid in grids:
+        try:
+            plans.append(sniff(grid, request))
+        except InputError:
+            continue
+    plans = [plan for plan in plans if len(plan.features) >= 2 and len(plan.samples)]
+    plans = [p for p in plans if any(map(is_small_rna, p.features.names))] or plans
+    if not plans:
+        return sniff(max(grids, key=lambda grid: grid.cells.size), request)
+    largest = max(plans, key=_size)
+    rivals = [p.table.sheet for p in plans if _size(p) >= RIVAL_SHARE * _size(largest)]
+    require(
+        len(rivals) == 1,
+        f"{file} has a matrix on each of the sheets {listing(rivals)}. Say which to "
+        f"read, as in {option('worksheet', rivals[0])}.",
+    )
+    others = [grid.sheet for grid in grids if grid.sheet != largest.table.sheet]
+    ignored = [Ignored(where(sheet), "not the matrix") for sheet in others]
+    return replace(largest, ignored=(*largest.ignored, *ignored))
+
+
+def _size(plan: Plan) -> int:
+    return len(plan.samples) * len(plan.features)
+
+
+def chosen_sheets(grids, worksheet):
+    return [g for g in grids if not worksheet or g.sheet == worksheet], []
+
+
+def has_row_per_well(grids):
+    from ..layouts import long_tables
+
+    heads = [replace(grid, cells=grid.cells[:20000]) for grid in grids]
+    return any({"sample", "assay"} <= table.keys() for table in long_tables(heads, {}))

@@ -1,0 +1,57 @@
+"""The wells of qPCR arrays, as a matrix."""
+
+from collections.abc import Iterable
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from ...core.finding import FindingKind, Severity
+from ...core.scale import Scale
+from ...errors import option, require
+from ..plates import load_plates
+from .matrix import Matrix
+from .plan import Request
+from .reading import mean_of_replicates, other_species
+
+WELLS_AVERAGED = FindingKind(
+    "wells_averaged",
+    Severity.NOTE,
+    "{file}: wells of a qPCR array, {samples:#sample} and {features:#feature}. "
+    "Replicates were averaged; where most are not detected, that is a non-detect.",
+)
+
+
+def from_wells(
+    source: Path | pd.DataFrame, name: str, request: Request, besides: Iterable[Path]
+) -> Matrix:
+    """The mean Cq of each sample and assay."""
+    require(
+        request.scale in (None, Scale.CQ),
+        f"{name} holds the Cq of wells. Leave out {option('scale')}.",
+    )
+    read = load_plates(source, request.options, besides)
+    wells = read.table
+    is_named = (wells["sample"] != "") & (wells.assay != "")
+    wells = wells[wells.status.isin(["ok", "nondetect"]) & is_named]
+    require(len(wells), f"{name} has no well with both a sample and an assay name.")
+    cq = wells[["cq"]].mask(wells.status == "nondetect", np.inf, axis=0)
+    means = mean_of_replicates(cq, [wells["sample"], wells.assay])
+    index = pd.Index(wells["sample"].unique(), name="sample", dtype=object)
+    assays = list(wells.assay.unique())
+    strangers, findings = other_species(assays, request.options, name)
+    assays = [assay for assay in assays if assay not in strangers]
+    values = means.cq.unstack().reindex(index, columns=pd.Index(assays, dtype=object))
+    samples = read.samples.reindex(index).fillna("")
+    plates = wells.groupby("sample", sort=False).plate
+    if "plate" not in samples and plates.nunique().max() == 1:
+        samples = samples.assign(plate=plates.first())
+    averaged = WELLS_AVERAGED(file=name, samples=len(index), features=len(assays))
+    matrix = Matrix(values, samples.loc[:, (samples != "").any()], Scale.CQ)
+    return replace(
+        matrix,
+        findings=(averaged, *read.findings, *findings),
+        layouts=read.layouts,
+        inputs=read.inputs,
+    )
