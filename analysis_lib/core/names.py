@@ -28,7 +28,8 @@ _HUMAN_PREFIX = re.compile(r"^(hsa|has)[-_. ]?(?=mir|let)")
 _STAR = re.compile(r"(#|[-_. ]?star|\.)$")
 _MIRNA = re.compile(
     r"(?:(?P<species>[a-z]{3,5}|[a-z]{2,4}\d\d?[a-z]?)[-_. ]?)??"
-    r"(?:mirplus|mir|let|lin|lsy)[-_. ]?[a-z]{0,6}-?\d|mimat\d|mi\d{7}"
+    r"(?:(?:mirplus|mir|let|lin|lsy)[-_. ]?[a-z]{0,6}-?\d|mir[-_.][a-z](?![a-z]))"
+    r"|mimat\d|mi\d{7}"
 )
 _NOT_SPECIES = {"dcq", "dct", "exo", "log", "new", "novel", "pre", "pri", "raw"}
 _OTHER_SMALL_RNA = re.compile(
@@ -90,8 +91,9 @@ def assay_key(name: str) -> str:
     False
     """
     key = _small_rna(name) or name.strip().casefold()
+    key = _HUMAN_PREFIX.sub("", key)
     if _MIRNA.match(key):
-        key = _STAR.sub("*", _HUMAN_PREFIX.sub("", key))
+        key = _STAR.sub("*", key)
         # MirGeneDB gives the minor arm a star as well.
         key = re.sub(r"(?<=[35]p)\*$", "", key)
     key = _MARKS.sub("-", key).removesuffix("-snrna")

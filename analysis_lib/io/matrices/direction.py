@@ -10,25 +10,26 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from ...core.names import assay_key, is_mirna
+from ...core.names import assay_key, is_mirna, species_of
 
 # Guide strands that are plentiful in blood and in most tissues, as `assay_key` spells
 # their present and their old names.
-_PLENTIFUL = """
-    let-7a-5p let-7b-5p let-7f-5p let-7g-5p let-7i-5p miR-15b-5p miR-16-5p miR-17-5p
-    miR-19b-3p miR-20a-5p miR-21-5p miR-22-3p miR-23a-3p miR-24-3p miR-25-3p miR-26a-5p
-    miR-27a-3p miR-29a-3p miR-30d-5p miR-92a-3p miR-93-5p miR-103a-3p miR-106a-5p
-    miR-126-3p miR-146a-5p miR-150-5p miR-191-5p miR-223-3p
-""".split()
+_PLENTIFUL = (
+    *("let-7a-5p", "let-7b-5p", "let-7f-5p", "let-7g-5p", "let-7i-5p", "miR-15b-5p"),
+    *("miR-16-5p", "miR-17-5p", "miR-19b-3p", "miR-20a-5p", "miR-21-5p", "miR-22-3p"),
+    *("miR-23a-3p", "miR-24-3p", "miR-25-3p", "miR-26a-5p", "miR-27a-3p"),
+    *("miR-29a-3p", "miR-30d-5p", "miR-92a-3p", "miR-93-5p", "miR-103a-3p"),
+    *("miR-106a-5p", "miR-126-3p", "miR-146a-5p", "miR-150-5p", "miR-191-5p"),
+    "miR-223-3p",
+)
 _PLENTIFUL_KEYS = {assay_key(name) for name in _PLENTIFUL}
 _PLENTIFUL_KEYS |= {assay_key(name[:-3]) for name in _PLENTIFUL}
 _PLENTIFUL_KEYS |= {assay_key(name) for name in ("miR-451a", "miR-451", "miR-320a")}
 
 CONVINCING_Z = 3.0  # chance points the wrong way once in 700 matrices
-FEWEST_FOR_SHAPE = 100  # features; a small panel may have been chosen to any shape
-CONVINCING_SKEW = 1.0
 LIMIT_SHARE = 0.02  # of the values, all equal at one end
 FEWEST_AT_LIMIT = 10
+NEAR_LIMIT_SDS = 0.25  # how much scarcer than the rest the features at a limit must be
 FEWEST_CHECKED = 20  # values that must each be the log of a whole number
 MOST_VALUES = 200_000  # more would change no answer
 
@@ -51,15 +52,15 @@ def direction(values: np.ndarray, names: Sequence[str]) -> list[Evidence]:
         _plentiful_mirnas(levels, names),
         _detection_limit(table.loc[:, is_varied].to_numpy()),
         _logs_of_counts(table.to_numpy()),
-        _long_tail(levels[np.isfinite(levels)]),
     ]
     return [sign for sign in signs if sign]
 
 
 def _plentiful_mirnas(levels: np.ndarray, names: Sequence[str]) -> Evidence | None:
-    """A rank-sum test of the miRNAs that are nearly always plentiful against the rest."""
+    """A rank-sum test of the usually plentiful miRNAs against the rest."""
     is_usable = np.isfinite(levels) & np.array(list(map(is_mirna, names)), bool)
-    keys = [assay_key(name) for name in np.asarray(names, object)[is_usable]]
+    mirnas = np.asarray(names, object)[is_usable]
+    keys = [assay_key(name).removeprefix(species_of(name) or "") for name in mirnas]
     is_plentiful = np.array([key in _PLENTIFUL_KEYS for key in keys], bool)
     plentiful = is_plentiful.sum()
     others = len(keys) - plentiful
@@ -90,7 +91,10 @@ def _detection_limit(values: np.ndarray) -> Evidence | None:
             continue
         is_measured = ~is_least & np.isfinite(signed)
         is_near = is_measured & (is_least.mean(axis=0) > is_least.mean())
-        if is_near.any() and signed[is_near].mean() < signed[is_measured].mean():
+        if not is_near.any():
+            continue
+        measured = signed[is_measured]
+        if measured.mean() - signed[is_near].mean() > NEAR_LIMIT_SDS * measured.std():
             signs.append(Evidence(rises, f"values pile up at a {end} limit"))
     return signs[0] if len(signs) == 1 else None
 
@@ -112,20 +116,3 @@ def _logs_of_counts(values: np.ndarray) -> Evidence | None:
         if is_sharp.sum() >= FEWEST_CHECKED and fits[is_sharp].all():
             return Evidence(True, "they are logs of whole numbers")
     return None
-
-
-def _long_tail(levels: np.ndarray) -> Evidence | None:
-    """Among many features, most are scarce and a few are far more abundant."""
-    if len(levels) < FEWEST_FOR_SHAPE:
-        return None
-    skew = pd.Series(levels).skew()
-    if not abs(skew) > CONVINCING_SKEW:
-        return None
-    # One far-off feature, such as a reference or a spike-in, is not a tail.
-    low, middle, high = np.quantile(levels, [0.05, 0.5, 0.95])
-    if max(high - middle, middle - low) < 2 * min(high - middle, middle - low):
-        return None
-    rises = high - middle > middle - low
-    return Evidence(
-        rises, f"a few features lie far {'above' if rises else 'below'} the rest"
-    )

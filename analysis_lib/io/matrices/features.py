@@ -2,14 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection
 
 import numpy as np
 
 from ...core.assay import Role
-from ...core.names import HUMAN, is_mirna, is_small_rna, matching, species_of
+from ...core.names import is_mirna, is_small_rna, matching
 from ...core.text import each, heading, split_names
-from ...errors import InputError, listing, option, require
 from .headings import describes_samples, is_derived
 from .plan import Request
 
@@ -20,11 +18,6 @@ FAMILY = 3  # names with one prefix before their number
 MOST_FAMILIES = 3  # probe ids have a few prefixes; gene symbols have hundreds
 _GENE_SYMBOL = re.compile(r"[A-Z][A-Z0-9.-]*(orf\d+)?")
 _BETWEEN_TWO = re.compile(r"\s*[/÷:]\s*|\s+(?:[-−]|vs\.?)\s+|-(?=U6|RNU|hsa|miR)")
-
-# miRBase's prefixes for viruses. Any prefix of more than three letters is one too.
-_VIRUSES = {"bfv", "bkv", "blv", "dev", "ebv", "hbv", "hcv", "hvt", "jcv", "khv"}
-_VIRUSES |= {"mcv", "mdv", "mhv", "prv", "rrv"}
-EVERY_SPECIES = "all"
 
 
 def are_features(names: np.ndarray, request: Request, where: str) -> np.ndarray:
@@ -82,51 +75,3 @@ def _are_computed(names: np.ndarray, chosen: np.ndarray) -> np.ndarray:
         return is_derived(name) or any(pair <= measured for pair in parts)
 
     return chosen & each(names, is_computed, bool)
-
-
-def of_other_species(
-    names: Collection[str], asked: list[str], stated: str | None, where: str
-) -> dict[str, str]:
-    """The miRNAs that are not of the study's species, each with its own.
-
-    Viruses live in the study's species, and spike-ins were put there.
-    """
-    asked = [name.casefold() for name in asked]
-    if EVERY_SPECIES in asked:
-        return {}
-    hosts = {name: species_of(name) or "" for name in names}
-    hosts = {
-        name: species
-        for name, species in hosts.items()
-        if len(species) == 3 and species not in _VIRUSES
-    }
-    if len(set(hosts.values())) < 2 and not asked:
-        return {}
-    # On arrays ppc is a nematode, and not Qiagen's positive PCR control.
-    hosts = {
-        name: species
-        for name, species in hosts.items()
-        if species == "ppc" or not _is_control(name)
-    }
-    counts = Counter(hosts.values())
-    unknown = [name for name in asked if name not in counts]
-    require(
-        not (unknown and counts),
-        f"{where} has no miRNA of {listing(unknown)}. Its species are "
-        f"{listing(name for name, _ in counts.most_common())}.",
-    )
-    kept = asked or [stated if stated in counts else _study_species(counts, where)]
-    return {name: species for name, species in hosts.items() if species not in kept}
-
-
-def _study_species(counts: Counter[str], where: str) -> str:
-    ranked = [species for species, _ in counts.most_common()]
-    if not ranked or counts[HUMAN] == counts[ranked[0]]:
-        return HUMAN
-    if counts[ranked[0]] > counts.total() / 2:
-        return ranked[0]
-    raise InputError(
-        f"{where} has miRNAs of several species: {listing(ranked)}. Say which was "
-        f"studied, as in {option('species', ranked[0])}, or "
-        f"{option('species', EVERY_SPECIES)}."
-    )

@@ -13,9 +13,13 @@ from ..grid import Grid
 from .plain import column_named, features_down, plan_plain
 from .plan import Axis, Plan, Request
 from .series_matrix import plan_series_matrix
-from .table import OPENING_ROWS, Table, find_table
+from .table import OPENING_ROWS, Table, find_table, spread
 
 LEADING_COLUMNS = 20  # tools put what they know of a feature before the samples
+_NANOSTRING_TARGET = re.compile(r"endogenous|housekeeping|spike", re.IGNORECASE)
+_TWO_NAMES = re.compile(
+    r"([a-z]{3}-(?:miR|let)-[\w*-]+)[ _:|]+[a-z]{3}-(?:mir|let)-\S+"
+)
 _PIPELINE_SUFFIX = re.compile(
     r"([._](sorted|sort|dedup|trimmed|aligned|sortedbycoord|out))*\.(bam|sam|cram)$",
     re.IGNORECASE,
@@ -132,6 +136,16 @@ def _mirge(table: Table, request: Request) -> Plan | None:
     return _counts(table, "miRge", "miRNA", request, samples, rows)
 
 
+def _mature_and_precursor(table: Table, request: Request) -> Plan | None:
+    """miRDeep2's rows as people pass them on: "hsa-let-7a-5p hsa-let-7a-1"."""
+    if not all(map(_TWO_NAMES.fullmatch, spread(table.body[:, 0]))):
+        return None
+    mature = each(table.text(0), lambda name: _TWO_NAMES.sub(r"\1", name))
+    rows = Axis(np.arange(len(mature)), mature)
+    plan = features_down(table, "miRDeep2", 0, request, rows=rows)
+    return replace(plan, counted_twice=True)
+
+
 def _nanostring(table: Table, request: Request) -> Plan:
     """A row per probe, with its class. The collector names the samples further up."""
     folded = list(map(heading, table.header))
@@ -149,9 +163,6 @@ def _nanostring(table: Table, request: Request) -> Plan:
     return plan
 
 
-_NANOSTRING_TARGET = re.compile(r"endogenous|housekeeping|spike", re.IGNORECASE)
-
-
 def _format(titles: str, plan: Callable[[Table, Request], Plan | None]) -> Format:
     return Format(frozenset(map(heading, titles.split(", "))), plan)
 
@@ -166,6 +177,7 @@ FORMATS = (
     _format("Code Class, Name, Accession", _nanostring),
     _format("Class Name, Probe Name", _nanostring),
     _format("miRNA", _mirge),
+    Format(frozenset(), _mature_and_precursor),
 )
 
 

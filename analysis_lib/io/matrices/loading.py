@@ -167,7 +167,7 @@ def _read_all(
 
 
 def _cells(sheet: Any, options: MatrixOptions) -> set[str]:
-    """A sheet's text. It is needed only if nothing else says which way up a table is."""
+    """A sheet's text, needed only if nothing else says which way up a table is."""
     if isinstance(sheet, Path):
         grids = read_grids(sheet, options.encoding)
         cells = np.concatenate([grid.cells.ravel() for grid in grids])
@@ -245,7 +245,7 @@ def _folded(matrix: Matrix) -> pd.Index:
 def _with_distinct_samples(
     matrix: Matrix, where: str, listed: set[str] | None
 ) -> Matrix:
-    """Refuse samples that share a name or have no values, unless no sheet lists them."""
+    """Refuse samples that share a name or are empty, unless no sheet lists them."""
     if matrix.layouts:
         where = matrix.layouts[0].file if len(matrix.layouts) == 1 else where
     for why, fault in _FAULTS.items():

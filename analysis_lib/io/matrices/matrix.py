@@ -56,6 +56,17 @@ class Matrix:
         )
 
     @property
+    def left_out(self) -> list[str]:
+        """The names in the file that were not taken as features."""
+        names = []
+        for finding in self.findings:
+            if finding.code == "other_species":
+                names += finding.values["names"]
+            elif finding.code == "column_not_an_assay":
+                names += finding.values["columns"]
+        return names
+
+    @property
     def notes(self) -> tuple[str, ...]:
         """The findings, in words."""
         return tuple(finding.message for finding in self.findings)

@@ -7,11 +7,11 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from ...core.finding import FindingKind, Severity
+from ...core.finding import Finding, FindingKind, Severity
 from ...core.names import one_spelling
 from ...errors import listing, require
 from .matrix import Matrix
-from .reading import MATRIX_READ
+from .reading import MATRIX_READ, ROWS_COMBINED
 
 # Counting tools omit what they never saw. Where the features that some files lack hold
 # more of the reads than this, the files were made in different ways.
@@ -72,6 +72,17 @@ def _spelt_alike(parts: Mapping[str, Matrix]) -> list[pd.DataFrame]:
     return [table.rename(columns=spelling) for table in tables]
 
 
+def _own_findings(parts: Mapping[str, Matrix]) -> list[Finding]:
+    """The files' findings, without one for each file where one will do."""
+    own = dict.fromkeys(each for part in parts.values() for each in part.findings)
+    combined = [each for each in own if each.code == ROWS_COMBINED.code]
+    kept = [f for f in own if f.code not in (MATRIX_READ.code, ROWS_COMBINED.code)]
+    if combined:
+        names = dict.fromkeys(name for f in combined for name in f.values["names"])
+        kept.append(ROWS_COMBINED(how=combined[0].values["how"], names=list(names)))
+    return kept
+
+
 def joined(parts: Mapping[str, Matrix], where: str) -> Matrix:
     """The samples of all the files, as one matrix."""
     first, *others = parts.values()
@@ -106,8 +117,7 @@ def joined(parts: Mapping[str, Matrix], where: str) -> Matrix:
     omitted = [name for name in features if listed[name] < len(tables)]
     if omitted and first.scale.is_reads:
         findings.append(OMITTED_AS_ZERO(names=omitted))
-    own = dict.fromkeys(each for part in parts.values() for each in part.findings)
-    findings += [each for each in own if each.code != MATRIX_READ.code]
+    findings += _own_findings(parts)
     layouts = dict.fromkeys(each for part in parts.values() for each in part.layouts)
     inputs = dict.fromkeys(each for part in parts.values() for each in part.inputs)
     return replace(

@@ -67,6 +67,7 @@ class Plan:
     scale: Scale | None = None
     species: str | None = None
     counted_twice: bool = False
+    from_geo: bool = False
 
     @property
     def rows(self) -> Axis:

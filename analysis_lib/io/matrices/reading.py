@@ -10,14 +10,13 @@ from ...core.finding import Finding, FindingKind, Severity
 from ...core.names import assay_key, by_spelling, one_spelling
 from ...core.numbers import CQ_FILLERS
 from ...core.scale import Scale
-from ...core.text import split_names
 from ...errors import InputError, listing, option, require
 from ...options.matrices import MatrixOptions
 from ..layout import Ignored
-from .features import of_other_species
 from .matrix import Matrix
 from .plan import Plan, Request
 from .scales import Numbers, Recognised, confirm, recognise
+from .species import of_one_species
 
 MATRIX_READ = FindingKind(
     "matrix_read",
@@ -28,12 +27,6 @@ NOT_AN_ASSAY = FindingKind(
     "column_not_an_assay",
     Severity.NOTE,
     "Not taken as features: {columns}. If any is one, name it with {--features}.",
-)
-OTHER_SPECIES = FindingKind(
-    "other_species",
-    Severity.NOTE,
-    "Left out as miRNAs of other species ({species}), {n:#feature}: {names}. To keep "
-    "them, say {--species all}.",
 )
 ROWS_COMBINED = FindingKind(
     "features_combined",
@@ -54,13 +47,19 @@ def follow(plan: Plan, request: Request, file: str) -> Matrix:
         f"Its columns are {listing(filter(None, table.header))}.",
     )
     require(all(plan.samples.names), f"{table.name} has a sample without a name.")
-    plan, findings = _of_one_species(plan, request.options)
     values = _values(plan, request)
-    numbers = Numbers(table.name, values, list(plan.features.names), plan.remarks)
+    names = list(plan.features.names)
+    numbers = Numbers(table.name, values, names, plan.remarks, plan.from_geo)
     found = _scale(numbers, plan, request)
     _mark_nondetects(values, found.scale)
     index = pd.Index(plan.samples.names, name="sample", dtype=object)
-    frame = pd.DataFrame(values, index, pd.Index(plan.features.names, dtype=object))
+    frame = pd.DataFrame(values, index, pd.Index(names, dtype=object))
+    frame, findings = of_one_species(
+        frame, found.scale, request.options, table.name, plan.species
+    )
+    for finding in findings:
+        strangers = Ignored(listing(finding.values["names"], 3), "other species")
+        plan = replace(plan, ignored=(*plan.ignored, strangers))
     frame, renamed = with_aliases(frame, request.options)
     frame, combined = _combined(frame, found.scale, plan.counted_twice)
     read = MATRIX_READ(
@@ -79,31 +78,6 @@ def follow(plan: Plan, request: Request, file: str) -> Matrix:
         (read, *found.findings, *findings, *renamed, *combined),
         (plan.layout(file, found.scale),),
     )
-
-
-def other_species(
-    names: list[str], options: MatrixOptions, where: str, stated: str | None = None
-) -> tuple[set[str], list[Finding]]:
-    """The miRNAs to leave out for their species, and a record of it."""
-    strangers = of_other_species(names, split_names(options.species), stated, where)
-    if not strangers:
-        return set(), []
-    species = pd.Series(strangers).value_counts().index
-    finding = OTHER_SPECIES(
-        species=list(species), n=len(strangers), names=list(strangers)
-    )
-    return set(strangers), [finding]
-
-
-def _of_one_species(plan: Plan, options: MatrixOptions) -> tuple[Plan, list[Finding]]:
-    names = list(plan.features.names)
-    strangers, findings = other_species(names, options, plan.table.name, plan.species)
-    if not strangers:
-        return plan, []
-    is_stranger = np.array([name in strangers for name in names])
-    ignored = Ignored(listing(plan.features.names[is_stranger], 3), "other species")
-    features = plan.features[~is_stranger]
-    return replace(plan, features=features, ignored=(*plan.ignored, ignored)), findings
 
 
 def _values(plan: Plan, request: Request) -> np.ndarray:

@@ -21,6 +21,8 @@ SMALLEST_LINEAR = 30  # a largest value below this is not a count or an intensit
 BRIGHT = 1000  # with negative values too, an array whose background was subtracted
 ZERO_SHARE = 0.01  # intensities are never exactly zero, and reads often are
 NO_CQ = 999  # Biomark's code
+FEWEST_IN_LIBRARY = 50  # fewer features, in fractions, are an extract of a library
+SIMULATED_LOGS = (6, 12)  # the levels that simulate.expression draws
 MOST_QUOTED = 80  # characters
 
 _DELTA = re.compile(
@@ -31,12 +33,14 @@ _DELTA = re.compile(
 _PCR = re.compile(r"pcr|taqman|(?<![a-z])c[tqp]s?(?![a-z])|cycle", re.IGNORECASE)
 _LOG = re.compile(
     r"(?<![a-z])(log[ _-]?(2|10|cpm)|rlog|vst|voom|rma|vsn)(?![a-z])"
-    r"|profiling by (array|high throughput)|^GEO series matrix$",
+    r"|profiling by (array|high throughput)",
     re.IGNORECASE,
 )
 _READS = re.compile(r"(?<![a-z])(counts?|[crt]pm)(?![a-z])|per.million", re.IGNORECASE)
 _ARRAY = re.compile(r"profiling by array|intensit|signal", re.IGNORECASE)
 _ARRAY_PROBE = re.compile(r".+_[sa]t|A_\d\d_P\d+|ILMN_\d+", re.IGNORECASE)
+
+_SIMULATED = re.compile(r"sim-miR-\d+", re.IGNORECASE)
 
 SCALE_IN_DOUBT = FindingKind(
     "scale_in_doubt",
@@ -71,6 +75,7 @@ class Numbers:
     values: np.ndarray
     features: Sequence[str]
     remarks: Sequence[Remark] = ()
+    from_geo: bool = False
 
     @cached_property
     def finite(self) -> np.ndarray:
@@ -159,7 +164,9 @@ def _of_linear(numbers: Numbers) -> Recognised:
     elif numbers.is_whole or not numbers.saying(_PCR):
         totals = np.where(np.isfinite(numbers.values), numbers.values, 0).sum(axis=1)
         zeros = (finite == 0).mean()
-        is_reads = numbers.is_whole or zeros > ZERO_SHARE or numbers.saying(_READS)
+        is_library = len(numbers.features) >= FEWEST_IN_LIBRARY
+        is_sequenced = zeros > ZERO_SHARE or numbers.saying(_READS)
+        is_reads = numbers.is_whole or (is_library and is_sequenced)
         if is_reads or np.allclose(totals, 1e6, rtol=0.05):
             return Recognised(
                 Scale.COUNTS,
@@ -169,7 +176,9 @@ def _of_linear(numbers: Numbers) -> Recognised:
             )
     raise InputError(
         f"Cannot tell the scale of {numbers.file} ({numbers.span}). Say "
-        f"{_choices(Scale.COUNTS, Scale.INTENSITY)}."
+        f"{_choices(Scale.COUNTS)} for all the reads of each sample, "
+        f"{_choices(Scale.TPM)} for some miRNAs per million, or "
+        f"{_choices(Scale.INTENSITY)} for an array."
     )
 
 
@@ -178,11 +187,11 @@ def _of_fractions(numbers: Numbers) -> Recognised:
     falling = [sign.reason for sign in numbers.signs if not sign.rises]
     is_late = numbers.median >= USUAL_CQ[0]
     has_no_cq = np.isin(numbers.finite, (USUAL_CQ[1], NO_CQ)).any()
-    if numbers.is_like_cq and not rising and numbers.median <= USUAL_CQ[1]:
-        if is_late or has_no_cq:
-            return Recognised(Scale.CQ, f"{numbers.span}; a lower value is more RNA")
+    could_be_cq = numbers.is_like_cq and numbers.median <= USUAL_CQ[1]
+    if could_be_cq and not rising and (is_late or has_no_cq):
+        return Recognised(Scale.CQ, f"{numbers.span}; a lower value is more RNA")
     if not numbers.saying(_PCR) and not np.isinf(numbers.values).any():
-        rising += filter(None, [numbers.saying(_LOG), _array_probes(numbers.features)])
+        rising += _logs_by_origin(numbers)
     is_loggable = not (is_late or has_no_cq or falling)
     if rising and is_loggable and not _is_lopsided(numbers):
         return Recognised(Scale.LOG, f"a higher value is more RNA: {rising[0]}")
@@ -201,20 +210,30 @@ def _is_lopsided(numbers: Numbers) -> bool:
     return bool(numbers.finite.min() >= 0 and upper < 1 and upper > 4 * lower)
 
 
-def _array_probes(features: Sequence[str]) -> str:
-    probes = sum(bool(_ARRAY_PROBE.fullmatch(name)) for name in features)
-    return "the features are an array's probes" if probes > len(features) / 2 else ""
+def _logs_by_origin(numbers: Numbers) -> list[str]:
+    """Signs that the values come from where there are no cycles."""
+    reasons = [numbers.saying(_LOG)]
+    if _are_mostly(numbers.features, _ARRAY_PROBE):
+        reasons.append("the features are an array's probes")
+    if numbers.from_geo:  # which has submitters name their method
+        reasons.append("the GEO series says nothing of PCR")
+    is_as_simulated = SIMULATED_LOGS[0] <= numbers.median <= SIMULATED_LOGS[1]
+    if is_as_simulated and _are_mostly(numbers.features, _SIMULATED):
+        reasons.append("they are the logs of simulate.expression")
+    return [reason for reason in reasons if reason]
+
+
+def _are_mostly(features: Sequence[str], pattern: re.Pattern[str]) -> bool:
+    return sum(bool(pattern.fullmatch(name)) for name in features) > len(features) / 2
 
 
 def confirm(scale: Scale, numbers: Numbers, reason: str) -> Recognised:
     """A scale that was stated, unless the values contradict it."""
     objection = _objection(scale, numbers)
-    require(
-        not objection,
-        f"{numbers.file} cannot be on the {scale} scale ({numbers.span}): {objection}."
-        if objection
-        else "",
-    )
+    if objection:
+        raise InputError(
+            f"{numbers.file} is not on the {scale} scale ({numbers.span}): {objection}."
+        )
     if not (scale.is_cycles or scale is Scale.LOG):
         return Recognised(scale, reason)
     against = [sign.reason for sign in numbers.signs if sign.rises == scale.is_cycles]

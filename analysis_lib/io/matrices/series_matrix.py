@@ -46,16 +46,16 @@ def plan_series_matrix(grid: Grid, request: Request) -> Plan:
         about=about | plan.about,
         remarks=(*plan.remarks, *_remarks(grid)),
         species=_species(grid),
+        from_geo=True,
     )
 
 
 def _remarks(grid: Grid) -> list[Remark]:
-    remarks = [
+    return [
         Remark(f"line {grid.lines[row]} ({grid.cells[row, 0]})", cells[0])
         for tag in _TELLING_TAGS
         for row, _, cells in tagged(grid, tag)
     ]
-    return [*remarks, Remark("its format", FORMAT)]
 
 
 def _species(grid: Grid) -> str | None:

@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from ...core.finding import Finding
 from ...core.names import is_small_rna
 from ...core.text import unique_names
 from ...errors import InputError, listing, option, require
@@ -18,8 +19,10 @@ from .formats import sniff
 from .matrix import Matrix
 from .parts import joined
 from .plan import Plan, Request
-from .reading import follow, other_species, with_aliases
-from .table import frame_table
+from .reading import follow, with_aliases
+from .scales import Numbers, confirm
+from .species import of_one_species
+from .table import OPENING_ROWS, frame_table
 from .wells import from_wells
 
 Source: TypeAlias = Path | pd.DataFrame | Matrix
@@ -79,23 +82,32 @@ def _files_in(folder: Path, sheets: Sequence[Path]) -> list[Path]:
 
 
 def _as_given(matrix: Matrix, request: Request) -> Matrix:
-    require(
-        request.scale in (None, matrix.scale),
-        f"The matrix was read as {matrix.scale}. Give {option('scale')} to read_matrix.",
-    )
-    values, findings = with_aliases(matrix.values, request.options)
+    values = matrix.values.rename(index=str, columns=str)
+    samples = matrix.samples.reindex(matrix.values.index).set_axis(values.index)
+    scale = request.scale or matrix.scale
+    findings: list[Finding] = []
+    if scale is not matrix.scale:
+        numbers = Numbers("The matrix", values.to_numpy(float), list(values))
+        findings += confirm(scale, numbers, "as asked").findings
     if request.options.species:
-        strangers, left_out = other_species(list(values), request.options, "The matrix")
-        values = values.drop(columns=list(strangers))
+        values, left_out = of_one_species(values, scale, request.options, "The matrix")
         findings += left_out
-    return replace(matrix, values=values, findings=(*matrix.findings, *findings))
+    values, renamed = with_aliases(values, request.options)
+    return replace(
+        matrix,
+        values=values,
+        samples=samples,
+        scale=scale,
+        findings=(*matrix.findings, *findings, *renamed),
+    )
 
 
 def _from_frame(frame: pd.DataFrame, request: Request) -> Matrix:
     options = request.options
-    if frame.shape[1] <= WIDEST_EXPORT:
-        if _is_wells([frame_grid(frame.head(200), FRAME)], request):
-            return from_wells(frame, FRAME, request, ())
+    require(frame.size, "The table is empty.")
+    opening = frame_grid(frame.iloc[:OPENING_ROWS, : WIDEST_EXPORT + 1], FRAME)
+    if _is_wells([opening], request):
+        return from_wells(frame, FRAME, request, ())
     table = frame_table(frame, FRAME) if options.header_row is None else None
     return follow(sniff(table or frame_grid(frame, FRAME), request), request, FRAME)
 

@@ -13,7 +13,8 @@ from ...errors import option, require
 from ..plates import load_plates
 from .matrix import Matrix
 from .plan import Request
-from .reading import mean_of_replicates, other_species
+from .reading import mean_of_replicates
+from .species import of_one_species
 
 WELLS_AVERAGED = FindingKind(
     "wells_averaged",
@@ -39,15 +40,15 @@ def from_wells(
     cq = wells[["cq"]].mask(wells.status == "nondetect", np.inf, axis=0)
     means = mean_of_replicates(cq, [wells["sample"], wells.assay])
     index = pd.Index(wells["sample"].unique(), name="sample", dtype=object)
-    assays = list(wells.assay.unique())
-    strangers, findings = other_species(assays, request.options, name)
-    assays = [assay for assay in assays if assay not in strangers]
-    values = means.cq.unstack().reindex(index, columns=pd.Index(assays, dtype=object))
+    assays = pd.Index(wells.assay.unique(), dtype=object)
+    values = means.cq.unstack().reindex(index, columns=assays)
+    values, findings = of_one_species(values, Scale.CQ, request.options, name)
     samples = read.samples.reindex(index).fillna("")
     plates = wells.groupby("sample", sort=False).plate
-    if "plate" not in samples and plates.nunique().max() == 1:
+    is_on_one = plates.nunique().max() == 1
+    if is_on_one and wells.plate.nunique() > 1 and "plate" not in samples:
         samples = samples.assign(plate=plates.first())
-    averaged = WELLS_AVERAGED(file=name, samples=len(index), features=len(assays))
+    averaged = WELLS_AVERAGED(file=name, samples=len(index), features=values.shape[1])
     matrix = Matrix(values, samples.loc[:, (samples != "").any()], Scale.CQ)
     return replace(
         matrix,

@@ -108,9 +108,7 @@ def _latest_spelling(name: str, pairings: Iterable[_Pairing]) -> str:
 
 def _pair(wanted: Sequence[str], present: Sequence[str]) -> _Pairing:
     pairing = _Pairing(by_spelling(wanted, present))
-    taken = set(pairing.names.values())
-    sought = [name for name in wanted if name not in pairing.names and is_mirna(name)]
-    free = [name for name in present if name not in taken and is_mirna(name)]
+    sought, free = _unpaired(pairing, wanted, present)
     if not (sought and free):
         return pairing
     try:
@@ -119,8 +117,37 @@ def _pair(wanted: Sequence[str], present: Sequence[str]) -> _Pairing:
         pairing.no_table = str(error)
         pairing.doubts = _arms_in_doubt(sought, free)
         return pairing
-    _pair_by_history(pairing, sought, free, history, _species([*wanted, *present]))
+    _pair_by_history(pairing, wanted, present, history)
     return pairing
+
+
+def _unpaired(
+    pairing: _Pairing, wanted: Sequence[str], present: Sequence[str]
+) -> tuple[list[str], list[str]]:
+    """The miRNAs of each side that have no partner yet."""
+    taken = set(pairing.names.values())
+    sought = [name for name in wanted if name not in pairing.names and is_mirna(name)]
+    free = [name for name in present if name not in taken and is_mirna(name)]
+    return sought, free
+
+
+def _meanings(
+    names: Sequence[str], history: History, species: str
+) -> dict[str, list[Molecule]]:
+    """What each name of one list may mean. A list has one name for a molecule.
+
+    So beside miR-378*, miR-378 can only be the other of its two meanings.
+    """
+    meanings = {name: history.meanings(name, species) for name in names}
+    named = {
+        meant[0]
+        for name, meant in meanings.items()
+        if len(meant) == 1 and not history.is_hairpin(name)
+    }
+    for name, meant in meanings.items():
+        if len(meant) > 1:
+            meanings[name] = [each for each in meant if each not in named] or meant
+    return meanings
 
 
 def _species(names: Iterable[str]) -> str:
@@ -149,12 +176,15 @@ def _has_arm(name: str) -> bool:
 
 def _pair_by_history(
     pairing: _Pairing,
-    sought: list[str],
-    free: list[str],
+    wanted: Sequence[str],
+    present: Sequence[str],
     history: History,
-    species: str,
 ) -> None:
-    meanings = {name: history.meanings(name, species) for name in [*sought, *free]}
+    sought, free = _unpaired(pairing, wanted, present)
+    species = _species([*wanted, *present])
+    meanings = _meanings(wanted, history, species) | _meanings(
+        present, history, species
+    )
     bearers: dict[Molecule, list[str]] = {}
     for name in free:
         for molecule in meanings[name]:
