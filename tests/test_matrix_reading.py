@@ -40,7 +40,7 @@ def test_a_matrix_however_it_is_saved(write, saved, names):
         "My sheet\n" + SHEET.iloc[::-1].rename(index=str.upper).to_csv(sep=";"),
         "sheet.csv",
     )
-    matrix = read_matrix(write(SAVED[saved](table)), sheets=sheet)
+    matrix = read_matrix(write(SAVED[saved](table)), sheets=sheet, scale="log")
     assert (
         matrix.scale == "log"
         and list(matrix.values) == list(table)
@@ -86,10 +86,10 @@ def test_scales(write):
     cq = (36 - LOGS).mask(LOGS < 7, 40)
     matrix = read_matrix(write(cq.to_csv()))
     assert matrix.scale == "cq" and np.array_equal(np.isinf(matrix.values), cq == 40)
-    with pytest.raises(InputError, match="Negate"):
+    with pytest.raises(InputError, match="ΔCq"):
         read_matrix(write(LOGS.to_csv(), "serum_dCt.csv"))
     for ambiguous in (2**LOGS, LOGS + 9):
-        with pytest.raises(InputError, match="--scale"):
+        with pytest.raises(InputError, match="scale="):
             read_matrix(write(ambiguous.to_csv()))
 
 

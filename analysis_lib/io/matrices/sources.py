@@ -12,7 +12,7 @@ from ...core.finding import Finding
 from ...core.names import is_small_rna
 from ...core.text import unique_names
 from ...errors import InputError, listing, option, require
-from ..grid import Grid, frame_grid, read_grids
+from ..grid import Grid, chosen_sheets, frame_grid, printable, read_grids
 from ..layout import Ignored, where
 from ..plates import list_files
 from .formats import sniff
@@ -44,9 +44,10 @@ def short_names(sources: Sequence[Source]) -> list[str]:
     """A distinct name for each: its file's, or its folder's if files share theirs."""
     paths = [each if isinstance(each, Path) else Path("table") for each in sources]
     stems = [_SUFFIXES.sub("", path.resolve().name) or path.name for path in paths]
+    stems = list(map(printable, stems))
     if len(set(stems)) == len(stems) or not all(isinstance(s, Path) for s in sources):
         return unique_names(stems)
-    folders = [path.resolve().parent.name for path in paths]
+    folders = [printable(path.resolve().parent.name) for path in paths]
     if len(set(folders)) == len(folders):
         return folders
     return unique_names(map("/".join, zip(folders, stems, strict=True)))
@@ -60,16 +61,16 @@ def read_source(source: Source, request: Request, sheets: Sequence[Path]) -> Mat
         return _from_frame(source, request)
     if not source.is_dir():
         return _from_file(source, request) or from_wells(
-            source, source.name, request, ()
+            source, printable(source.name), request, ()
         )
     files = _files_in(source, sheets)
     parts = {}
     for name, file in zip(short_names(files), files, strict=True):
         part = _from_file(file, replace(request, stem=name))
         if part is None:
-            return from_wells(source, source.name, request, sheets)
+            return from_wells(source, printable(source.name), request, sheets)
         parts[name] = part
-    return joined(parts, source.name)
+    return joined(parts, printable(source.name))
 
 
 def _files_in(folder: Path, sheets: Sequence[Path]) -> list[Path]:
@@ -120,9 +121,9 @@ def _from_file(path: Path, request: Request) -> Matrix | None:
     grids, hidden = chosen_sheets(grids, request.options.worksheet)
     if _is_wells(grids, request):
         return None
-    plan = _one_plan(grids, request, path.name)
+    plan = _one_plan(grids, request, printable(path.name))
     plan = replace(plan, ignored=(*plan.ignored, *hidden))
-    return replace(follow(plan, request, path.name), inputs=(path,))
+    return replace(follow(plan, request, printable(path.name)), inputs=(path,))
 
 
 def _is_wells(grids: list[Grid], request: Request) -> bool:
@@ -162,10 +163,6 @@ def _one_plan(grids: list[Grid], request: Request, file: str) -> Plan:
 
 def _size(plan: Plan) -> int:
     return len(plan.samples) * len(plan.features)
-
-
-def chosen_sheets(grids, worksheet):
-    return [g for g in grids if not worksheet or g.sheet == worksheet], []
 
 
 def has_row_per_well(grids):
