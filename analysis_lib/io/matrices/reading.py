@@ -12,6 +12,7 @@ from ...core.numbers import CQ_FILLERS
 from ...core.scale import Scale
 from ...errors import InputError, listing, option, require
 from ...options.matrices import MatrixOptions
+from ..grid import require_legible
 from ..layout import Ignored
 from .matrix import Matrix
 from .plan import Plan, Request
@@ -47,6 +48,7 @@ def follow(plan: Plan, request: Request, file: str) -> Matrix:
         f"Its columns are {listing(filter(None, table.header))}.",
     )
     require(all(plan.samples.names), f"{table.name} has a sample without a name.")
+    require_legible(plan.samples.names, table.name, request.options.encoding)
     values = _values(plan, request)
     names = list(plan.features.names)
     numbers = Numbers(table.name, values, names, plan.remarks, plan.from_geo)
