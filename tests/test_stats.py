@@ -35,7 +35,8 @@ def test_the_direction_is_never_chosen_on_held_out_data():
 @pytest.mark.parametrize("seed", range(10))
 def test_every_auc_agrees_with_scikit_learn(seed):
     rng = np.random.default_rng(seed)
-    y, score = np.arange(30) % 3 == 0, rng.integers(0, 6, 30).astype(float)
+    y = np.arange(30) % 3 == 0
+    score = rng.integers(0, 6, 30).astype(float)
     curve = stats.roc_curve(y, score)
     ours = [
         stats.auc(y, score),
@@ -53,7 +54,8 @@ def test_wilson_matches_scipy(hits, n):
 
 
 def test_the_score_interval_covers_and_survives_a_perfect_sample():
-    rng, y = np.random.default_rng(0), np.arange(40) < 20
+    rng = np.random.default_rng(0)
+    y = np.arange(40) < 20
     intervals = [
         stats.auc_interval(stats.auc(y, rng.normal(size=40) + 1.812 * y), 20, 20)
         for _ in range(400)
@@ -67,7 +69,8 @@ def test_planned_sizes_give_the_wanted_intervals():
         auc=0.85, sensitivity=0.8, margin=0.05, prevalence=0.25
     )
     assert plan.target.sensitivity == approx(1.96**2 * 0.8 * 0.2 / 0.05**2, rel=0.02)
-    rng, y = np.random.default_rng(1), np.arange(plan.total.auc) < plan.target.auc
+    rng = np.random.default_rng(1)
+    y = np.arange(plan.total.auc) < plan.target.auc
     spread = np.std(
         [stats.auc(y, rng.normal(size=len(y)) + 1.466 * y) for _ in range(500)]
     )

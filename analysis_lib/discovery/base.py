@@ -1,6 +1,6 @@
 """The scikit-learn conventions that the selectors and models share."""
 
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -10,6 +10,9 @@ from sklearn.feature_selection import SelectorMixin
 from sklearn.utils import ClassifierTags, Tags
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, validate_data
+
+from ..errors import counted, require
+from ..stats import ties
 
 
 def feature_names(estimator: BaseEstimator) -> np.ndarray:
@@ -23,31 +26,63 @@ def checked(estimator: BaseEstimator, X: ArrayLike, **options: Any) -> np.ndarra
     return validate_data(estimator, X, reset=False, dtype=float, **options)
 
 
+def batch_masks(batch: ArrayLike | None, samples: int) -> list[np.ndarray]:
+    """Which samples are in each batch. Without batches, all are in one."""
+    if batch is None:
+        return [np.ones(samples, bool)]
+    labels = np.asarray(batch)
+    return [labels == name for name in np.unique(labels)]
+
+
+def has_both_classes(y: np.ndarray) -> bool:
+    """Whether some labels are true, and some false."""
+    return bool(y.any() and not y.all())
+
+
 class Supervised(BaseEstimator):
-    """An estimator for two classes. It sees the columns sorted by name, so that names break all ties."""
+    """An estimator for two classes.
+
+    It sees the columns sorted by name, so that names break all ties.
+    """
+
+    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
+        """Learn from a training set.
+
+        Parameters
+        ----------
+        X
+            A row per sample, and a column per feature.
+        y
+            Each sample's class. The greater of the two labels is the target.
+        """
+        self._learn(*self._training(X, y))
+        return self
+
+    def _learn(self, values: np.ndarray, target: np.ndarray) -> None:
+        raise NotImplementedError
 
     def _training(self, X: ArrayLike, y: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
+        """The values with their columns sorted by name, and who is in the target."""
         values, labels = validate_data(self, X, y, dtype=float, ensure_min_samples=2)
         check_classification_targets(labels)
         self.classes_ = np.unique(labels)
-        if len(self.classes_) != 2:
-            raise ValueError(
-                f"Only binary classification is supported. The labels hold {len(self.classes_)} class(es)."
-            )
+        require(
+            len(self.classes_) == 2,
+            "Only binary classification is supported. The labels hold "
+            f"{counted(len(self.classes_), 'class', 'classes')}.",
+        )
         self._by_name = np.argsort(feature_names(self), kind="stable")
-        return np.ascontiguousarray(values[:, self._by_name]), labels == self.classes_[
-            1
-        ]
+        target = labels == self.classes_[1]
+        return np.ascontiguousarray(values[:, self._by_name]), target
 
     def _as_given(self, sorted_by_name: np.ndarray) -> np.ndarray:
+        """A result per feature, back in the caller's order."""
         return sorted_by_name[..., np.argsort(self._by_name)]
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
-        tags.target_tags.required, tags.classifier_tags = (
-            True,
-            ClassifierTags(multi_class=False),
-        )
+        tags.target_tags.required = True
+        tags.classifier_tags = ClassifierTags(multi_class=False)
         return tags
 
 
@@ -68,13 +103,34 @@ class Classifier(ClassifierMixin, Supervised):
         raise NotImplementedError
 
     def decision_function(self, X: ArrayLike) -> np.ndarray:
+        """Each sample's log-odds of being in the target class.
+
+        Parameters
+        ----------
+        X
+            A row per sample, with the columns of the training set.
+        """
         return self._log_odds(checked(self, X)[:, self._by_name])
 
     def predict_proba(self, X: ArrayLike) -> np.ndarray:
+        """Each sample's probability of the versus class, and of the target class.
+
+        Parameters
+        ----------
+        X
+            A row per sample, with the columns of the training set.
+        """
         return expit(np.outer(self.decision_function(X), [-1, 1]))
 
     def predict(self, X: ArrayLike) -> np.ndarray:
-        positive = self.decision_function(X) > 0
+        """Each sample's likelier class. Even odds go to the versus class.
+
+        Parameters
+        ----------
+        X
+            A row per sample, with the columns of the training set.
+        """
+        positive = ties.exceeds(self.decision_function(X), 0)
         return self.classes_[positive.astype(int)]
 
     def __sklearn_tags__(self) -> Tags:

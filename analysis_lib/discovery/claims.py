@@ -1,56 +1,75 @@
 """Claims that a discovery study may make, each with a verdict and its evidence."""
 
+from typing import NamedTuple
+
 import numpy as np
 import pandas as pd
 
 from ..core.names import assay_key
+from ..stats import ties
 from .fold import PANEL
 from .results import Study
 
 
+class _Judged(NamedTuple):
+    claim: str
+    verdict: str
+    evidence: str
+
+
 def check_claims(study: Study, selector: str, size: int, marker: str) -> pd.DataFrame:
-    """Is ``selector`` the best, does it keep ``size`` features, and is ``marker`` in every subset of every fold?"""
-    means = (
-        study.table.mean(axis=1).round(12).sort_values(ascending=False, kind="stable")
-    )
-    own = max(
-        (key for key in study.pipelines if key[0] == selector),
-        key=lambda key: study.estimate(key).auc,
-    )
-    rivals = study.gain(
-        own, [key for key in study.pipelines if key[0] not in (selector, PANEL[0])]
-    )
-    sizes = [len(fold[selector]) for fold in study.subsets]
-    frequencies = study.frequencies.drop(columns=PANEL[0], errors="ignore")
-    shares = frequencies[frequencies.index.map(assay_key) == assay_key(marker)].sum()
-    rows = [
-        (
-            f"{selector} is the best selector",
-            "holds"
-            if rivals.high < 0
-            else "refuted"
-            if rivals.low > 0
-            else "not shown",
-            f"It ranks {list(means.index).index(selector) + 1} of {len(means)} by mean AUC ({means[selector]:.2f}; "
-            "the first has "
-            f"{means.iloc[0]:.2f}). The best rival differs from its best model by {rivals}.",
-        ),
-        (
-            f"it keeps {size} miRNAs",
-            "holds"
-            if sizes.count(size) > len(sizes) / 2
-            else "only as the median"
-            if np.median(sizes) == size
-            else "does not hold",
-            f"It kept {min(sizes)} to {max(sizes)} (median {np.median(sizes):.0f}), and {size} in {sizes.count(size)} "
-            f"of {len(sizes)} folds.",
-        ),
-        (
-            f"{marker} is in every subset of every resplit",
-            "holds" if (shares == 1).all() else "does not hold",
-            "Share of folds: "
-            + ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
-            + ".",
-        ),
+    """Is ``selector`` best, does it keep ``size``, and is ``marker`` always chosen?"""
+    claims = [
+        _is_best(study, selector),
+        _keeps(study, selector, size),
+        _is_always_chosen(study, marker),
     ]
-    return pd.DataFrame(rows, columns=["claim", "verdict", "evidence"])
+    return pd.DataFrame(claims)
+
+
+def _is_best(study: Study, selector: str) -> _Judged:
+    means = study.table.mean(axis=1)
+    ranking = list(means.index[ties.best_first(means)])
+    own = [key for key in study.pipelines if key.selector == selector]
+    rivals = [key for key in study.pipelines if key not in (*own, PANEL)]
+    best = own[ties.first_best([study.estimate(key).auc for key in own])]
+    gain = study.gain(best, rivals)
+    if gain.high < 0:
+        verdict = "holds"
+    elif gain.low > 0:
+        verdict = "refuted"
+    else:
+        verdict = "not shown"
+    evidence = (
+        f"It ranks {ranking.index(selector) + 1} of {len(means)} by mean AUC "
+        f"({means[selector]:.2f}; the first has {means.max():.2f}). "
+        f"The best rival differs from its best model by {gain}."
+    )
+    return _Judged(f"{selector} is the best selector", verdict, evidence)
+
+
+def _keeps(study: Study, selector: str, size: int) -> _Judged:
+    sizes = [len(fold[selector]) for fold in study.subsets]
+    median = np.median(sizes)
+    if sizes.count(size) > len(sizes) / 2:
+        verdict = "holds"
+    elif median == size:
+        verdict = "only as the median"
+    else:
+        verdict = "does not hold"
+    evidence = (
+        f"It kept {min(sizes)} to {max(sizes)} (median {median:.0f}), "
+        f"and {size} in {sizes.count(size)} of {len(sizes)} folds."
+    )
+    return _Judged(f"it keeps {size} miRNAs", verdict, evidence)
+
+
+def _is_always_chosen(study: Study, marker: str) -> _Judged:
+    frequencies = study.frequencies.drop(columns=PANEL.selector, errors="ignore")
+    shares = frequencies[frequencies.index.map(assay_key) == assay_key(marker)].sum()
+    listed = ", ".join(f"{name} {share:.0%}" for name, share in shares.items())
+    return _Judged(
+        f"{marker} is in every subset of every resplit",
+        "holds" if (shares == 1).all() else "does not hold",
+        f"Share of folds: {listed}.",
+    )

@@ -1,26 +1,73 @@
 """Parametric ComBat (Johnson et al. 2007), split into learning and applying."""
 
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
+import pandas as pd
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
 from sklearn.utils.validation import validate_data
 
-from ..errors import require
+from ..errors import InputError, listing, require, suggestion
+from ..stats import ties
 from .base import checked, feature_names
+
+CONVERGED = 1e-7  # the relative change in a variance at which shrinking stops
+MOST_ROUNDS = 200  # about ten are the rule
+
+
+class Effect(NamedTuple):
+    """What one batch does to each standardised feature."""
+
+    shift: np.ndarray
+    variance: np.ndarray
 
 
 class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
     """Remove each batch's shift and scale, with estimates shrunk across features.
 
-    ``transform`` needs a sample's values and its batch, nothing else. Samples of a batch that ``fit`` did not
-    see twice pass unchanged, as do features that are constant within a batch; ``unadjusted_`` names those.
-    With ``reference``, the other batches are moved onto that one.
+    Once fitted with batches, it needs the batch of every sample that it transforms.
+    Features that are constant within a batch pass unchanged; ``unadjusted_`` names
+    them.
+
+    Parameters
+    ----------
+    reference
+        A batch to move the others onto. By default all meet at their mean.
+    batch_column
+        The column of ``X`` that holds the batches; it is left out of the result. This
+        is the way for a ``Pipeline``, as it works with any scorer. With
+        scikit-learn's metadata routing on, ``batch=`` reaches this step too.
+    unseen
+        What becomes of a batch of which ``fit`` saw fewer than two samples:
+        ``"error"``, or ``"keep"`` to pass its samples on uncorrected.
+
+    Examples
+    --------
+    >>> from sklearn.linear_model import LogisticRegression
+    >>> from sklearn.model_selection import cross_val_score
+    >>> from sklearn.pipeline import make_pipeline
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(60, 9, markers=3, effect=2, batch_shift=3)
+    >>> steps = make_pipeline(ComBat(batch_column="run"), LogisticRegression())
+    >>> X = logs.assign(run=sheet.batch)
+    >>> print(cross_val_score(steps, X, sheet.label, scoring="roc_auc").mean() > 0.9)
+    True
     """
 
-    def __init__(self, reference: object = None):
+    __metadata_request__fit = {"batch": True}
+    __metadata_request__transform = {"batch": True}
+
+    def __init__(
+        self,
+        reference: object = None,
+        *,
+        batch_column: str | None = None,
+        unseen: str = "error",
+    ):
         self.reference = reference
+        self.batch_column = batch_column
+        self.unseen = unseen
 
     def fit(
         self,
@@ -29,54 +76,71 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         batch: ArrayLike | None = None,
         covariates: ArrayLike | None = None,
     ) -> Self:
-        """Learn the batch effects. ``y`` is ignored; ``covariates`` are kept out of the effects."""
-        values = validate_data(self, X, dtype=float)
-        labels = np.zeros(len(values)) if batch is None else np.asarray(batch)
-        names, sizes = np.unique(labels, return_counts=True)
-        names = names[sizes > 1]
+        """Learn the batch effects.
+
+        Parameters
+        ----------
+        X
+            Log values, a row per sample.
+        y
+            Ignored.
+        batch
+            Each sample's batch, unless ``batch_column`` holds it.
+        covariates
+            Numbers for each sample, whose effects are not taken for the batch's.
+        """
         require(
-            self.reference is None or self.reference in names,
-            f"There is no batch {self.reference}.",
+            self.unseen in ("error", "keep"),
+            f'ComBat\'s unseen= is "error" or "keep", not "{self.unseen}".',
         )
-        members = labels == names[:, None]
-        self.adjusted_ = np.all(
-            [np.ptp(values[rows], axis=0) > 1e-12 for rows in members]
-            or [values[0] != values[0]],
-            axis=0,
+        values = validate_data(self, self._features(X), dtype=float)
+        labels = self._batches(X, batch, len(values))
+        sizes = pd.Series(labels).value_counts().sort_index()
+        self.batches_ = sizes.index[sizes > 1].tolist()
+        self._needs_batch = labels is not None
+        require(
+            self.reference is None or self.reference in self.batches_,
+            f"There is no batch {self.reference} of two samples or more.",
         )
+        self.adjusted_ = np.full(values.shape[1], bool(self.batches_))
+        for name in self.batches_:
+            own = values[labels == name]
+            self.adjusted_ &= ties.exceeds(own.max(axis=0), own.min(axis=0))
         self.unadjusted_ = feature_names(self)[~self.adjusted_]
-        self.effects_: dict[object, tuple[np.ndarray, np.ndarray]] = {}
-        if len(names) < 2 or not self.adjusted_.any():
-            return self
-        used = members.any(axis=0)
-        extra = (
-            np.empty((len(values), 0))
-            if covariates is None
-            else np.asarray(covariates, float).reshape(len(values), -1)
-        )
-        values, members, extra = (
-            values[used][:, self.adjusted_],
-            members[:, used],
-            extra[used],
-        )
-        design = np.c_[members.T, extra]
-        fitted = np.linalg.pinv(design) @ values
-        anchor = (
-            np.ones(len(values), bool)
-            if self.reference is None
-            else labels[used] == self.reference
-        )
-        self.mean_ = members[:, anchor].mean(axis=1) @ fitted[: len(names)]
-        self.slopes_ = fitted[len(names) :]
-        self.sd_ = np.sqrt(((values - design @ fitted)[anchor] ** 2).mean(axis=0))
-        standard = (values - self.mean_ - extra @ self.slopes_) / self.sd_
-        for name, rows in zip(names, members, strict=True):
-            if self.reference is None or name != self.reference:
-                self.effects_[name] = _shrunk_effects(standard[rows])
+        self.effects_: dict[object, Effect] = {}
+        if labels is not None and len(self.batches_) > 1 and self.adjusted_.any():
+            used = np.isin(labels, self.batches_)
+            extra = _as_columns(covariates, len(values))
+            self._learn(values[used][:, self.adjusted_], labels[used], extra[used])
         return self
 
+    def _learn(self, values: np.ndarray, labels: np.ndarray, extra: np.ndarray) -> None:
+        """Standardise the features by a linear model, then shrink what is left."""
+        members = np.column_stack([labels == name for name in self.batches_])
+        design = np.c_[members, extra]
+        fitted = np.linalg.pinv(design) @ values
+        batch_means, self.slopes_ = np.split(fitted, [len(self.batches_)])
+        anchor = slice(None) if self.reference is None else labels == self.reference
+        self.mean_ = members[anchor].mean(axis=0) @ batch_means
+        errors = values - design @ fitted
+        self.sd_ = np.sqrt((errors[anchor] ** 2).mean(axis=0))
+        standard = (values - self.mean_ - extra @ self.slopes_) / self.sd_
+        for name in self.batches_:
+            if name != self.reference:
+                self.effects_[name] = _shrunk_effect(standard[labels == name])
+
     def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> np.ndarray:
-        return self.adjust(checked(self, X), batch)
+        """Correct samples by the effects that were learned.
+
+        Parameters
+        ----------
+        X
+            Log values, with the columns of the training set.
+        batch
+            Each sample's batch, unless ``batch_column`` holds it.
+        """
+        values = checked(self, self._features(X))
+        return self.adjust(values, self._known_batches(X, batch, len(values)))
 
     def fit_transform(
         self,
@@ -85,49 +149,142 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         batch: ArrayLike | None = None,
         covariates: ArrayLike | None = None,
     ) -> np.ndarray:
-        """With ``covariates``, this is R's ``ComBat(mod=...)``. Never pass it the labels of test samples."""
-        values = checked(self.fit(X, y, batch, covariates), X)
+        """Learn the batch effects, and correct the same samples.
+
+        Parameters
+        ----------
+        X, y, batch
+            As for :meth:`fit`.
+        covariates
+            Their effects are kept, as by ``mod=`` in R's sva. Never pass the labels
+            of test samples.
+        """
+        self.fit(X, y, batch, covariates)
+        values = checked(self, self._features(X))
+        labels = self._known_batches(X, batch, len(values))
         kept = np.zeros_like(values)
-        if covariates is not None and self.effects_:
-            kept[:, self.adjusted_] = (
-                np.asarray(covariates, float).reshape(len(values), -1) @ self.slopes_
-            )
-        return self.adjust(values - kept, batch) + kept
+        if self.effects_:
+            extra = _as_columns(covariates, len(values))
+            kept[:, self.adjusted_] = extra @ self.slopes_
+        return self.adjust(values - kept, labels) + kept
 
     def adjust(
         self, values: np.ndarray, batch: ArrayLike | None, *, rescale: bool = True
     ) -> np.ndarray:
-        """Apply the effects. Without ``rescale`` only the shifts go, which keeps a zero-sum score's meaning."""
+        """Apply the effects to an array, without the checks of :meth:`transform`.
+
+        Parameters
+        ----------
+        values
+            Log values, with the columns of the training set.
+        batch
+            Each sample's batch. Samples of no known batch are left as they are.
+        rescale
+            If false, only the shifts go, which keeps a zero-sum score's meaning.
+        """
         result = values.copy()
-        for name, (shift, variance) in self.effects_.items():
-            if batch is not None and (rows := np.asarray(batch) == name).any():
-                cells = np.ix_(rows, self.adjusted_)
-                centred = values[cells] - self.mean_ - shift * self.sd_
-                result[cells] = self.mean_ + (
-                    centred / np.sqrt(variance) if rescale else centred
-                )
+        if batch is None:
+            return result
+        for name, effect in self.effects_.items():
+            cells = np.ix_(np.asarray(batch) == name, self.adjusted_)
+            centred = values[cells] - self.mean_ - effect.shift * self.sd_
+            if rescale:
+                centred /= np.sqrt(effect.variance)
+            result[cells] = self.mean_ + centred
         return result
 
+    def get_feature_names_out(
+        self, input_features: ArrayLike | None = None
+    ) -> np.ndarray:
+        """The names of the corrected columns.
 
-def _shrunk_effects(standard: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """Posterior shift and variance of one batch, under normal and inverse-gamma priors fitted by moments."""
-    n, shift, variance = (
-        len(standard),
-        standard.mean(axis=0),
-        standard.var(axis=0, ddof=1),
-    )
-    if len(shift) < 2 or variance.var() < 1e-12:
-        return shift, variance
-    centre, spread = shift.mean(), shift.var(ddof=1)
-    shape = 2 + variance.mean() ** 2 / variance.var(ddof=1)
-    shrunk = variance
-    for _ in range(200):
-        moved = (n * spread * shift + shrunk * centre) / (n * spread + shrunk)
-        squares = (n - 1) * variance + n * (shift - moved) ** 2
-        shrunk, previous = (
-            (squares / 2 + variance.mean() * (shape - 1)) / (n / 2 + shape - 1),
-            shrunk,
+        Parameters
+        ----------
+        input_features
+            The names of the columns that came in; by default those seen by ``fit``.
+        """
+        if input_features is not None:
+            names = np.asarray(input_features, object)
+            input_features = names[names != self.batch_column]
+        return super().get_feature_names_out(input_features)
+
+    def _features(self, X: ArrayLike) -> ArrayLike:
+        """``X`` without its batch column."""
+        if self.batch_column is None:
+            return X
+        if not isinstance(X, pd.DataFrame):
+            raise InputError(
+                f'ComBat needs a DataFrame to find the column "{self.batch_column}". '
+                'Put it first in the Pipeline, or use set_output(transform="pandas").'
+            )
+        if self.batch_column not in X:
+            raise InputError(
+                f'ComBat finds no column "{self.batch_column}" of batches.'
+                + suggestion(str(self.batch_column), X)
+            )
+        return X.drop(columns=self.batch_column)
+
+    def _batches(
+        self, X: pd.DataFrame, batch: ArrayLike | None, samples: int
+    ) -> np.ndarray | None:
+        """Each sample's batch, from wherever it was given."""
+        if self.batch_column is not None:
+            require(batch is None, "Give ComBat batch= or batch_column=, not both.")
+            batch = X[self.batch_column]
+        if batch is None:
+            return None
+        labels = np.asarray(batch)
+        require(
+            labels.shape == (samples,) and not pd.isna(labels).any(),
+            f"ComBat needs one batch for each of the {samples} samples.",
         )
-        if np.abs(shrunk / previous - 1).max() < 1e-7:
+        return labels
+
+    def _known_batches(
+        self, X: ArrayLike, batch: ArrayLike | None, samples: int
+    ) -> np.ndarray | None:
+        """The same, provided that no sample would go uncorrected unasked."""
+        labels = self._batches(X, batch, samples)
+        if labels is None:
+            require(
+                not self._needs_batch,
+                "ComBat was fitted with batches, so it needs those of new samples "
+                "too. Call transform(X, batch=...) or, in a Pipeline, keep them in a "
+                'column of X and use ComBat(batch_column="batch").',
+            )
+            return None
+        unseen = [name for name in pd.unique(labels) if name not in self.batches_]
+        require(
+            self.unseen == "keep" or not unseen,
+            f"ComBat cannot correct batch {listing(unseen)}, as it was fitted on fewer "
+            "than two such samples. Fit it with more, or pass them on uncorrected "
+            'with ComBat(unseen="keep").',
+        )
+        return labels
+
+
+def _as_columns(covariates: ArrayLike | None, samples: int) -> np.ndarray:
+    if covariates is None:
+        return np.empty((samples, 0))
+    return np.asarray(covariates, float).reshape(samples, -1)
+
+
+def _shrunk_effect(standard: np.ndarray) -> Effect:
+    """One batch's posterior, under normal and inverse-gamma priors set by moments."""
+    n = len(standard)
+    seen = Effect(standard.mean(axis=0), standard.var(axis=0, ddof=1))
+    if not ties.exceeds(seen.variance.max(), seen.variance.min()):
+        return seen  # features that are all alike give no prior
+    centre = seen.shift.mean()
+    spread = seen.shift.var(ddof=1)
+    shape = 2 + seen.variance.mean() ** 2 / seen.variance.var(ddof=1)
+    scale = seen.variance.mean() * (shape - 1)
+    variance = seen.variance
+    for _ in range(MOST_ROUNDS):
+        previous = variance
+        shift = (n * spread * seen.shift + variance * centre) / (n * spread + variance)
+        squares = (n - 1) * seen.variance + n * (seen.shift - shift) ** 2
+        variance = (squares / 2 + scale) / (n / 2 + shape - 1)
+        if np.abs(variance / previous - 1).max() < CONVERGED:
             break
-    return moved, shrunk
+    return Effect(shift, variance)

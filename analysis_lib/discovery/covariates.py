@@ -1,143 +1,155 @@
-"""Does the panel merely follow a covariate, and does it add to what the covariates already tell?"""
+"""Does the panel merely follow a covariate, and does it add to what they tell?"""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 from sklearn.impute import SimpleImputer
-from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from ..core.numbers import parse_numbers
 from ..core.sheet import column
 from ..errors import listing, require
+from ..stats import ties
 from .cohort import Cohort
 from .estimates import Bootstrap, Estimate
 from .fold import PANEL, fit_fold
+from .models import logistic
 from .panel import Panel
 from .results import Study
 from .splits import Split, inner_splits
 
+FEW_CATEGORIES = (
+    10  # a column of more values, most of them numbers, is meant as numbers
+)
+MOST_CATEGORIES = 50  # more are names or notes, not a covariate
+QUANTILES = 100  # clinical values are often very skewed, so they enter as percentiles
+INNER_FOLDS = 5
+
 
 @dataclass(frozen=True)
 class Covariates:
-    """``follows`` has the share of the panel score's variance within classes that each covariate explains."""
+    """The panel set against what else is known of the subjects."""
 
-    follows: pd.DataFrame
-    alone: Estimate
-    with_panel: Estimate
-    gain: Estimate
+    follows: pd.DataFrame  # how much of the score, within classes, each one explains
+    alone: Estimate  # the AUC of the covariates
+    with_panel: Estimate  # that of the covariates and the panel's score together
+    gain: Estimate  # the difference
+
+
+class _Explained(NamedTuple):
+    share: float
+    p: float
+
+
+class _LinearFit(NamedTuple):
+    squares: float  # of the residuals
+    rank: int
 
 
 def encode_covariates(cohort: Cohort, names: Sequence[str]) -> dict[str, np.ndarray]:
-    """Each covariate as columns of numbers: itself, or one per category. NaN where it is missing."""
-    encoded = {}
-    for name in names:
-        text = column(cohort.samples, name)
-        numbers, bad = parse_numbers(text.to_numpy(), f'The column "{name}"')
-        bad |= np.isinf(numbers)
-        require(
-            text[text != ""].nunique() > 1, f'The covariate "{name}" does not vary.'
-        )
-        if bad.any():
-            few = bad.sum() < (text != "").sum() / 2 and text.nunique() > 10
-            require(
-                not few,
-                f'The covariate "{name}" is numeric, except for {listing(text[bad].unique())}. Mend or blank those.',
-            )
-            require(
-                text.nunique() <= 50,
-                f'The covariate "{name}" has more than 50 categories.',
-            )
-            numbers = (
-                pd.get_dummies(text.mask(text == ""), dtype=float)
-                .mask(text == "", axis=0)
-                .to_numpy()
-            )
-        encoded[str(text.name)] = numbers.reshape(len(text), -1)
-    return encoded
+    """Each covariate as columns of numbers: itself, or one per category.
+
+    A missing value is NaN.
+    """
+    texts = [column(cohort.samples, name) for name in names]
+    return {str(text.name): _encoded(text) for text in texts}
+
+
+def _encoded(text: pd.Series) -> np.ndarray:
+    subject = f'The covariate "{text.name}"'
+    is_blank = text == ""
+    require(text[~is_blank].nunique() > 1, f"{subject} does not vary.")
+    numbers, is_word = parse_numbers(text.to_numpy(), f'The column "{text.name}"')
+    is_word = is_word | np.isinf(numbers)
+    if not is_word.any():
+        return numbers[:, None]
+    mostly_numbers = is_word.sum() < (~is_blank).sum() / 2
+    require(
+        not mostly_numbers or text.nunique() <= FEW_CATEGORIES,
+        f"{subject} is numeric, except for {listing(text[is_word].unique())}. "
+        "Mend or blank those.",
+    )
+    require(
+        text.nunique() <= MOST_CATEGORIES,
+        f"{subject} has more than {MOST_CATEGORIES} categories.",
+    )
+    categories = pd.get_dummies(text.mask(is_blank), dtype=float)
+    return categories.mask(is_blank, axis=0).to_numpy()
 
 
 def compare_covariates(
     study: Study, panel: Panel, covariates: dict[str, np.ndarray]
 ) -> Covariates:
-    """Logistic models on the covariates, without and with the panel's score, on the study's folds."""
-    cohort, y, known = (
-        study.cohort,
-        study.cohort.y,
-        np.hstack(list(covariates.values())),
-    )
-    logs, held_out, scores = cohort.logs.to_numpy(), study.predictions(PANEL), []
-
-    def fitted(values: np.ndarray, split: Split) -> np.ndarray:
-        ranks = QuantileTransformer(
-            n_quantiles=min(len(split[0]), 100)
-        )  # clinical values are often very skewed
-        steps = (
-            ranks,
-            SimpleImputer(keep_empty_features=True),
-            StandardScaler(),
-            LogisticRegression(max_iter=1000),
-        )
-        return (
-            make_pipeline(*steps)
-            .fit(values[split[0]], y[split[0]])
-            .decision_function(values[split[1]])
-            .round(10)
-        )
-
-    for i, (train, test) in enumerate(study.splits):
-        # A panel flatters the samples it was fitted to, so the training samples get held-out scores too.
-        score = np.full(len(y), np.nan)
-        score[test] = held_out.score[held_out.split == i]
-        for inner, out in inner_splits(y[train], cohort.person[train], 5):
-            rows = train[out]
-            score[rows] = fit_fold(cohort, train[inner], (), (), panel).scores(
-                logs[rows], cohort.batch_of(rows)
-            )[:, 0]
-        scores.append(
-            np.c_[
-                fitted(known, (train, test)), fitted(np.c_[known, score], (train, test))
-            ]
-        )
-    bootstrap = Bootstrap(y, cohort.person, cohort.batch, study.splits, scores)
-    mean_score = (
-        held_out.groupby("sample").score.mean().reindex(cohort.values.index).to_numpy()
-    )
+    """Fit the covariates without and with the panel's score, on the study's folds."""
+    cohort = study.cohort
+    known = np.hstack(list(covariates.values()))
+    held_out = study.predictions(PANEL)
+    scores = []
+    for i, split in enumerate(study.splits):
+        score = _inner_scores(cohort, split.train, panel)
+        score[split.test] = held_out.score[held_out.split == i]
+        alone = _logistic_scores(known, cohort.y, split)
+        together = _logistic_scores(np.c_[known, ties.on_grid(score)], cohort.y, split)
+        scores.append(np.c_[alone, together])
+    bootstrap = Bootstrap(cohort.y, cohort.person, cohort.batch, study.splits, scores)
+    by_sample = held_out.groupby("sample").score.mean()
+    mean_score = by_sample.reindex(cohort.values.index).to_numpy()
     follows = [
         (name, *_explained(mean_score, values, cohort))
         for name, values in covariates.items()
     ]
-    table = pd.DataFrame(follows, columns=["covariate", "share of variance", "p"])
     return Covariates(
-        table, bootstrap.estimate(0), bootstrap.estimate(1), bootstrap.gain([1], over=0)
+        follows=pd.DataFrame(follows, columns=["covariate", "share of variance", "p"]),
+        alone=bootstrap.estimate(0),
+        with_panel=bootstrap.estimate(1),
+        gain=bootstrap.gain([1], over=0),
     )
 
 
-def _explained(
-    score: np.ndarray, covariate: np.ndarray, cohort: Cohort
-) -> tuple[float, float]:
+def _inner_scores(cohort: Cohort, train: np.ndarray, panel: Panel) -> np.ndarray:
+    """Held-out scores for training samples too, as a panel flatters its own."""
+    logs = cohort.logs.to_numpy()
+    score = np.full(len(logs), np.nan)
+    for inner in inner_splits(cohort.y[train], cohort.person[train], INNER_FOLDS):
+        fold = fit_fold(cohort, train[inner.train], (), (), panel)
+        rows = train[inner.test]
+        score[rows] = fold.scores(logs[rows], cohort.batch_of(rows))[:, 0]
+    return score
+
+
+def _logistic_scores(values: np.ndarray, y: np.ndarray, split: Split) -> np.ndarray:
+    model = make_pipeline(
+        QuantileTransformer(n_quantiles=min(len(split.train), QUANTILES)),
+        SimpleImputer(keep_empty_features=True),
+        StandardScaler(),
+        logistic(),
+    )
+    model.fit(values[split.train], y[split.train])
+    return model.decision_function(values[split.test])
+
+
+def _explained(score: np.ndarray, covariate: np.ndarray, cohort: Cohort) -> _Explained:
     """Partial R² and its F test, given the class, with a row per person and class."""
-    table = pd.DataFrame(
-        np.c_[score, np.ones(len(score)), cohort.y, covariate]
-    ).dropna()
-    rows = (
-        table.groupby([cohort.person[table.index], cohort.y[table.index]])
-        .mean()
-        .to_numpy()
-    )
-    fits = []
-    for design in (rows[:, 1:3], rows[:, 1:]):
-        weights, _, rank, _ = np.linalg.lstsq(design, rows[:, 0])
-        fits.append((np.sum((rows[:, 0] - design @ weights) ** 2), rank))
-    (before, few), (after, many) = fits
-    if many in (few, len(rows)) or not after:
-        return np.nan, np.nan
-    return 1 - after / before, fdtrc(
-        many - few,
-        len(rows) - many,
-        max(before / after - 1, 0) * (len(rows) - many) / (many - few),
-    )
+    table = pd.DataFrame(np.c_[score, np.ones(len(score)), cohort.y, covariate])
+    table = table.dropna()
+    who = [cohort.person[table.index], cohort.y[table.index]]
+    rows = table.groupby(who).mean().to_numpy()
+    by_class = _least_squares(rows[:, 1:3], rows[:, 0])
+    by_both = _least_squares(rows[:, 1:], rows[:, 0])
+    added = by_both.rank - by_class.rank
+    freedom = len(rows) - by_both.rank
+    if not (added and freedom and ties.exceeds(by_both.squares, 0)):
+        return _Explained(np.nan, np.nan)
+    share = max(1 - by_both.squares / by_class.squares, 0)
+    f = (share / added) / ((1 - share) / freedom)
+    return _Explained(share, fdtrc(added, freedom, f))
+
+
+def _least_squares(design: np.ndarray, outcome: np.ndarray) -> _LinearFit:
+    weights, _, rank, _ = np.linalg.lstsq(design, outcome)
+    return _LinearFit(np.sum((outcome - design @ weights) ** 2), int(rank))

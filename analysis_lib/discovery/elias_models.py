@@ -1,6 +1,11 @@
-"""The further models of Elias et al. 2017. Importing scikit-learn's ensembles takes time, so this loads on demand."""
+"""The further models of Elias et al. 2017.
+
+Importing scikit-learn's ensembles takes time, so this module is loaded on demand. Four
+of the models have no equal in scikit-learn; those are marked ``approx``.
+"""
 
 from collections.abc import Callable
+from functools import partial
 
 from sklearn.base import BaseEstimator
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
@@ -11,36 +16,45 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import KBinsDiscretizer, SplineTransformer
 from sklearn.tree import DecisionTreeClassifier
 
-from .models import Boosting
+from .models import Boosting, logistic
 
 
-def _sparse_logistic(l1_ratio: float) -> LogisticRegression:
+def _sparse_logistic(l1_ratio: float) -> BaseEstimator:
     return LogisticRegression(
         l1_ratio=l1_ratio, solver="saga", tol=1e-3, max_iter=5000, random_state=0
     )
 
 
+def _mars() -> BaseEstimator:
+    """Piecewise-linear terms pruned by the lasso, in place of a search for hinges."""
+    terms = SplineTransformer(n_knots=4, degree=1, extrapolation="linear")
+    return make_pipeline(terms, _sparse_logistic(l1_ratio=1))
+
+
+def _lad_tree() -> BaseEstimator:
+    """Full Newton steps of stumps, in place of LogitBoost on an alternating tree."""
+    return Boosting(trees=10, depth=1, rate=1)
+
+
+def _functional_tree() -> BaseEstimator:
+    """A tree that may split on a logistic score as well as on single features."""
+    tree = DecisionTreeClassifier(min_samples_leaf=15, random_state=0)
+    return StackingClassifier([("logistic", logistic())], tree, passthrough=True, cv=2)
+
+
+def _bayes_net() -> BaseEstimator:
+    """Discretised features whose only parent is the class."""
+    bins = KBinsDiscretizer(n_bins=4, encode="ordinal", strategy="uniform")
+    return make_pipeline(bins, CategoricalNB(alpha=0.5, min_categories=bins.n_bins))
+
+
 ELIAS_MODELS: dict[str, Callable[[], BaseEstimator]] = {
     "lda": LinearDiscriminantAnalysis,
     "naive-bayes": GaussianNB,
-    "random-forest": lambda: RandomForestClassifier(100, random_state=0),
-    "elastic-net": lambda: _sparse_logistic(0.5),
-    # Piecewise-linear terms pruned by the lasso, in place of a search for hinges.
-    "mars-approx": lambda: make_pipeline(
-        SplineTransformer(4, degree=1, extrapolation="linear"), _sparse_logistic(1)
-    ),
-    # Ten full Newton steps of boosted stumps, in place of LogitBoost on an alternating tree.
-    "lad-tree-approx": lambda: Boosting(trees=10, depth=1, rate=1),
-    # A tree that may split on a logistic score as well as on single features.
-    "functional-tree-approx": lambda: StackingClassifier(
-        [("logistic", LogisticRegression(max_iter=1000))],
-        DecisionTreeClassifier(min_samples_leaf=15, random_state=0),
-        passthrough=True,
-        cv=2,
-    ),
-    # Discretised features whose only parent is the class.
-    "bayes-net-approx": lambda: make_pipeline(
-        KBinsDiscretizer(4, encode="ordinal", strategy="uniform"),
-        CategoricalNB(alpha=0.5, min_categories=4),
-    ),
+    "random-forest": partial(RandomForestClassifier, random_state=0),
+    "elastic-net": partial(_sparse_logistic, l1_ratio=0.5),
+    "mars-approx": _mars,
+    "lad-tree-approx": _lad_tree,
+    "functional-tree-approx": _functional_tree,
+    "bayes-net-approx": _bayes_net,
 }

@@ -1,141 +1,219 @@
 """The three selectors of Elias et al. 2017."""
 
-import heapq
+from collections.abc import Callable, Iterable
 from functools import cache
+from itertools import combinations
 from typing import Self
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import entr, stdtr
-from scipy.stats import false_discovery_control
+from sklearn.feature_selection import SelectFdr
 
-from ..stats import class_moments
-from .base import Selector, Supervised
+from ..stats import class_moments, ties
+from .base import Selector, Supervised, batch_masks, has_both_classes
+
+Subset = tuple[int, ...]
 
 
 class Significance(Selector, Supervised):
-    """Keep features whose Student's t-test passes a Benjamini-Hochberg false discovery rate of ``fdr``."""
+    """Keep the features that pass Student's t-test. ``p_`` has the p-values.
+
+    Parameters
+    ----------
+    fdr
+        The false discovery rate, by Benjamini and Hochberg's rule.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(60, 20, markers=2, effect=2)
+    >>> Significance(0.01).fit(logs, sheet.label).get_feature_names_out().tolist()
+    ['sim-miR-1', 'sim-miR-2']
+    """
 
     def __init__(self, fdr: float = 0.05):
         self.fdr = fdr
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        values, target = self._training(X, y)
-        difference, residuals = class_moments(values, target)
-        df = max(len(target) - 2, 1)
-        error = np.sqrt(
-            (residuals**2).sum(axis=0) / df * (1 / target.sum() + 1 / (~target).sum())
-        )
-        self.p_ = self._as_given(
-            2 * stdtr(df, -np.abs(difference) / np.maximum(error, 1e-12))
-        )
-        self.support_ = false_discovery_control(self.p_) < self.fdr
-        return self
+    def _learn(self, values: np.ndarray, target: np.ndarray) -> None:
+        fitted = SelectFdr(_t_test, alpha=self.fdr).fit(values, target)
+        self.p_ = self._as_given(fitted.pvalues_)
+        self.support_ = self._as_given(fitted.get_support())
+
+
+def _t_test(values: np.ndarray, target: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """Each feature's t and p.
+
+    ``f_classif`` is the same test, but where a feature is constant within the classes
+    its p is 0, 1 or NaN as rounding falls.
+    """
+    difference, residuals = class_moments(values, target)
+    freedom = max(len(target) - 2, 1)
+    variance = (residuals**2).sum(axis=0) / freedom
+    error = np.sqrt(variance / target.sum() + variance / (~target).sum())
+    t = difference / np.maximum(error, ties.TOLERANCE)
+    return t, 2 * stdtr(freedom, -np.abs(t))
 
 
 class FoldChange(Selector, Supervised):
-    """Keep features whose ratio of geometric means is below ``down`` in every batch, or above ``up`` in every one.
+    """Keep the features that are down in every batch, or up in every batch.
 
-    It takes logs to ``base``, not scaled values; a study passes it those.
+    It takes logs, not scaled values; a study passes it those.
+
+    Parameters
+    ----------
+    down, up
+        The ratio of the classes' geometric means must be below the one, or above the
+        other.
+    base
+        The base of the logs.
+
+    Examples
+    --------
+    >>> logs = np.log10([[100, 100, 100], [70, 110, 150]])
+    >>> FoldChange().fit(logs, [0, 1]).support_
+    array([ True, False,  True])
     """
 
     takes_logs = True
+    __metadata_request__fit = {"batch": True}
 
     def __init__(self, down: float = 0.8, up: float = 1.2, base: float = 10):
-        self.down, self.up, self.base = down, up, base
+        self.down = down
+        self.up = up
+        self.base = base
 
     def fit(self, X: ArrayLike, y: ArrayLike, batch: np.ndarray | None = None) -> Self:
+        """Find the features to keep.
+
+        Parameters
+        ----------
+        X
+            Log values, a row per sample.
+        y
+            Each sample's class.
+        batch
+            Each sample's batch. Batches with only one class have no say; if all are
+            such, the samples are pooled.
+        """
         values, target = self._training(X, y)
-        parts = (
-            []
-            if batch is None
-            else [np.asarray(batch) == name for name in np.unique(batch)]
-        )
-        parts = [rows for rows in parts if 0 < target[rows].mean() < 1] or [
-            np.ones(len(target), bool)
+        batches = batch_masks(batch, len(target))
+        mixed = [rows for rows in batches if has_both_classes(target[rows])]
+        differences = [
+            class_moments(values[rows], target[rows])[0]
+            for rows in mixed or batch_masks(None, len(target))
         ]
-        change = np.array(
-            [class_moments(values[rows], target[rows])[0] for rows in parts]
-        ) * np.log(self.base)
-        self.support_ = self._as_given(
-            (change < np.log(self.down)).all(axis=0)
-            | (change > np.log(self.up)).all(axis=0)
-        )
+        change = np.array(differences) * np.log(self.base)
+        is_down = ties.exceeds(np.log(self.down), change)
+        is_up = ties.exceeds(change, np.log(self.up))
+        self.support_ = self._as_given(np.all(is_down, 0) | np.all(is_up, 0))
         return self
 
 
 class CFS(Selector, Supervised):
-    """Hall's correlation-based selection: best-first search for the largest k r_cf / √(k + k(k-1) r_ff).
+    """Hall's correlation-based selection.
 
-    r is the symmetrical uncertainty of features discretised by Fayyad and Irani's rule. The search ends after
-    ``patience`` expansions without a gain. If no feature earns a cut, none is selected.
+    A best-first search looks for the k features with the largest merit,
+    k r_cf / √(k + k(k-1) r_ff). Here r is the mean symmetrical uncertainty, with the
+    class or between features, after discretising by Fayyad and Irani's rule. If no
+    feature earns a cut, none is selected.
+
+    Parameters
+    ----------
+    patience
+        The search ends after this many expansions without a gain.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(100, 10, markers=2, effect=2)
+    >>> CFS().fit(logs, sheet.label).get_feature_names_out().tolist()
+    ['sim-miR-1', 'sim-miR-2']
     """
 
     def __init__(self, patience: int = 5):
         self.patience = patience
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        values, target = self._training(X, y)
-        codes = [
-            np.digitize(column, _cuts(np.sort(column), target[np.argsort(column)]))
-            for column in values.T
-        ]
+    def _learn(self, values: np.ndarray, target: np.ndarray) -> None:
+        codes = [_discretised(column, target) for column in ties.merged(values.T)]
         relevance = {
             j: _uncertainty(code, target) for j, code in enumerate(codes) if code.any()
         }
-        redundancy = cache(lambda i, j: _uncertainty(codes[i], codes[j]))
-        best: tuple[float, tuple[int, ...]] = (0.0, ())
-        queue, seen, stale = [best], set(), 0
-        while queue and stale < self.patience:
-            subset = heapq.heappop(queue)[1]
-            stale += 1
-            for j in sorted(relevance.keys() - set(subset)):
-                if (grown := tuple(sorted((*subset, j)))) not in seen:
-                    seen.add(grown)
-                    shared = sum(
-                        redundancy(a, b) for a in grown for b in grown if a < b
-                    )
-                    loss = -round(
-                        sum(relevance[a] for a in grown)
-                        / np.sqrt(len(grown) + 2 * shared),
-                        10,
-                    )
-                    heapq.heappush(queue, (loss, grown))
-                    if loss < best[0]:
-                        best, stale = (loss, grown), 0
-        self.support_ = self._as_given(np.isin(np.arange(len(codes)), best[1]))
-        return self
+
+        @cache
+        def redundancy(i: int, j: int) -> float:
+            return _uncertainty(codes[i], codes[j])
+
+        def merit(subset: Subset) -> float:
+            shared = sum(redundancy(*pair) for pair in combinations(subset, 2))
+            useful = sum(relevance[j] for j in subset)
+            return useful / np.sqrt(len(subset) + 2 * shared)
+
+        best = _best_first_search(relevance, merit, self.patience)
+        self.support_ = self._as_given(np.isin(np.arange(len(codes)), best))
+
+
+def _best_first_search(
+    features: Iterable[int], merit: Callable[[Subset], float], patience: int
+) -> Subset:
+    """Keep extending the best subset not yet extended, by each feature in turn."""
+    best: Subset = ()
+    merits = {best: 0.0}
+    waiting = [best]
+    fruitless = 0
+    while waiting and fruitless < patience:
+        subset = waiting.pop(ties.first_best([merits[one] for one in waiting]))
+        fruitless += 1
+        for feature in features:
+            grown = tuple(sorted({*subset, feature}))
+            if grown in merits:
+                continue
+            merits[grown] = merit(grown)
+            waiting.append(grown)
+            if ties.exceeds(merits[grown], merits[best]):
+                best = grown
+                fruitless = 0
+    return best
+
+
+def _entropy(codes: np.ndarray) -> float:
+    return entr(np.bincount(codes) / len(codes)).sum()
 
 
 def _uncertainty(a: np.ndarray, b: np.ndarray) -> float:
-    first, second, joint = (
-        entr(np.bincount(code) / len(a)).sum() for code in (a, b, a * (b.max() + 1) + b)
-    )
-    return float(2 * (first + second - joint) / (first + second))
+    """scikit-learn's ``normalized_mutual_info_score``, without its costly checks."""
+    apart = _entropy(a) + _entropy(b)
+    joint = _entropy(a * (b.max() + 1) + b)
+    return float(2 * (apart - joint) / apart)
+
+
+def _discretised(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    order = np.argsort(values)
+    return np.searchsorted(_cuts(values[order], y[order]), values)
+
+
+def _bits(share: ArrayLike) -> np.ndarray:
+    """The entropy of two classes, one of which has this share."""
+    return (entr(share) + entr(np.subtract(1, share))) / np.log(2)
 
 
 def _cuts(values: np.ndarray, y: np.ndarray) -> list[float]:
-    """Cut sorted values where the class entropy falls most, for as long as the gain pays for describing the cut."""
-    n, left = len(y), np.flatnonzero(np.diff(values) > 0) + 1
-    if not len(left):
+    """Cut sorted values where the class entropy falls most, while the gain pays."""
+    n = len(y)
+    below = np.flatnonzero(values[1:] > values[:-1]) + 1
+    if not len(below):
         return []
-    hits = np.cumsum(y)[left - 1]
-    shares = np.array(
-        [np.full(len(left), y.mean()), hits / left, (y.sum() - hits) / (n - left)]
-    )
-    bits = (entr(shares) + entr(1 - shares)) / np.log(2)
-    gain = bits[0] - (left * bits[1] + (n - left) * bits[2]) / n
-    best = gain.round(12).argmax()
-    cost = (
-        np.log2(n - 1)
-        + np.log2(7)
-        - 2 * (bits[0, best] - bits[1, best] - bits[2, best])
-    )
-    if gain[best] <= cost / n:
+    hits = np.cumsum(y)[below - 1]
+    targets = np.count_nonzero(y)
+    whole = _bits(targets / n)
+    left = _bits(hits / below)
+    right = _bits((targets - hits) / (n - below))
+    gain = whole - (below * left + (n - below) * right) / n
+    best = ties.first_best(gain)
+    # The bits that describe a cut, by Fayyad and Irani's formula for two classes.
+    cost = np.log2(n - 1) + np.log2(3**2 - 2) - 2 * (whole - left[best] - right[best])
+    if not ties.exceeds(gain[best], cost / n):
         return []
-    at = left[best]
-    return [
-        *_cuts(values[:at], y[:at]),
-        (values[at - 1] + values[at]) / 2,
-        *_cuts(values[at:], y[at:]),
-    ]
+    at = below[best]
+    cut = (values[at - 1] + values[at]) / 2
+    return [*_cuts(values[:at], y[:at]), cut, *_cuts(values[at:], y[at:])]

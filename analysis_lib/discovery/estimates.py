@@ -1,7 +1,8 @@
 """From held-out scores to AUCs with intervals.
 
-Samples are compared only within a fold, and within a batch where there are batches, so the scores of
-different folds need not be comparable. Intervals resample people, not rows.
+Samples are compared only within a fold, and within a batch where there are batches, so
+the scores of different folds need not be comparable. Intervals resample people, not
+rows. Pairs are counted before anything is divided, so that sums are exact in any order.
 """
 
 from collections.abc import Sequence
@@ -9,15 +10,33 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..stats import ties
 from ..stats.roc import Z95, auc_interval
-from .splits import Split, person_class
+from .base import batch_masks
+from .splits import person_class
 
-RESAMPLES = 1000
+CHANCE = 0.5
+RESAMPLES = 1000  # enough for the ends of an interval to two decimals
+TAILS = (0.025, 0.975)
+DECIMALS = 12  # of a mean AUC, so that 0.725 is shown and sorted as 0.725
 
 
 @dataclass(frozen=True)
 class Estimate:
-    """An AUC with its 95 % interval."""
+    """An AUC with its 95 % interval.
+
+    Parameters
+    ----------
+    auc
+        The estimate.
+    low, high
+        The ends of the interval.
+
+    Examples
+    --------
+    >>> print(Estimate(0.752, 0.66, 0.84))
+    0.75 (95 % interval 0.66 to 0.84)
+    """
 
     auc: float
     low: float
@@ -27,17 +46,16 @@ class Estimate:
         return f"{self.auc:.2f} (95 % interval {self.low:.2f} to {self.high:.2f})"
 
 
-def _pairs(y: np.ndarray, batch: np.ndarray | None) -> np.ndarray:
-    """Which target and versus samples may be compared, as weights that sum to 1 (or to 0)."""
-    pairs = (
-        np.ones((y.sum(), (~y).sum()))
-        if batch is None
-        else batch[y][:, None] == batch[~y]
-    )
-    return pairs / max(pairs.sum(), 1)
+def _comparable(y: np.ndarray, batch: np.ndarray | None) -> np.ndarray:
+    """1 where a target sample (a row) may be compared with a versus sample."""
+    if batch is None:
+        return np.ones((y.sum(), (~y).sum()))
+    return (batch[y][:, None] == batch[~y]).astype(float)
 
 
 def _wins(y: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """1 where a target sample (a row) outscores a versus sample, and ½ for a tie."""
+    score = ties.merged(score)
     return (1 + np.sign(score[y][:, None] - score[~y])) / 2
 
 
@@ -45,125 +63,149 @@ def fold_auc(
     y: np.ndarray, score: np.ndarray, batch: np.ndarray | None = None
 ) -> float:
     """The AUC among the comparable pairs of one fold; NaN if it has none."""
-    pairs = _pairs(y, batch)
-    return float((pairs * _wins(y, score)).sum()) if pairs.any() else np.nan
+    pairs = _comparable(y, batch)
+    if not pairs.any():
+        return np.nan
+    return float((pairs * _wins(y, score)).sum() / pairs.sum())
 
 
 class Bootstrap:
-    """The mean AUC over folds of each column of ``scores``, in and out of each resample of the people."""
+    """The mean AUC over folds, for each column of the folds' ``scores``.
+
+    ``aucs`` has it for all people. ``inside`` and ``outside`` have it (a row per
+    column) for those who are in each resample, and for those who are not.
+    """
 
     def __init__(
         self,
         y: np.ndarray,
         person: np.ndarray,
         batch: np.ndarray | None,
-        splits: Sequence[Split],
+        splits: Sequence[tuple[np.ndarray, np.ndarray]],
         scores: Sequence[np.ndarray],
     ):
-        rng, kind = np.random.default_rng(0), person_class(y, person)
-        draws = np.ones((RESAMPLES, len(kind)))
-        for members in (np.flatnonzero(kind == k) for k in np.unique(kind)):
-            draws[:, members] = rng.multinomial(
-                len(members), np.full(len(members), 1 / len(members)), RESAMPLES
-            )
-        weights = np.vstack([np.ones(len(kind)), draws, draws == 0])[:, person]
-        won, compared = (
-            np.zeros((scores[0].shape[1], len(weights))),
-            np.zeros(len(weights)),
-        )
-        running = []
+        draws = _resamples(person_class(y, person))
+        # A row of weights for everyone, then one inside and one outside each resample.
+        weights = np.vstack([np.ones(draws.shape[1]), draws, draws == 0])[:, person]
+        won = np.zeros((scores[0].shape[1], len(weights)))
+        compared = np.zeros(len(weights))
+        fold_aucs = []
         for (_, test), score in zip(splits, scores, strict=True):
-            labels = y[test]
-            pairs = _pairs(labels, None if batch is None else batch[test])
-            target, versus = weights[:, test[labels]], weights[:, test[~labels]]
-            compared += np.einsum("bj,bj->b", target @ pairs, versus)
-            for total, column in zip(won, score.T, strict=True):
-                total += np.einsum(
-                    "bj,bj->b", target @ (pairs * _wins(labels, column)), versus
-                )
-            running.append([*won[:, 0], compared[0]])
+            pairs = _comparable(y[test], None if batch is None else batch[test])
+            fold_won, fold_compared = _tally(y[test], score, pairs, weights[:, test])
+            won += fold_won
+            compared += fold_compared
+            fold_aucs.append(np.where(pairs.any(), fold_won[:, 0], np.nan))
         aucs = won / np.where(compared > 0, compared, np.nan)
-        usable = 1 + np.flatnonzero((compared[1:].reshape(2, -1) > 0).all(axis=0))
-        self.aucs, self.inside, self.outside = (
-            aucs[:, 0].round(12),
-            aucs[:, usable],
-            aucs[:, usable + RESAMPLES],
-        )
-        tested, times = np.unique(
-            np.concatenate([test for _, test in splits]), return_counts=True
-        )
-        self.instability = _instability(np.array(running), times)
-        self.sizes = _effective_sizes(
-            y[tested], person[tested], None if batch is None else batch[tested]
-        )
-        # A resample leaves out 37 % of the people, so AUCs outside it spread 1.3 times as widely as inside.
-        # That extra width stands in for the correlation between folds, which fixed predictions do not show.
+        inside, outside = np.split(aucs[:, 1:], 2, axis=1)
+        usable = (compared[1:].reshape(2, RESAMPLES) > 0).all(axis=0)
+        self.aucs = aucs[:, 0].round(DECIMALS)
+        self.inside = inside[:, usable]
+        self.outside = outside[:, usable]
+        # A resample leaves out 37 % of the people, so AUCs outside it spread 1.3 times
+        # as widely as inside. That extra width stands in for the correlation between
+        # folds, which fixed predictions do not show.
         self.spread = self.inside if len(splits) == 1 else self.outside
+        tests = np.concatenate([test for _, test in splits])
+        tested, times = np.unique(tests, return_counts=True)
+        self.instability = _instability(np.array(fold_aucs), times)
+        tested_batch = None if batch is None else batch[tested]
+        self.sizes = _effective_sizes(y[tested], person[tested], tested_batch)
 
     def estimate(self, column: int) -> Estimate:
-        """A pipeline that was fixed beforehand."""
+        """The AUC of a pipeline that was fixed beforehand."""
         return self._interval(
             self.aucs[column], self.spread[column], self.instability[column]
         )
 
+    def winner(self, columns: Sequence[int]) -> int:
+        """The first of ``columns`` with the best AUC."""
+        return columns[ties.first_best(self.aucs[list(columns)])]
+
     def corrected(self, columns: Sequence[int]) -> Estimate:
-        """The winner among ``columns``: chosen inside each resample, scored outside (Tsamardinos et al. 2018)."""
-        rows = np.asarray(columns)
-        scored, winner = self._winner_outside(rows), rows[self.aucs[rows].argmax()]
-        return self._interval(
-            min(scored.mean(), self.aucs[winner]) if len(scored) else np.nan,
-            scored,
-            self.instability[winner],
-        )
+        """The winner's AUC, corrected for the choice (Tsamardinos et al. 2018)."""
+        winner = self.winner(columns)
+        scored = self._winner_outside(columns)
+        area = min(scored.mean(), self.aucs[winner]) if len(scored) else np.nan
+        return self._interval(area, scored, self.instability[winner])
 
     def gain(self, columns: Sequence[int], over: int) -> Estimate:
         """What the winner among ``columns`` adds to the AUC of ``over``."""
-        gains = self._winner_outside(np.asarray(columns)) - self.outside[over]
-        return Estimate(
-            float(gains.mean()), *np.quantile(gains, [0.025, 0.975]).tolist()
-        )
+        gains = self._winner_outside(columns) - self.outside[over]
+        gains = np.where(ties.exceeds(np.abs(gains), 0), gains, 0)
+        low, high = np.quantile(gains, TAILS)
+        return Estimate(float(gains.mean()), float(low), float(high))
 
-    def _winner_outside(self, columns: np.ndarray) -> np.ndarray:
-        """For each resample, the AUC outside it of the column that did best inside it."""
-        winner = columns[self.inside[columns].round(12).argmax(axis=0)]
-        return self.outside[winner, np.arange(len(winner))]
+    def _winner_outside(self, columns: Sequence[int]) -> np.ndarray:
+        """For each resample, the AUC outside it of the column that won inside it."""
+        rows = np.asarray(columns)
+        winners = rows[ties.first_best(self.inside[rows], axis=0)]
+        return self.outside[winners, np.arange(len(winners))]
 
     def _interval(
         self, area: float, resampled: np.ndarray, instability: float
     ) -> Estimate:
-        """Percentiles, but no narrower than the score interval: resamples of a perfect ranking do not vary."""
+        """Percentiles, widened by the instability.
+
+        Resamples of a perfect ranking do not vary, so the interval is never narrower
+        than the score interval.
+        """
         if not len(resampled):
             return Estimate(float(area), np.nan, np.nan)
-        reach = np.hypot(
-            np.quantile(resampled, [0.025, 0.975]) - area, Z95 * instability
-        )
-        ends = [
-            *np.clip(area + reach * [-1, 1], 0, 1),
-            *auc_interval(area, *self.sizes),
-        ]
-        return Estimate(float(area), float(min(ends)), float(max(ends)))
+        down, up = np.hypot(np.quantile(resampled, TAILS) - area, Z95 * instability)
+        narrowest = auc_interval(area, *self.sizes)
+        low = min(max(area - down, 0), narrowest.low)
+        high = max(min(area + up, 1), narrowest.high)
+        return Estimate(float(area), float(low), float(high))
 
 
-def _instability(running: np.ndarray, times: np.ndarray) -> np.ndarray:
+def _resamples(kind: np.ndarray) -> np.ndarray:
+    """How often each person (a column) is drawn. Each kind keeps its number."""
+    rng = np.random.default_rng(0)
+    draws = np.ones((RESAMPLES, len(kind)))
+    for name, count in zip(*np.unique(kind, return_counts=True), strict=True):
+        chances = np.full(count, 1 / count)
+        draws[:, kind == name] = rng.multinomial(count, chances, RESAMPLES)
+    return draws
+
+
+def _tally(
+    y: np.ndarray, scores: np.ndarray, pairs: np.ndarray, weights: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The share of a fold's pairs that each score wins, and the share compared.
+
+    Both are given for each row of sample weights.
+    """
+    target = weights[:, y]
+    versus = weights[:, ~y]
+
+    def share(counted: np.ndarray) -> np.ndarray:
+        return np.einsum("bj,bj->b", target @ counted, versus) / max(pairs.sum(), 1)
+
+    won = [share(pairs * _wins(y, score)) for score in scores.T]
+    return np.array(won), share(pairs)
+
+
+def _instability(fold_aucs: np.ndarray, times: np.ndarray) -> np.ndarray:
     """How much the AUC of one fitted model varies with its training set, as an SD.
 
-    Repeats test the same people, so their means differ only through the split, and each averages its folds.
-    ``running`` has the cumulative wins of each column, then of the folds compared.
+    Repeats test the same people, so their means differ only through the split, and
+    each averages its folds. ``times`` says how often each sample was tested.
     """
+    splits, columns = fold_aucs.shape
     repeats = times[0]
-    if repeats < 2 or np.ptp(times) or len(running) % repeats:
-        return np.zeros(running.shape[1] - 1)
-    folds = len(running) // repeats
-    each = np.diff(running[folds - 1 :: folds], axis=0, prepend=0)
-    return np.sqrt(folds) * (each[:, :-1] / np.maximum(each[:, -1:], 1)).std(
-        axis=0, ddof=1
-    )
+    if repeats < 2 or np.ptp(times) or splits % repeats:
+        return np.zeros(columns)
+    by_repeat = fold_aucs.reshape(repeats, -1, columns)
+    scored_folds = np.isfinite(by_repeat).sum(axis=1)
+    means = np.nansum(by_repeat, axis=1) / np.maximum(scored_folds, 1)
+    return np.sqrt(splits // repeats) * means.std(axis=0, ddof=1)
 
 
 def _effective_sizes(
     y: np.ndarray, person: np.ndarray, batch: np.ndarray | None
-) -> tuple[float, float]:
-    """The people in each class, discounted by the information that comparing within batches gives up."""
-    parts = [y] if batch is None else [y[batch == name] for name in np.unique(batch)]
-    share = sum(len(part) * part.var() for part in parts) / (len(y) * y.var())
-    return max(len(set(person[y])) * share, 1), max(len(set(person[~y])) * share, 1)
+) -> list[float]:
+    """The people in each class, less what comparing within batches gives up."""
+    within = sum(rows.sum() * y[rows].var() for rows in batch_masks(batch, len(y)))
+    share = within / (len(y) * y.var())
+    return [max(len(set(person[side])) * share, 1) for side in (y, ~y)]

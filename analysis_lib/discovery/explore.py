@@ -1,113 +1,243 @@
-"""Descriptions of a cohort and of selections, for figures and tables. Nothing here feeds an estimate."""
+"""Descriptions of a cohort and of selections. Nothing here feeds an estimate."""
 
 from collections.abc import Mapping
 
 import numpy as np
 import pandas as pd
 from scipy.cluster import hierarchy
+from scipy.spatial.distance import squareform
 
 from ..core.names import assay_key
-from ..stats import auc_by_row
+from ..stats import auc_by_row, ties
 from .base import Selector
 from .cohort import Cohort
+from .estimates import CHANCE, DECIMALS
 from .preprocess import Preprocessor
+
+__all__ = [
+    "choices",
+    "clustered_correlations",
+    "compare_lists",
+    "detection_shares",
+    "filtered_logs",
+    "principal_components",
+    "single_markers",
+    "training_set",
+]
 
 
 def detection_shares(cohort: Cohort, threshold: float) -> pd.DataFrame:
-    """The share of each batch's samples (a column) in which each feature exceeds ``threshold``."""
+    """The share of each batch's samples (a column) in which each feature is detected.
+
+    Parameters
+    ----------
+    cohort
+        The samples.
+    threshold
+        A value above this is detected.
+
+    Examples
+    --------
+    >>> counts = pd.DataFrame({"miR-16": [90, 80], "miR-1": [0, 30]})
+    >>> detection_shares(Cohort(counts, [True, False]), 10)
+            all
+    miR-16  1.0
+    miR-1   0.5
+    """
     batch = np.full(len(cohort.y), "all") if cohort.batch is None else cohort.batch
-    return (cohort.values > threshold).groupby(batch).mean().T
+    detected = ties.exceeds(cohort.values.to_numpy(), threshold)
+    return pd.DataFrame(detected, columns=cohort.values.columns).groupby(batch).mean().T
 
 
-def training_set(cohort: Cohort, train: np.ndarray) -> pd.DataFrame:
-    """The rows ``train`` as a study's selectors see them."""
-    logs, batch = cohort.logs.iloc[train], cohort.batch_of(train)
-    fitted = Preprocessor(logs.to_numpy(), cohort.y[train], cohort.scale, batch)
-    return pd.DataFrame(
-        fitted.scaled(logs.to_numpy(), batch), logs.index, logs.columns[fitted.columns]
+def _preprocessor(cohort: Cohort, rows: np.ndarray) -> Preprocessor:
+    return Preprocessor(
+        cohort.logs.to_numpy()[rows],
+        cohort.y[rows],
+        cohort.scale,
+        cohort.batch_of(rows),
+        cohort.share_of_every_batch,
     )
 
 
+def training_set(cohort: Cohort, train: np.ndarray) -> pd.DataFrame:
+    """Some samples as a study's selectors see them: filtered, adjusted and scaled.
+
+    Parameters
+    ----------
+    cohort
+        The samples.
+    train
+        The positions of those to take, and to learn from.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(20, 3)
+    >>> training_set(Cohort(logs, sheet.label == "case"), np.arange(12)).shape
+    (12, 3)
+    """
+    fitted = _preprocessor(cohort, train)
+    logs = cohort.logs.iloc[train]
+    scaled = fitted.scaled(logs.to_numpy(), cohort.batch_of(train))
+    return pd.DataFrame(scaled, logs.index, logs.columns[fitted.columns])
+
+
+def filtered_logs(cohort: Cohort, *, adjusted: bool = True) -> pd.DataFrame:
+    """The log abundances that pass the filter, which is fitted to all samples.
+
+    Parameters
+    ----------
+    cohort
+        The samples.
+    adjusted
+        Whether to apply ComBat, also fitted to all samples.
+
+    Examples
+    --------
+    >>> cq = pd.DataFrame({"a": [20, 22], "b": [24, 28], "c": [np.inf, np.inf]})
+    >>> filtered_logs(Cohort(cq, [True, False], "cq"))
+         a    b
+    0  2.0 -2.0
+    1  3.0 -3.0
+    """
+    fitted = _preprocessor(cohort, np.arange(len(cohort.y)))
+    logs = fitted.logs(cohort.logs.to_numpy(), cohort.batch if adjusted else None)
+    return pd.DataFrame(logs, cohort.logs.index, cohort.logs.columns[fitted.columns])
+
+
 def choices(selectors: Mapping[str, Selector]) -> pd.DataFrame:
-    """Whether each fitted selector (a column) chose each feature."""
-    return pd.DataFrame(
-        {
-            name: pd.Series(s.support_, s.feature_names_in_)
-            for name, s in selectors.items()
-        }
-    ).eq(True)
+    """Whether each selector (a column) chose each feature.
+
+    Parameters
+    ----------
+    selectors
+        Selectors by name, each fitted to a DataFrame.
+
+    Examples
+    --------
+    >>> from analysis_lib.discovery import Fixed
+    >>> logs = pd.DataFrame({"miR-16": [9, 8], "miR-21": [5, 7]})
+    >>> choices({"published": Fixed(["miR-21"]).fit(logs)})
+            published
+    miR-16      False
+    miR-21       True
+    """
+    columns = {
+        name: pd.Series(selector.support_, selector.feature_names_in_)
+        for name, selector in selectors.items()
+    }
+    return pd.DataFrame(columns).eq(True)
 
 
 def compare_lists(
     published: pd.Series, ours: Mapping[str, Mapping[str, list[str]]]
 ) -> pd.DataFrame:
-    """Each selector's published list, then each of ours with how much of the published one it holds."""
-    rows = {}
+    """Each selector's published list, then ours, with how much of it they hold.
+
+    Parameters
+    ----------
+    published
+        A list of miRNAs for each selector.
+    ours
+        For each of our runs, by name, a list for each selector.
+
+    Examples
+    --------
+    >>> published = pd.Series({"cfs": ["miR-16", "miR-21"]})
+    >>> table = compare_lists(published, {"rerun": {"cfs": ["hsa-miR-21"]}})
+    >>> table["in the published list"].tolist()
+    [2, 1]
+    """
+    rows = []
     for selector, theirs in published.items():
-        for source, names in {
-            "published": theirs,
-            **{source: lists[selector] for source, lists in ours.items()},
-        }.items():
-            shared = len(set(map(assay_key, names)) & set(map(assay_key, theirs)))
-            rows[selector, source] = (
-                len(names),
-                shared,
-                ", ".join(sorted(n.removeprefix("hsa-") for n in names)),
-            )
-    index = pd.MultiIndex.from_tuples(rows, names=["selector", "list"])
-    return pd.DataFrame(
-        rows.values(), index, ["size", "in the published list", "miRNAs"]
-    )
-
-
-def filtered_logs(cohort: Cohort, *, adjusted: bool = True) -> pd.DataFrame:
-    """The features that pass the filter, with or without ComBat, both fitted to all samples."""
-    logs = cohort.logs.to_numpy()
-    fitted = Preprocessor(logs, cohort.y, cohort.scale, cohort.batch)
-    return pd.DataFrame(
-        fitted.logs(logs, cohort.batch if adjusted else None),
-        cohort.logs.index,
-        cohort.logs.columns[fitted.columns],
-    )
+        keys = set(map(assay_key, theirs))
+        lists = {"published": theirs}
+        lists |= {source: chosen[selector] for source, chosen in ours.items()}
+        for source, names in lists.items():
+            short_names = sorted(name.removeprefix("hsa-") for name in names)
+            row = {
+                "selector": selector,
+                "list": source,
+                "size": len(names),
+                "in the published list": len(keys & set(map(assay_key, names))),
+                "miRNAs": ", ".join(short_names),
+            }
+            rows.append(row)
+    return pd.DataFrame(rows).set_index(["selector", "list"])
 
 
 def principal_components(logs: pd.DataFrame) -> pd.DataFrame:
-    """The first two components, named with their share of the variance."""
-    from sklearn.decomposition import PCA
+    """The first two components, named with their share of the variance.
+
+    They are given to about five decimals, so that a figure is the same on any machine.
+
+    Parameters
+    ----------
+    logs
+        Log values without gaps, a row per sample.
+
+    Examples
+    --------
+    >>> logs = pd.DataFrame({"a": [-3, 3, 0, 0], "b": [0, 0, -1, 1]})
+    >>> list(principal_components(logs))
+    ['PC1 (90%)', 'PC2 (10%)']
+    """
+    from sklearn.decomposition import PCA  # a study alone need not wait for it
 
     pca = PCA(2, random_state=0)
     scores = pca.fit_transform(logs.to_numpy())
-    return pd.DataFrame(
-        scores,
-        logs.index,
-        [
-            f"PC{i} ({share:.0%})"
-            for i, share in enumerate(pca.explained_variance_ratio_, 1)
-        ],
-    )
+    # A component's sign is arbitrary: make the first of its largest loadings positive.
+    largest = ties.first_best(np.abs(pca.components_), axis=1)
+    signs = np.sign(pca.components_[[0, 1], largest])
+    shares = enumerate(pca.explained_variance_ratio_, 1)
+    names = [f"PC{number} ({share:.0%})" for number, share in shares]
+    return pd.DataFrame(ties.on_grid(scores * signs), logs.index, names)
 
 
 def clustered_correlations(logs: pd.DataFrame) -> pd.DataFrame:
-    """Pearson correlations, with similar features side by side."""
-    matrix = logs.corr()
-    order = hierarchy.leaves_list(
-        hierarchy.linkage(
-            1 - matrix.to_numpy()[np.triu_indices(len(matrix), 1)], "average"
-        )
-    )
+    """Pearson correlations, with similar features side by side.
+
+    Parameters
+    ----------
+    logs
+        Log values, a row per sample.
+
+    Examples
+    --------
+    >>> logs = pd.DataFrame({"a": [1, 2, 3], "b": [3, 1, 2], "c": [1, 2, 4]})
+    >>> list(clustered_correlations(logs))
+    ['b', 'a', 'c']
+    """
+    # A feature that is constant but for rounding correlates with nothing.
+    merged = pd.DataFrame(ties.merged(logs.T).T, columns=logs.columns)
+    matrix = merged.corr()
+    distances = squareform(1 - matrix.fillna(0).to_numpy(), checks=False)
+    order = hierarchy.leaves_list(hierarchy.average(ties.on_grid(distances)))
     return matrix.iloc[order, order]
 
 
 def single_markers(logs: pd.DataFrame, y: np.ndarray) -> pd.DataFrame:
-    """Each feature's AUC on all samples, in its better direction, the best first."""
+    """Each feature's AUC on all samples, in its better direction, the best first.
+
+    Parameters
+    ----------
+    logs
+        Log values, a row per sample.
+    y
+        True for the samples of the target class.
+
+    Examples
+    --------
+    >>> logs = pd.DataFrame({"miR-16": [1, 3, 2, 4], "miR-21": [4, 3, 2, 1]})
+    >>> single_markers(logs, np.array([False, False, True, True]))
+             auc direction  rank
+    miR-21  1.00      down     1
+    miR-16  0.75        up     2
+    """
     area = auc_by_row(y, logs.to_numpy().T)
-    table = pd.DataFrame(
-        {
-            "auc": np.maximum(area, 1 - area).round(12),
-            "direction": np.where(area > 0.5, "up", "down"),
-        },
-        logs.columns,
-    )
-    return table.sort_values("auc", ascending=False, kind="stable").assign(
-        rank=range(1, len(table) + 1)
-    )
+    columns = {
+        "auc": np.maximum(area, 1 - area).round(DECIMALS),
+        "direction": np.where(area > CHANCE, "up", "down"),
+    }
+    table = pd.DataFrame(columns, logs.columns).iloc[ties.best_first(columns["auc"])]
+    return table.assign(rank=range(1, len(table) + 1))

@@ -1,7 +1,8 @@
-"""Fitting the preprocessing, the selectors, the models and the panel on one training set."""
+"""Fitting the preprocessing, selectors, models and panel on one training set."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,63 +10,62 @@ from scipy.special import logit
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
-from ..errors import listing, require
 from .cohort import Cohort
-from .elias_selectors import CFS, FoldChange, Significance
-from .models import MODELS, TEAM_MODELS
-from .panel import Panel, PanelSearch
+from .menu import TEAM_SELECTORS, Chain, Choices, make_models, make_selectors
+from .models import TEAM_MODELS
+from .panel import Panel
+from .panel_search import FittedPanel, PanelSearch
 from .preprocess import Preprocessor
-from .selectors import RFE, Fixed, Lasso, Pearson
 
-SELECTORS = {
-    "pearson": Pearson,
-    "rfe": RFE,
-    "lasso": Lasso,
-    "significance": Significance,
-    "fold-change": FoldChange,
-    "cfs": CFS,
-    "all": Fixed,
-}
-TEAM_SELECTORS = ("pearson", "rfe", "lasso", "pearson+rfe", "pearson+lasso")
-PANEL = ("panel", "zero-sum")
-Choices = str | Iterable[str] | Mapping[str, BaseEstimator]
-Key = tuple[str, str]
+# A probability is kept this far from 0 and 1. Nearer to 1 it has too few digits left
+# to put samples in order.
+LEAST_PROBABILITY = 1e-12
 
 
-@dataclass(frozen=True)
+class PipelineKey(NamedTuple):
+    """The name of a pipeline. A plain ``("rfe", "svm")`` serves as well."""
+
+    selector: str
+    model: str
+
+
+PANEL = PipelineKey("panel", "zero-sum")
+
+
+@dataclass(frozen=True, repr=False)
 class Fold:
-    """All that one training set taught. Subsets are positions among the preprocessor's columns."""
+    """All that one training set taught."""
 
     preprocessor: Preprocessor
-    features: pd.Index
-    subsets: dict[str, np.ndarray]
-    models: dict[Key, BaseEstimator | None]
+    features: pd.Index  # those that passed the filter
+    subsets: dict[str, np.ndarray]  # each selector's choice, as positions in `features`
+    models: dict[PipelineKey, BaseEstimator | None]  # None if the subset is empty
     search: PanelSearch | None
-    panels: dict[int, tuple[np.ndarray, np.ndarray, float]]
+    panels: dict[int, FittedPanel]  # by size, the panel's own size first
+
+    def __repr__(self) -> str:
+        sizes = {name: len(features) for name, features in self.chosen.items()}
+        return f"Fold of {len(self.features):,} features; chosen: {sizes}"
 
     @property
     def chosen(self) -> dict[str, list[str]]:
         """The features of each selector, and of the panel at its own size."""
-        panel = {PANEL[0]: next(iter(self.panels.values()))[0]} if self.panels else {}
-        return {
-            name: list(self.features[subset])
-            for name, subset in (self.subsets | panel).items()
-        }
+        subsets = dict(self.subsets)
+        if self.panels:
+            subsets[PANEL.selector] = next(iter(self.panels.values())).members
+        return {name: list(self.features[kept]) for name, kept in subsets.items()}
 
     def scores(self, logs: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
-        """A column per model, then per panel size; above 0 is a call for the target class."""
-        scaled = self.preprocessor.scaled(logs, batch) if self.models else logs
-        columns = [
-            _score(model, scaled[:, self.subsets[name]])
-            for (name, _), model in self.models.items()
-        ]
+        """A column per model, then per panel size. Above 0 speaks for the target."""
+        columns = []
+        if self.models:
+            scaled = self.preprocessor.scaled(logs, batch)
+            for key, model in self.models.items():
+                columns.append(_score(model, scaled[:, self.subsets[key.selector]]))
         if self.panels:
             shifted = self.preprocessor.logs(logs, batch, rescale=False)
-            columns += [
-                shifted[:, members] @ weights + offset
-                for members, weights, offset in self.panels.values()
-            ]
-        return np.column_stack(columns).round(10)
+            columns += [panel.score(shifted) for panel in self.panels.values()]
+        return np.column_stack(columns)
 
 
 def _score(model: BaseEstimator | None, values: np.ndarray) -> np.ndarray:
@@ -73,7 +73,8 @@ def _score(model: BaseEstimator | None, values: np.ndarray) -> np.ndarray:
         return np.zeros(len(values))
     if hasattr(model, "decision_function"):
         return model.decision_function(values)
-    return logit(np.clip(model.predict_proba(values)[:, 1], 1e-12, 1 - 1e-12))
+    probability = model.predict_proba(values)[:, 1]
+    return logit(np.clip(probability, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
 
 
 def fit_fold(
@@ -85,99 +86,112 @@ def fit_fold(
     sizes: Sequence[int] = (),
     y: np.ndarray | None = None,
 ) -> Fold:
-    """Fit everything on the rows ``train`` (by default all). Each selector is fitted once, for all the models.
+    """Fit the preprocessing, each selector with each model, and the panel.
 
-    ``sizes`` are further panel sizes, and ``y`` stands in for the cohort's labels.
+    The result lists the features ``chosen`` by each selector, and gives the ``scores``
+    of other rows of ``cohort.logs``.
+
+    Parameters
+    ----------
+    cohort
+        The samples.
+    train
+        The positions of those to learn from. By default, all.
+    selectors, models
+        As for :func:`run_study`.
+    panel
+        A panel to search for.
+    sizes
+        Further sizes of that panel.
+    y
+        Labels for the whole cohort, in place of its own.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(60, 20, markers=2, effect=2)
+    >>> cohort = Cohort(logs, sheet.label == "case")
+    >>> fit_fold(cohort, selectors=(), panel=Panel(2)).chosen
+    {'panel': ['sim-miR-1', 'sim-miR-2']}
     """
     train = np.arange(len(cohort.y)) if train is None else train
-    logs, y, batch = (
-        cohort.logs.to_numpy()[train],
-        (cohort.y if y is None else y)[train],
-        cohort.batch_of(train),
+    labels = (cohort.y if y is None else y)[train]
+    logs = cohort.logs.to_numpy()[train]
+    batch = cohort.batch_of(train)
+    preprocessor = Preprocessor(
+        logs, labels, cohort.scale, batch, cohort.share_of_every_batch
     )
-    preprocessor = Preprocessor(logs, y, cohort.scale, batch)
     features = cohort.logs.columns[preprocessor.columns]
-    search, panels = None, {}
+
+    search = None
+    panels = {}
     if panel is not None:
-        search = panel.search(
-            preprocessor.logs(logs, batch, rescale=False),
-            y,
-            features,
-            preprocessor.abundant,
-        )
+        shifted = preprocessor.logs(logs, batch, rescale=False)
+        search = panel.search(shifted, labels, features, preprocessor.abundant)
         panels = {size: search.fit(size) for size in (panel.size, *sizes)}
-    chains, estimators = make_selectors(selectors, cohort.scale), make_models(models)
-    scaled = preprocessor.scaled(logs, batch) if chains else logs
-    extras = {
-        "groups": None if cohort.group is None else cohort.person[train],
-        "batch": batch,
+
+    chains = make_selectors(selectors, cohort.scale)
+    estimators = make_models(models)
+    if not chains:
+        return Fold(preprocessor, features, {}, {}, search, panels)
+    people = None if cohort.group is None else cohort.person[train]
+    training = _Training(
+        logs=preprocessor.logs(logs, batch),
+        scaled=preprocessor.scaled(logs, batch),
+        features=features,
+        y=labels,
+        design={"groups": people, "batch": batch},
+    )
+    subsets = {name: training.select(chain) for name, chain in chains.items()}
+    fitted = {
+        PipelineKey(selector, name): training.model(name, model, subset)
+        for selector, subset in subsets.items()
+        for name, model in estimators.items()
     }
-    steps: dict[tuple[str, bytes], BaseEstimator] = {}
-    fitted: dict[tuple[str, bytes], BaseEstimator] = {}
-    subsets, pipelines = {}, {}
-    for name, chain in chains.items():
-        subset = np.arange(len(features))
-        for step, selector in chain.items():
-            if len(subset):
-                if (key := (step, subset.tobytes())) not in steps:
-                    values = (
-                        preprocessor.logs(logs, batch)
-                        if getattr(selector, "takes_logs", False)
-                        else scaled
-                    )
-                    wanted = {
-                        option: extras[option]
-                        for option in extras
-                        if has_fit_parameter(selector, option)
-                    }
-                    steps[key] = clone(selector).fit(
-                        pd.DataFrame(values[:, subset], columns=features[subset]),
-                        y,
-                        **wanted,
-                    )
-                subset = subset[steps[key].get_support()]
-        subsets[name] = subset
-        for label, model in estimators.items():
-            if len(subset) and (label, subset.tobytes()) not in fitted:
-                fitted[label, subset.tobytes()] = clone(model).fit(scaled[:, subset], y)
-            pipelines[name, label] = fitted.get((label, subset.tobytes()))
-    return Fold(preprocessor, features, subsets, pipelines, search, panels)
+    return Fold(preprocessor, features, subsets, fitted, search, panels)
 
 
-def chosen_names(choices: str | Iterable[str]) -> list[str]:
-    names = choices.split(",") if isinstance(choices, str) else choices
-    return [
-        name
-        for name in dict.fromkeys(name.strip().lower() for name in names)
-        if name not in ("", "none", "panel")
-    ]
+@dataclass
+class _Training:
+    """One preprocessed training set. It fits nothing twice on the same features."""
 
+    logs: np.ndarray
+    scaled: np.ndarray
+    features: pd.Index
+    y: np.ndarray
+    design: Mapping[str, np.ndarray | None]  # for each selector whose fit asks for it
+    _kept: dict[tuple[str, bytes], np.ndarray] = field(default_factory=dict)
+    _models: dict[tuple[str, bytes], BaseEstimator] = field(default_factory=dict)
 
-def make_selectors(choices: Choices, scale: str) -> dict[str, dict[str, BaseEstimator]]:
-    if isinstance(choices, Mapping):
-        return {name: {name: selector} for name, selector in choices.items()}
-    chains: dict[str, dict[str, BaseEstimator]] = {}
-    for name in chosen_names(choices):
-        for step in name.split("+"):
-            require(
-                step in SELECTORS,
-                f'There is no selector "{step}". Choose from {listing(SELECTORS)}; + chains them.',
-            )
-            options = {"base": 2} if step == "fold-change" and scale != "tpm" else {}
-            chains.setdefault(name, {})[step] = SELECTORS[step](**options)
-    return chains
+    def select(self, chain: Chain) -> np.ndarray:
+        """The positions of the features that pass each selector in turn."""
+        subset = np.arange(len(self.features))
+        for name, selector in chain.items():
+            key = (name, subset.tobytes())
+            if key not in self._kept:
+                self._kept[key] = self._keep(selector, subset)
+            subset = self._kept[key]
+        return subset
 
+    def _keep(self, selector: BaseEstimator, subset: np.ndarray) -> np.ndarray:
+        if not len(subset):
+            return subset
+        values = self.logs if getattr(selector, "takes_logs", False) else self.scaled
+        table = pd.DataFrame(values[:, subset], columns=self.features[subset])
+        asked = {
+            name: column
+            for name, column in self.design.items()
+            if has_fit_parameter(selector, name)
+        }
+        return subset[clone(selector).fit(table, self.y, **asked).get_support()]
 
-def make_models(choices: Choices) -> Mapping[str, BaseEstimator]:
-    if isinstance(choices, Mapping):
-        return choices
-    known, names = MODELS, chosen_names(choices)
-    if set(names) - known.keys():
-        from .elias_models import ELIAS_MODELS
-
-        known = MODELS | ELIAS_MODELS
-    for name in names:
-        require(
-            name in known, f'There is no model "{name}". Choose from {listing(known)}.'
-        )
-    return {name: known[name]() for name in names}
+    def model(
+        self, name: str, model: BaseEstimator, subset: np.ndarray
+    ) -> BaseEstimator | None:
+        """A copy of the model, fitted on those features; None if there are none."""
+        if not len(subset):
+            return None
+        key = (name, subset.tobytes())
+        if key not in self._models:
+            self._models[key] = clone(model).fit(self.scaled[:, subset], self.y)
+        return self._models[key]

@@ -1,22 +1,44 @@
-"""The classifiers, by name."""
+"""The team's four classifiers."""
 
 from collections.abc import Callable
-from typing import Self
+from functools import partial
 
 import numpy as np
-from numpy.typing import ArrayLike
-from scipy.special import expit, logit
+from scipy.special import expit
 from sklearn.base import BaseEstimator
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import SVC
 
+from ..stats import ties
 from .base import Classifier
-from .kernels.boosting import grow_trees
-from .kernels.network import train
+from .kernels import boosting, network
 
 
 class Network(Classifier):
-    """One hidden layer of sigmoid units with log loss: scikit-learn's ``MLPClassifier`` with L-BFGS, compiled."""
+    """A neural network with one hidden layer of sigmoid units.
+
+    It is scikit-learn's ``MLPClassifier`` with L-BFGS, compiled, and gives the same
+    network on any machine. It expects scaled columns.
+
+    Parameters
+    ----------
+    units
+        The hidden units.
+    alpha
+        The ridge penalty.
+    iterations
+        The most steps of L-BFGS.
+    random_state
+        The seed of the starting weights.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> ring = simulate.two_markers(60, "ring")
+    >>> y = ring.pop("target")
+    >>> Network(units=4, alpha=0.1).fit(ring, y).score(ring, y) > 0.9
+    True
+    """
 
     def __init__(
         self,
@@ -25,77 +47,83 @@ class Network(Classifier):
         iterations: int = 200,
         random_state: int = 0,
     ):
-        self.units, self.alpha, self.iterations, self.random_state = (
-            units,
-            alpha,
-            iterations,
-            random_state,
-        )
+        self.units = units
+        self.alpha = alpha
+        self.iterations = iterations
+        self.random_state = random_state
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        values, target = self._training(X, y)
-        data = np.ascontiguousarray(np.c_[np.ones(len(values)), values])
-        inner = self.units * data.shape[1]
-        reach = np.sqrt(
-            2
-            / np.repeat(
-                [values.shape[1] + self.units, self.units + 1], [inner, self.units + 1]
-            )
+    def _learn(self, values: np.ndarray, target: np.ndarray) -> None:
+        rows = np.ascontiguousarray(np.c_[np.ones(len(values)), ties.on_grid(values)])
+        data = network.Training(
+            rows, rows.T.copy(), target.astype(float), float(self.alpha)
         )
-        start = np.random.default_rng(self.random_state).uniform(-reach, reach)
-        theta = train(
-            start, data, target.astype(float), float(self.alpha), self.iterations
-        )
-        self.hidden_, self.output_ = (
-            theta[:inner].reshape(self.units, -1),
-            theta[inner:],
-        )
-        return self
+        theta = network.train(self._start(values.shape[1]), data, self.iterations)
+        hidden, self.output_ = np.split(theta, [self.units * rows.shape[1]])
+        self.hidden_ = hidden.reshape(self.units, -1)
+
+    def _start(self, features: int) -> np.ndarray:
+        """Random weights in Glorot's range for sigmoid units."""
+        hidden = np.full(self.units * (features + 1), features + self.units)
+        output = np.full(self.units + 1, self.units + 1)
+        reach = np.sqrt(2 / np.r_[hidden, output])
+        rng = np.random.default_rng(self.random_state)
+        return reach * rng.uniform(-1, 1, len(reach))
 
     def _log_odds(self, values: np.ndarray) -> np.ndarray:
-        return (
-            expit(values @ self.hidden_[:, 1:].T + self.hidden_[:, 0])
-            @ self.output_[:-1]
-            + self.output_[-1]
-        )
+        hidden = expit(self.hidden_[:, 0] + values @ self.hidden_[:, 1:].T)
+        return hidden @ self.output_[:-1] + self.output_[-1]
 
 
 class Boosting(Classifier):
-    """Gradient boosting with log loss: scikit-learn's ``GradientBoostingClassifier``, with ties broken by name."""
+    """Gradient boosting with log loss.
 
-    def __init__(self, trees: int = 100, depth: int = 3, rate: float = 0.1):
-        self.trees, self.depth, self.rate = trees, depth, rate
+    It is scikit-learn's ``GradientBoostingClassifier``, compiled. Which of several
+    equally good splits is taken depends on the seed and the names, never on rounding.
 
-    def fit(self, X: ArrayLike, y: ArrayLike) -> Self:
-        values, target = self._training(X, y)
-        columns = np.ascontiguousarray(values.T)
-        order = np.argsort(columns, axis=1, kind="stable").astype(np.uint32)
-        self.start_ = float(logit(target.mean()))
-        self.column_, self.cut_, self.leaf_ = grow_trees(
-            np.sort(columns, axis=1),
-            order,
-            target.astype(float),
-            self.start_,
-            self.trees,
-            self.depth,
-            float(self.rate),
+    Parameters
+    ----------
+    trees
+        How many trees are added up.
+    depth
+        The levels of each tree.
+    rate
+        The share of each tree's step that is taken.
+    random_state
+        The seed of the choice among equal splits.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> ring = simulate.two_markers(60, "ring")
+    >>> y = ring.pop("target")
+    >>> Boosting(trees=30, depth=1, rate=0.5).fit(ring, y).score(ring, y) > 0.9
+    True
+    """
+
+    def __init__(
+        self, trees: int = 100, depth: int = 3, rate: float = 0.1, random_state: int = 0
+    ):
+        self.trees = trees
+        self.depth = depth
+        self.rate = rate
+        self.random_state = random_state
+
+    def _learn(self, values: np.ndarray, target: np.ndarray) -> None:
+        self.trees_ = boosting.grow_trees(
+            values, target, self.trees, self.depth, self.rate, self.random_state
         )
-        return self
 
     def _log_odds(self, values: np.ndarray) -> np.ndarray:
-        tree, node = np.arange(self.trees), np.ones((len(values), self.trees), int)
-        for _ in range(self.depth):
-            node = 2 * node + (
-                np.take_along_axis(values, self.column_[tree, node], 1)
-                > self.cut_[tree, node]
-            )
-        return self.start_ + self.leaf_[tree, node - 2**self.depth].sum(axis=1)
+        return boosting.log_odds(self.trees_, values)
 
 
-TEAM_MODELS = ("logistic", "svm", "network", "boosting")
+# scikit-learn's 100 iterations are too few for hundreds of correlated features.
+logistic = partial(LogisticRegression, max_iter=1000)
+
 MODELS: dict[str, Callable[[], BaseEstimator]] = {
-    "logistic": lambda: LogisticRegression(max_iter=1000),
-    "svm": lambda: SVC(kernel="linear"),
+    "logistic": logistic,
+    "svm": partial(SVC, kernel="linear"),
     "network": Network,
     "boosting": Boosting,
 }
+TEAM_MODELS = tuple(MODELS)

@@ -5,6 +5,8 @@ from dataclasses import replace
 
 import pandas as pd
 
+from ..core import Scale
+from ..stats import ties
 from .cohort import Cohort
 from .explore import filtered_logs
 from .fold import fit_fold
@@ -12,6 +14,11 @@ from .models import Network
 from .selectors import Fixed
 from .splits import Splitter
 from .study import run_study
+
+# Networks that are weakly penalised and stopped early differ from start to start, as
+# those of a search over many networks do.
+WEAK_PENALTY = 0.1
+EARLY_STOPS = range(5, 30)
 
 
 def measure_optimism(
@@ -21,50 +28,51 @@ def measure_optimism(
     splitter: Splitter,
     networks: int = 100,
 ) -> pd.DataFrame:
-    """A row per split, and a column per way of reporting it.
+    """AUCs with a row per split, and a column per way of reporting it.
 
-    Where no winner is chosen, the figure is the mean of all pipelines.
-    "Selecting on all" also fits the filter and ComBat to all samples. The last column adds ``networks`` weakly
-    penalised networks from different starts to the candidates, for each selector.
+    Where no winner is chosen, the figure is the mean of all pipelines. "Selecting on
+    all" also fits the filter and ComBat to all samples. The last column adds
+    ``networks`` networks from different starts to each selector's candidates.
     """
-    selectors, models = list(selectors), list(models)
-    whole = fit_fold(cohort, None, selectors, ())
+    selectors = list(selectors)
+    models = list(models)
+    whole = fit_fold(cohort, selectors=selectors, models=())
     lists = {name: Fixed(features) for name, features in whole.chosen.items()}
-    adjusted = replace(cohort, values=filtered_logs(cohort), scale="log", batch=None)
-    tries = {
-        f"network {i}": Network(alpha=0.1, iterations=5 + i % 25, random_state=i)
-        for i in range(networks)
-    }
+    logs = filtered_logs(cohort)
+    adjusted = replace(cohort, values=logs, scale=Scale.LOG, batch=None)
+    tries = {f"network {seed}": _hasty_network(seed) for seed in range(networks)}
     honest = run_study(
         cohort, selectors, models, splitter=splitter, within_batch=False
     ).fold_aucs
-    leaky, retried = (
-        run_study(adjusted, lists, chosen, splitter=splitter).fold_aucs
-        for chosen in (models, tries)
-    )
-    return pd.DataFrame(
-        {
-            "no shortcut": honest.mean(axis=1),
-            "selecting on all samples": leaky.mean(axis=1),
-            "winner chosen on the test set": honest.max(axis=1),
-            "both": leaky.max(axis=1),
-            f"both, and the best of {networks} networks": pd.concat(
-                [leaky, retried], axis=1
-            ).max(axis=1),
-        }
-    )
+    leaky = run_study(adjusted, lists, models, splitter=splitter).fold_aucs
+    retried = run_study(adjusted, lists, tries, splitter=splitter).fold_aucs
+    everything = pd.concat([leaky, retried], axis=1)
+    ways = {
+        "no shortcut": honest.mean(axis=1),
+        "selecting on all samples": leaky.mean(axis=1),
+        "winner chosen on the test set": honest.max(axis=1),
+        "both": leaky.max(axis=1),
+        f"both, and the best of {networks} networks": everything.max(axis=1),
+    }
+    return pd.DataFrame(ways)
+
+
+def _hasty_network(seed: int) -> Network:
+    iterations = EARLY_STOPS[seed % len(EARLY_STOPS)]
+    return Network(alpha=WEAK_PENALTY, iterations=iterations, random_state=seed)
 
 
 def summarise_optimism(ways: pd.DataFrame, reported: float) -> pd.DataFrame:
-    """Each way's AUC over the splits, and how much of the way from the honest mean to ``reported`` it covers."""
-    table = (
-        ways.agg(["mean", "min", "max"])
-        .T.set_axis(["mean", "lowest", "highest"], axis=1)
-        .rename_axis("reported with")
-    )
-    gain = table["mean"] - table["mean"].iloc[0]
-    return table.assign(
-        gain=gain,
-        share_of_the_way=gain / (reported - table["mean"].iloc[0]),
-        splits_reaching_it=(ways >= reported).mean(),
-    )
+    """Each way's AUC, and how far it gets from the honest mean to ``reported``."""
+    honest = ways.mean().iloc[0]
+    gain = ways.mean() - honest
+    reaches_it = ~ties.exceeds(reported, ways.to_numpy())
+    columns = {
+        "mean": ways.mean(),
+        "lowest": ways.min(),
+        "highest": ways.max(),
+        "gain": gain,
+        "share_of_the_way": gain / (reported - honest),
+        "splits_reaching_it": reaches_it.mean(axis=0),
+    }
+    return pd.DataFrame(columns).rename_axis("reported with")

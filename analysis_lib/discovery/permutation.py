@@ -1,33 +1,51 @@
-"""Is there a signal at all? The whole cross-validation of one pipeline, repeated on shuffled labels."""
+"""Is there a signal at all? A whole cross-validation, repeated on shuffled labels."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 from ..errors import require
+from ..stats import ties
 from .cohort import Cohort
 from .estimates import fold_auc
-from .fold import Choices, fit_fold, make_models, make_selectors
+from .fold import Fold, fit_fold
+from .menu import Choices, make_models, make_selectors, tidied
 from .panel import Panel
-from .splits import CrossValidation, Splitter, person_class
-from .study import for_workers
-from .workers import run_tasks
+from .splits import IN_BOTH_CLASSES, CrossValidation, Splitter, person_class
+from .workers import for_workers, run_tasks
+
+PER_TASK = 10  # permutations; one alone would not repay sending it to a worker
+TASKS_FOR_PROCESSES = 5  # fewer do not repay starting them
 
 
 @dataclass(frozen=True)
 class Permutation:
-    """The observed AUC, those under shuffled labels, and the share of all that are as large."""
+    """The outcome of a permutation test.
+
+    Parameters
+    ----------
+    auc
+        The AUC under the real labels.
+    null
+        The AUC under each shuffle.
+
+    Examples
+    --------
+    >>> Permutation(0.8, np.array([0.4, 0.5, 0.8])).p_value
+    0.5
+    """
 
     auc: float
-    null: np.ndarray
+    null: np.ndarray = field(repr=False)
 
     @property
     def p_value(self) -> float:
-        return float(
-            (1 + np.sum(~(self.null < self.auc - 1e-12))) / (1 + len(self.null))
-        )
+        """The share of all labellings, the real one too, that do at least as well."""
+        as_good = np.sum(~ties.exceeds(self.auc, self.null))
+        return float((1 + as_good) / (1 + len(self.null)))
 
 
 def permutation_test(
@@ -42,73 +60,115 @@ def permutation_test(
     jobs: int = -1,
     progress: bool = True,
 ) -> Permutation:
-    """Test one pipeline that was fixed beforehand: a selector with a model, or else the panel."""
+    """Test one pipeline that was fixed beforehand.
+
+    Each shuffle of the labels redraws the folds and refits everything. People trade
+    labels only with others of the same batches.
+
+    Parameters
+    ----------
+    cohort
+        The samples.
+    selector, model
+        One of each, as for :func:`run_study`. Without them, the panel is tested.
+    panel
+        That panel. By default it has five assays.
+    permutations
+        How many shuffles. The p-value cannot fall below 1 / (permutations + 1).
+    splitter
+        How samples are held out. By default 5 folds, 4 times.
+    seed
+        The seed of the shuffles.
+    jobs
+        The cores to use; -1 is all. The results do not depend on it.
+    progress
+        Whether to show a progress bar.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(40, 10, markers=2, effect=2)
+    >>> permutation_test(Cohort(logs, sheet.label == "case"), permutations=9).p_value
+    0.1
+    """
+    selector = tidied(selector)
+    model = tidied(model)
     pipelines = len(make_selectors(selector, cohort.scale)) * len(make_models(model))
     require(
-        pipelines + (panel is not None) <= 1,
+        pipelines == 0 or (pipelines == 1 and panel is None),
         "A permutation test is of one pipeline, fixed beforehand.",
     )
     require(permutations >= 1, "A permutation test needs at least one permutation.")
-    fit = (selector, model, None if pipelines else panel or Panel())
-    labels = [cohort.y, *shuffled_labels(cohort, permutations, seed)]
-    light, splitter = for_workers(cohort), splitter or CrossValidation()
+    if not pipelines:
+        panel = panel or Panel()
+    splitter = splitter or CrossValidation()
+    splitter.split(cohort.y, cohort.person)  # so that it refuses here, not in a worker
+    fit = partial(fit_fold, selectors=selector, models=model, panel=panel)
+    labellings = [cohort.y, *shuffled_labels(cohort, permutations, seed)]
+    light = for_workers(cohort)
     tasks = [
-        (light, labels[i : i + 10], splitter, fit) for i in range(0, len(labels), 10)
+        (light, labellings[start : start + PER_TASK], splitter, fit)
+        for start in range(0, len(labellings), PER_TASK)
     ]
-    aucs = np.concatenate(
-        run_tasks(
-            _aucs,
-            tasks,
-            jobs=jobs,
-            threads=len(tasks) < 5,
-            progress="permutations (tens)" if progress else None,
-        )
+    parts = run_tasks(
+        _mean_aucs,
+        tasks,
+        jobs=jobs,
+        threads=len(tasks) < TASKS_FOR_PROCESSES,
+        progress="permutations (tens)" if progress else None,
     )
+    aucs = np.concatenate(parts)
     return Permutation(float(aucs[0]), aucs[1:])
 
 
 def shuffled_labels(cohort: Cohort, count: int, seed: int) -> list[np.ndarray]:
-    """Labels that keep the design. People trade labels with others of the same batches; a person with both
-    labels has them shuffled among their own samples."""
-    rng, y, person = np.random.default_rng(seed), cohort.y, cohort.person
-    batch = (
-        np.zeros(len(y), int) if cohort.batch is None else pd.factorize(cohort.batch)[0]
-    )
-    kind = person_class(y, person)
-    paired = kind[person] == 2
-    batches = pd.factorize(pd.Series(batch).groupby(person).agg(frozenset))[0]
-    pools, cells = np.where(kind == 2, -1, batches), person * (batch.max() + 1) + batch
+    """Labels that keep the design.
 
-    def within(values: np.ndarray, strata: np.ndarray) -> np.ndarray:
-        result = np.empty_like(values)
-        result[np.argsort(strata, kind="stable")] = values[
-            np.lexsort((rng.random(len(values)), strata))
-        ]
-        return result
+    People trade labels with others of the same batches. A person with both labels has
+    them shuffled among their own samples of each batch.
+    """
+    rng = np.random.default_rng(seed)
+    person = cohort.person
+    batch = np.zeros(len(person), int)
+    if cohort.batch is not None:
+        batch, _ = pd.factorize(cohort.batch)
+    kind = person_class(cohort.y, person)
+    is_paired = kind == IN_BOTH_CLASSES
+    own_batches, _ = pd.factorize(pd.Series(batch).groupby(person).agg(frozenset))
+    trading_pool = np.where(is_paired, -1, own_batches)
+    person_and_batch = person * (batch.max() + 1) + batch
+    labellings = []
+    for _ in range(count):
+        among_own = _shuffled_within(cohort.y, person_and_batch, rng)
+        traded = _shuffled_within(kind, trading_pool, rng) == 1
+        labellings.append(np.where(is_paired[person], among_own, traded[person]))
+    return labellings
 
-    return [
-        np.where(paired, within(y, cells), within(kind, pools)[person] == 1)
-        for _ in range(count)
-    ]
+
+def _shuffled_within(
+    values: np.ndarray, strata: np.ndarray, rng: np.random.Generator
+) -> np.ndarray:
+    in_order = np.argsort(strata, kind="stable")
+    at_random = np.lexsort((rng.random(len(values)), strata))
+    result = np.empty_like(values)
+    result[in_order] = values[at_random]
+    return result
 
 
-def _aucs(
+def _mean_aucs(
     cohort: Cohort,
     labellings: Iterable[np.ndarray],
     splitter: Splitter,
-    fit: tuple[Choices, Choices, Panel | None],
+    fit: Callable[..., Fold],
 ) -> list[float]:
-    logs, means = cohort.logs.to_numpy(), []
+    """The cross-validated AUC under each labelling."""
+    logs = cohort.logs.to_numpy()
+    means = []
     for y in labellings:
         aucs = []
         for train, test in splitter.split(y, cohort.person):
             batch = cohort.batch_of(test)
-            aucs.append(
-                fold_auc(
-                    y[test],
-                    fit_fold(cohort, train, *fit, y=y).scores(logs[test], batch)[:, 0],
-                    batch,
-                )
-            )
+            scores = fit(cohort, train, y=y).scores(logs[test], batch)
+            aucs.append(fold_auc(y[test], scores[:, 0], batch))
         means.append(pd.Series(aucs).mean())
     return means

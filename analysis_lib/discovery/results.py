@@ -8,171 +8,242 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ..stats import confusion, roc_curve
+from ..errors import InputError, counted, listing
+from ..stats import confusion, roc_curve, ties
+from .base import batch_masks, has_both_classes
 from .cohort import Cohort
 from .estimates import Bootstrap, Estimate, fold_auc
-from .fold import PANEL, Key
+from .fold import PANEL, PipelineKey
 from .splits import Split
 
+ROC_GRID = np.linspace(0, 1, 401)  # false-positive rates: finer than a figure shows
 
-@dataclass(frozen=True)
+
+@dataclass(frozen=True, repr=False)
 class Study:
-    """Held-out scores, and what can be said from them. ``scores`` has, for each split, a column per pipeline."""
+    """Held-out scores, and what can be said from them. :func:`run_study` makes it.
+
+    Parameters
+    ----------
+    cohort
+        The samples.
+    splits
+        The training and test rows of each split.
+    pipelines
+        Each ``(selector, model)``, and last the panel if there is one.
+    scores
+        For each split, a row per test sample. There is a column per pipeline, then
+        one per further panel size.
+    subsets
+        For each split, the features that each selector chose.
+    panel_sizes
+        The panel's own size, then the further ones.
+    within_batch
+        Whether samples are compared only within a batch.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> from analysis_lib.discovery import run_study
+    >>> logs, sheet = simulate.expression(40, 10, markers=2, effect=2)
+    >>> study = run_study(Cohort(logs, sheet.label == "case"), "all", "logistic")
+    >>> study.winner
+    PipelineKey(selector='all', model='logistic')
+    >>> study.estimate(("all", "logistic")).low > 0.5
+    True
+    """
 
     cohort: Cohort
     splits: list[Split]
-    pipelines: list[Key]
+    pipelines: list[PipelineKey]
     scores: list[np.ndarray]
     subsets: list[dict[str, list[str]]]
     panel_sizes: tuple[int, ...]
     within_batch: bool
 
-    @cached_property
-    def _bootstrap(self) -> Bootstrap:
-        return Bootstrap(
-            self.cohort.y, self.cohort.person, self._batch, self.splits, self.scores
+    def __repr__(self) -> str:
+        return (
+            f"Study of {counted(len(self.pipelines), 'pipeline')} on "
+            f"{counted(len(self.splits), 'split')}. The best is "
+            f"{' with '.join(self.winner)}; its AUC to quote is {self.corrected}."
         )
 
-    @property
-    def _batch(self) -> np.ndarray | None:
-        return self.cohort.batch if self.within_batch else None
+    @cached_property
+    def _bootstrap(self) -> Bootstrap:
+        batch = self.cohort.batch if self.within_batch else None
+        return Bootstrap(
+            self.cohort.y, self.cohort.person, batch, self.splits, self.scores
+        )
 
-    def estimate(self, pipeline: Key = PANEL) -> Estimate:
-        """The mean AUC over folds of a ``(selector, model)`` that was fixed beforehand; by default the panel."""
-        return self._bootstrap.estimate(self.pipelines.index(pipeline))
+    @cached_property
+    def _tested(self) -> np.ndarray:
+        """The test rows of all splits, one after another."""
+        return np.concatenate([split.test for split in self.splits])
+
+    def _batch_of(self, rows: np.ndarray) -> np.ndarray | None:
+        return self.cohort.batch_of(rows) if self.within_batch else None
+
+    def _column(self, pipeline: tuple[str, str]) -> int:
+        if pipeline not in self.pipelines:
+            known = listing((tuple(key) for key in self.pipelines), most=3)
+            raise InputError(f"The study has no {tuple(pipeline)}. It has {known}.")
+        return self.pipelines.index(PipelineKey(*pipeline))
+
+    def estimate(self, pipeline: tuple[str, str] = PANEL) -> Estimate:
+        """The mean AUC over folds of a pipeline that was fixed beforehand.
+
+        Parameters
+        ----------
+        pipeline
+            A ``(selector, model)``. By default, the panel.
+        """
+        return self._bootstrap.estimate(self._column(pipeline))
 
     @property
-    def winner(self) -> Key:
-        return self.pipelines[self._bootstrap.aucs[: len(self.pipelines)].argmax()]
+    def winner(self) -> PipelineKey:
+        """The first of the pipelines with the best AUC."""
+        return self.pipelines[self._bootstrap.winner(range(len(self.pipelines)))]
 
     @property
     def corrected(self) -> Estimate:
         """The AUC to quote for the winner: corrected for having been chosen."""
         return self._bootstrap.corrected(range(len(self.pipelines)))
 
-    def gain(self, over: Key = PANEL, among: Iterable[Key] | None = None) -> Estimate:
-        """What the best of the other pipelines, or of ``among``, adds to one; corrected for the choice."""
-        others = (
-            [key for key in self.pipelines if key != over] if among is None else among
-        )
-        return self._bootstrap.gain(
-            [self.pipelines.index(key) for key in others], self.pipelines.index(over)
-        )
+    def gain(
+        self,
+        over: tuple[str, str] = PANEL,
+        among: Iterable[tuple[str, str]] | None = None,
+    ) -> Estimate:
+        """What the best of some pipelines adds to one, corrected for the choice.
+
+        Parameters
+        ----------
+        over
+            The ``(selector, model)`` to compare with. By default, the panel.
+        among
+            Its rivals. By default, all other pipelines.
+        """
+        if among is None:
+            among = [key for key in self.pipelines if key != over]
+        rivals = [self._column(key) for key in among]
+        return self._bootstrap.gain(rivals, self._column(over))
 
     @cached_property
     def results(self) -> pd.DataFrame:
-        """A row per pipeline. The counts of the confusion matrix are per pass over the tested samples."""
-        tested = np.concatenate([test for _, test in self.splits])
-        passes, scores, rows = (
-            len(tested) / len(set(tested)),
-            np.vstack(self.scores),
-            [],
-        )
-        for i, (selector, model) in enumerate(self.pipelines):
-            size = np.median([len(subsets[selector]) for subsets in self.subsets])
-            rates, area = (
-                confusion(self.cohort.y[tested], scores[:, i] > 0).to_numpy(),
-                self._bootstrap.estimate(i),
-            )
-            counts = rates[:2, :2].ravel() / passes
-            rows.append(
-                (
-                    selector,
-                    model,
-                    size,
-                    area.auc,
-                    area.low,
-                    area.high,
-                    *rates[:2, 2],
-                    *counts,
-                )
-            )
-        columns = "selector model features auc auc_low auc_high sensitivity specificity tp fn tn fp"
-        return pd.DataFrame(rows, columns=columns.split())
+        """A row per pipeline. Its counts are per pass over the tested samples."""
+        return pd.DataFrame([self._result(key) for key in self.pipelines])
+
+    def _result(self, key: PipelineKey) -> dict[str, object]:
+        estimate = self.estimate(key)
+        called = ties.exceeds(self._scores(key), 0)
+        rates = confusion(self.cohort.y[self._tested], called)
+        passes = len(self._tested) / len(np.unique(self._tested))
+        return {
+            "selector": key.selector,
+            "model": key.model,
+            "features": np.median([len(fold[key.selector]) for fold in self.subsets]),
+            "auc": estimate.auc,
+            "auc_low": estimate.low,
+            "auc_high": estimate.high,
+            "sensitivity": rates.at["sensitivity", "rate"],
+            "specificity": rates.at["specificity", "rate"],
+            "tp": rates.at["sensitivity", "right"] / passes,
+            "fn": rates.at["sensitivity", "wrong"] / passes,
+            "tn": rates.at["specificity", "right"] / passes,
+            "fp": rates.at["specificity", "wrong"] / passes,
+        }
+
+    def _scores(self, pipeline: tuple[str, str]) -> np.ndarray:
+        column = self._column(pipeline)
+        return np.concatenate([scores[:, column] for scores in self.scores])
 
     @property
     def table(self) -> pd.DataFrame:
         """AUCs with a row per selector and a column per model, without the panel."""
-        results = self.results[self.results.selector != PANEL[0]]
+        results = self.results[self.results.selector != PANEL.selector]
         return results.pivot_table("auc", "selector", "model", sort=False)
 
     @property
     def fold_aucs(self) -> pd.DataFrame:
-        """A row per split and a column per pipeline."""
-        rows = [
-            [
-                fold_auc(
-                    self.cohort.y[test],
-                    column,
-                    None if self._batch is None else self._batch[test],
-                )
-                for column in score.T
-            ]
-            for (_, test), score in zip(self.splits, self.scores, strict=True)
-        ]
-        return pd.DataFrame(
-            np.array(rows)[:, : len(self.pipelines)],
-            columns=pd.MultiIndex.from_tuples(self.pipelines),
-        )
+        """AUCs with a row per split and a column per pipeline."""
+        rows = []
+        for split, scores in zip(self.splits, self.scores, strict=True):
+            y = self.cohort.y[split.test]
+            batch = self._batch_of(split.test)
+            columns = scores.T[: len(self.pipelines)]
+            rows.append([fold_auc(y, score, batch) for score in columns])
+        return pd.DataFrame(rows, columns=pd.MultiIndex.from_tuples(self.pipelines))
 
-    def predictions(self, pipeline: Key = PANEL) -> pd.DataFrame:
-        """Out-of-fold scores: ``split, sample, target, score``."""
-        tested = np.concatenate([test for _, test in self.splits])
-        return pd.DataFrame(
-            {
-                "split": np.repeat(
-                    np.arange(len(self.splits)), [len(test) for _, test in self.splits]
-                ),
-                "sample": self.cohort.values.index[tested],
-                "target": self.cohort.y[tested],
-                "score": np.vstack(self.scores)[:, self.pipelines.index(pipeline)],
-            }
-        )
+    def predictions(self, pipeline: tuple[str, str] = PANEL) -> pd.DataFrame:
+        """Out-of-fold scores, as ``split``, ``sample``, ``target`` and ``score``.
 
-    def roc(self, pipeline: Key = PANEL) -> pd.DataFrame:
-        """The mean ROC curve of the folds (and batches), whose area is the pipeline's AUC."""
-        fpr, column, curves = np.linspace(0, 1, 401), self.pipelines.index(pipeline), []
-        for (_, test), score in zip(self.splits, self.scores, strict=True):
-            y, batch = (
-                self.cohort.y[test],
-                np.zeros(len(test)) if self._batch is None else self._batch[test],
-            )
-            parts = [
-                rows
-                for name in np.unique(batch)
-                if 0 < y[rows := batch == name].mean() < 1
-            ]
-            if parts:
-                corners = [roc_curve(y[rows], score[rows, column]) for rows in parts]
-                pairs = [y[rows].sum() * (~y[rows]).sum() for rows in parts]
-                curves.append(
-                    np.average(
-                        [np.interp(fpr + 1e-9, c.fpr, c.tpr) for c in corners],
-                        axis=0,
-                        weights=pairs,
-                    )
-                )
-        return pd.DataFrame(
-            {"fpr": np.r_[0, fpr], "tpr": np.r_[0, np.mean(curves, axis=0)]}
-        )
+        Parameters
+        ----------
+        pipeline
+            A ``(selector, model)``. By default, the panel.
+        """
+        sizes = [len(split.test) for split in self.splits]
+        columns = {
+            "split": np.repeat(np.arange(len(sizes)), sizes),
+            "sample": self.cohort.values.index[self._tested],
+            "target": self.cohort.y[self._tested],
+            "score": ties.merged(self._scores(pipeline)),
+        }
+        return pd.DataFrame(columns)
+
+    def roc(self, pipeline: tuple[str, str] = PANEL) -> pd.DataFrame:
+        """The mean ROC curve of the folds, whose area is the pipeline's AUC.
+
+        Parameters
+        ----------
+        pipeline
+            A ``(selector, model)``. By default, the panel.
+        """
+        column = self._column(pipeline)
+        curves = []
+        for split, scores in zip(self.splits, self.scores, strict=True):
+            y = self.cohort.y[split.test]
+            curve = _fold_curve(y, scores[:, column], self._batch_of(split.test))
+            if curve is not None:
+                curves.append(curve)
+        tpr = np.mean(curves, axis=0)
+        return pd.DataFrame({"fpr": np.r_[0, ROC_GRID], "tpr": np.r_[0, tpr]})
 
     @cached_property
     def frequencies(self) -> pd.DataFrame:
-        """The share of folds in which each selector (a column) chose each feature, the most chosen first."""
+        """The share of folds in which each selector (a column) chose each feature.
+
+        The most chosen come first.
+        """
         counts = {
-            name: Counter(f for fold in self.subsets for f in fold[name])
+            name: Counter(feature for fold in self.subsets for feature in fold[name])
             for name in self.subsets[0]
         }
         table = pd.DataFrame(counts).fillna(0).sort_index().rename_axis("feature")
-        return table.iloc[
-            np.argsort(-table.sum(axis=1).to_numpy(), kind="stable")
-        ] / len(self.subsets)
+        return table.iloc[ties.best_first(table.sum(axis=1))] / len(self.subsets)
 
     @property
     def panel_curve(self) -> pd.DataFrame:
         """The panel's AUC at each size."""
+        first = len(self.pipelines) - 1
         rows = {
-            size: vars(self._bootstrap.estimate(len(self.pipelines) - 1 + i))
-            for i, size in enumerate(self.panel_sizes)
+            size: vars(self._bootstrap.estimate(column))
+            for column, size in enumerate(self.panel_sizes, first)
         }
         return pd.DataFrame(rows).T.sort_index().rename_axis("assays")
+
+
+def _fold_curve(
+    y: np.ndarray, score: np.ndarray, batch: np.ndarray | None
+) -> np.ndarray | None:
+    """Sensitivities along ``ROC_GRID``, each batch weighted by its pairs."""
+    score = ties.merged(score)
+    just_past = ROC_GRID + ties.TOLERANCE  # at a vertical step, take its top
+    curves = []
+    pairs = []
+    for rows in batch_masks(batch, len(y)):
+        if has_both_classes(y[rows]):
+            corners = roc_curve(y[rows], score[rows])
+            curves.append(np.interp(just_past, corners.fpr, corners.tpr))
+            pairs.append(y[rows].sum() * (~y[rows]).sum())
+    return np.average(curves, axis=0, weights=pairs) if curves else None

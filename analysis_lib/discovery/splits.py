@@ -1,7 +1,7 @@
 """Ways to hold samples out. All of them keep a person's samples together."""
 
 from dataclasses import dataclass
-from typing import Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from sklearn.model_selection import (
@@ -10,51 +10,54 @@ from sklearn.model_selection import (
     StratifiedShuffleSplit,
 )
 
-from ..errors import require
+from ..errors import InputError, option, require
+from .base import batch_masks, has_both_classes
 
-Split = tuple[np.ndarray, np.ndarray]
+FEWEST_SUBJECTS = 4  # in a class; with fewer, a training fold has none to spare
+IN_BOTH_CLASSES = 2  # the kind of a person, beside 0 (versus) and 1 (target)
+
+
+class Split(NamedTuple):
+    """The positions of the samples to learn from, and of those held out."""
+
+    train: np.ndarray
+    test: np.ndarray
 
 
 class Splitter(Protocol):
+    """A way to hold samples out."""
+
     def split(self, y: np.ndarray, person: np.ndarray) -> list[Split]:
-        """Training and test rows, for labels ``y`` and people numbered from 0."""
+        """The training and test rows of each split.
 
-
-def person_class(y: np.ndarray, person: np.ndarray) -> np.ndarray:
-    """For each person: 0 (versus), 1 (target), or 2 if they have samples in both classes."""
-    share = np.bincount(person, y) / np.bincount(person)
-    return np.where(share % 1 == 0, share, 2).astype(int)
-
-
-def _strata(y: np.ndarray, person: np.ndarray, least: int) -> np.ndarray:
-    """A kind of person too rare to fill every fold is dealt out with the smallest of the others."""
-    kind = person_class(y, person)
-    for _ in range(2):
-        names, sizes = np.unique(kind, return_counts=True)
-        if len(names) > 1 and sizes.min() < least:
-            rare, host = names[np.argsort(sizes, kind="stable")[:2]]
-            kind[kind == rare] = host
-    return kind
-
-
-def _rows(
-    splitter: StratifiedKFold, strata: np.ndarray, person: np.ndarray
-) -> list[Split]:
-    splits = []
-    for _, people in splitter.split(strata, strata):
-        held = np.zeros(len(strata), bool)
-        held[people] = True
-        splits.append((np.flatnonzero(~held[person]), np.flatnonzero(held[person])))
-    return splits
-
-
-def _smaller_class(y: np.ndarray, person: np.ndarray) -> int:
-    return min(len(np.unique(person[y])), len(np.unique(person[~y])))
+        Parameters
+        ----------
+        y
+            True for the samples of the target class.
+        person
+            Each sample's person, numbered from 0.
+        """
 
 
 @dataclass(frozen=True)
-class CrossValidation:
-    """Repeated stratified cross-validation."""
+class CrossValidation(Splitter):
+    """Repeated stratified cross-validation.
+
+    Parameters
+    ----------
+    folds
+        The parts that the people are dealt into; each is held out in turn.
+    repeats
+        How often they are dealt anew.
+    seed
+        The seed of the dealing.
+
+    Examples
+    --------
+    >>> person = np.arange(20)
+    >>> len(CrossValidation(folds=5, repeats=2).split(person < 10, person))
+    10
+    """
 
     folds: int = 5
     repeats: int = 4
@@ -66,24 +69,39 @@ class CrossValidation:
             "Cross-validation needs at least 2 folds and 1 repeat.",
         )
         smaller = _smaller_class(y, person)
-        remedy = (
-            f"Use --folds {smaller}, or add subjects."
-            if smaller >= 4
-            else "A study needs at least 4."
-        )
-        require(
-            smaller >= max(self.folds, 4),
-            f"A class has {smaller} subjects, too few for {self.folds} folds. {remedy}",
-        )
+        fault = f"A class has {smaller} subjects, too few for {self.folds} folds."
+        if smaller < FEWEST_SUBJECTS:
+            raise InputError(f"{fault} A study needs at least {FEWEST_SUBJECTS}.")
+        if smaller < self.folds:
+            raise InputError(
+                f"{fault} Use {option('folds', smaller)}, or add subjects."
+            )
         splitter = RepeatedStratifiedKFold(
             n_splits=self.folds, n_repeats=self.repeats, random_state=self.seed
         )
-        return _rows(splitter, _strata(y, person, self.folds), person)
+        return _by_person(splitter, _strata(y, person, self.folds), person)
 
 
 @dataclass(frozen=True)
-class Holdout:
-    """A stratified split into a training and a test set, drawn ``repeats`` times."""
+class Holdout(Splitter):
+    """A stratified split into a training and a test set.
+
+    Parameters
+    ----------
+    test_size
+        The share of the people that is held out.
+    repeats
+        How many such splits are drawn.
+    seed
+        The seed of the draws.
+
+    Examples
+    --------
+    >>> person = np.arange(20)
+    >>> (split,) = Holdout(0.25).split(person < 10, person)
+    >>> len(split.train), len(split.test)
+    (15, 5)
+    """
 
     test_size: float = 0.25
     repeats: int = 1
@@ -91,48 +109,90 @@ class Holdout:
 
     def split(self, y: np.ndarray, person: np.ndarray) -> list[Split]:
         require(
-            _smaller_class(y, person) >= 4,
-            "A study needs at least 4 subjects in each class.",
+            _smaller_class(y, person) >= FEWEST_SUBJECTS,
+            f"A study needs at least {FEWEST_SUBJECTS} subjects in each class.",
         )
         splitter = StratifiedShuffleSplit(
             self.repeats, test_size=self.test_size, random_state=self.seed
         )
-        return _rows(splitter, _strata(y, person, 2), person)
+        return _by_person(splitter, _strata(y, person, least=2), person)
 
 
 @dataclass(frozen=True)
-class LeaveBatchOut:
-    """Hold out each batch or study in turn, where it and the rest both have two classes."""
+class LeaveBatchOut(Splitter):
+    """Hold out each batch or study in turn, if it and the rest have both classes.
+
+    Parameters
+    ----------
+    batch
+        Each sample's batch.
+
+    Examples
+    --------
+    >>> person = np.arange(8)
+    >>> splits = LeaveBatchOut(np.repeat(["A", "B"], 4)).split(person % 2 == 0, person)
+    >>> splits[0]
+    Split(train=array([4, 5, 6, 7]), test=array([0, 1, 2, 3]))
+    """
 
     batch: np.ndarray
 
     def split(self, y: np.ndarray, person: np.ndarray) -> list[Split]:
-        tests = [np.flatnonzero(self.batch == name) for name in np.unique(self.batch)]
-        splits = [
-            (np.flatnonzero(~np.isin(person, person[test])), test) for test in tests
-        ]
-        return [
-            (a, b)
-            for a, b in splits
-            if _smaller_class(y[a], person[a]) >= 2 and 0 < y[b].mean() < 1
-        ]
+        splits = []
+        for test in batch_masks(self.batch, len(y)):
+            train = ~np.isin(person, person[test])
+            can_learn = _smaller_class(y[train], person[train]) >= 2
+            if can_learn and has_both_classes(y[test]):
+                splits.append(Split(np.flatnonzero(train), np.flatnonzero(test)))
+        return splits
 
 
 def inner_splits(y: np.ndarray, groups: np.ndarray | None, folds: int) -> list[Split]:
-    """Folds for tuning inside a training set; fewer if a class is small, and none if it has one person."""
-    person = (
-        np.arange(len(y))
-        if groups is None
-        else np.unique(groups, return_inverse=True)[1]
-    )
+    """Folds for tuning: fewer if a class is small, and none if it has one person."""
+    person = np.arange(len(y))
+    if groups is not None:
+        _, person = np.unique(groups, return_inverse=True)
     folds = min(folds, _smaller_class(y, person))
-    splits = (
-        _rows(StratifiedKFold(folds), _strata(y, person, folds), person)
-        if folds > 1
-        else []
-    )
+    if folds < 2:
+        return []
+    splits = _by_person(StratifiedKFold(folds), _strata(y, person, folds), person)
     return [
-        (train, test)
-        for train, test in splits
-        if 0 < y[train].mean() < 1 and 0 < y[test].mean() < 1
+        split
+        for split in splits
+        if has_both_classes(y[split.train]) and has_both_classes(y[split.test])
     ]
+
+
+def person_class(y: np.ndarray, person: np.ndarray) -> np.ndarray:
+    """Each person's kind: 0 (versus), 1 (target) or ``IN_BOTH_CLASSES``."""
+    in_target = np.bincount(person, y) > 0
+    in_versus = np.bincount(person, np.logical_not(y)) > 0
+    return np.where(in_target & in_versus, IN_BOTH_CLASSES, in_target.astype(int))
+
+
+def _strata(y: np.ndarray, person: np.ndarray, least: int) -> np.ndarray:
+    """Each person's kind. One too rare to fill every fold joins the next rarest."""
+    kind = person_class(y, person)
+    while True:
+        names, sizes = np.unique(kind, return_counts=True)
+        if len(names) == 1 or sizes.min() >= least:
+            return kind
+        rare, host = names[np.argsort(sizes, kind="stable")[:2]]
+        kind[kind == rare] = host
+
+
+def _by_person(
+    splitter: StratifiedKFold, strata: np.ndarray, person: np.ndarray
+) -> list[Split]:
+    """Split the people, and let their samples follow."""
+    splits = []
+    for _, people in splitter.split(strata, strata):
+        is_held = np.zeros(len(strata), bool)
+        is_held[people] = True
+        test = is_held[person]
+        splits.append(Split(np.flatnonzero(~test), np.flatnonzero(test)))
+    return splits
+
+
+def _smaller_class(y: np.ndarray, person: np.ndarray) -> int:
+    return min(len(np.unique(person[y])), len(np.unique(person[~y])))

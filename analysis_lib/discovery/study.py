@@ -1,7 +1,8 @@
-"""The evaluation engine: every selector with every model, and the panel, fitted inside each training fold."""
+"""Every selector with every model, and the panel, fitted inside each training fold."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -9,20 +10,20 @@ import pandas as pd
 from ..errors import require
 from .cohort import Cohort
 from .estimates import fold_auc
-from .fold import (
-    PANEL,
-    TEAM_SELECTORS,
-    Choices,
-    chosen_names,
-    fit_fold,
-    make_models,
-    make_selectors,
-)
+from .fold import PANEL, Fold, PipelineKey, fit_fold
+from .menu import TEAM_SELECTORS, Choices, make_models, make_selectors, tidied
 from .models import TEAM_MODELS
 from .panel import Panel
 from .results import Study
 from .splits import CrossValidation, Split, Splitter
-from .workers import run_tasks
+from .workers import for_workers, run_tasks
+
+
+class _Outcome(NamedTuple):
+    """What a worker sends back from one split."""
+
+    scores: np.ndarray
+    chosen: dict[str, list[str]]
 
 
 def run_study(
@@ -38,94 +39,118 @@ def run_study(
     jobs: int = -1,
     progress: bool = True,
 ) -> Study:
-    """Evaluate each selector with each model, and ``panel`` at its own size and at ``sizes``.
+    """Score each selector with each model, and a panel, on held-out samples.
 
-    Selectors and models are names, or a mapping from names to scikit-learn estimators (a selector needs
-    ``get_support``). ``splitter`` defaults to 5 folds, 4 times. Without ``within_batch``, AUCs compare across
-    batches too; without ``correct_test``, test samples get no batch correction.
+    Parameters
+    ----------
+    cohort
+        The samples.
+    selectors
+        Names from ``SELECTORS``, which "+" chains. Or a mapping from names to
+        scikit-learn selectors, which need ``get_support``.
+    models
+        Names from ``MODELS`` or of Elias's models. Or a mapping from names to
+        scikit-learn classifiers.
+    splitter
+        How samples are held out. By default 5 folds, 4 times.
+    panel
+        A panel to score beside the pipelines.
+    sizes
+        Further sizes of that panel, for ``Study.panel_curve``.
+    within_batch
+        Whether an AUC compares samples only within a batch.
+    correct_test
+        Whether test samples get the batch correction too.
+    jobs
+        The cores to use; -1 is all. The results do not depend on it.
+    progress
+        Whether to show a progress bar.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(40, 10, markers=2, effect=2)
+    >>> cohort = Cohort(logs, sheet.label == "case")
+    >>> study = run_study(cohort, "all,significance", "svm", panel=Panel(2))
+    >>> study.results[["selector", "model", "features"]]
+           selector     model  features
+    0           all       svm      10.0
+    1  significance       svm       2.0
+    2         panel  zero-sum       2.0
     """
-    selectors, models = (
-        given if isinstance(given, Mapping) else chosen_names(given)
-        for given in (selectors, models)
-    )
+    selectors = tidied(selectors)
+    models = tidied(models)
     pipelines = [
-        (selector, model)
+        PipelineKey(selector, model)
         for selector in make_selectors(selectors, cohort.scale)
         for model in make_models(models)
     ]
-    require(
-        pipelines or panel is not None,
-        "A study needs a selector and a model, or a panel.",
-    )
-    sizes = (
-        ()
-        if panel is None
-        else tuple(size for size in sizes if len(panel.require) <= size != panel.size)
-    )
-    splits = (splitter or CrossValidation()).split(cohort.y, cohort.person)
+    panel_sizes: tuple[int, ...] = ()
+    if panel is not None:
+        pipelines.append(PANEL)
+        possible = [size for size in sizes if size >= len(panel.require)]
+        panel_sizes = tuple(dict.fromkeys([panel.size, *possible]))
+    require(pipelines, "A study needs a selector and a model, or a panel.")
+    splitter = splitter or CrossValidation()
+    splits = [Split(*split) for split in splitter.split(cohort.y, cohort.person)]
     require(splits, "No split has both classes on both sides.")
+    fit = partial(
+        fit_fold, selectors=selectors, models=models, panel=panel, sizes=panel_sizes[1:]
+    )
     light = for_workers(cohort)
-    tasks = [
-        (light, split, selectors, models, panel, sizes, correct_test)
-        for split in splits
-    ]
-    compiled = set(models) <= set(TEAM_MODELS) and "cfs" not in selectors
-    folds = run_tasks(
-        _run_fold,
-        tasks,
+    releases_gil = set(models) <= set(TEAM_MODELS) and "cfs" not in selectors
+    outcomes = run_tasks(
+        _run_split,
+        [(light, split, fit, correct_test) for split in splits],
         jobs=jobs,
-        threads=compiled,
+        threads=releases_gil,
         progress="folds" if progress else None,
     )
-    scores, subsets = map(list, zip(*folds, strict=True))
-    if panel is None:
-        return Study(cohort, splits, pipelines, scores, subsets, (), within_batch)
     return Study(
         cohort,
         splits,
-        [*pipelines, PANEL],
-        scores,
-        subsets,
-        (panel.size, *sizes),
-        within_batch,
+        pipelines,
+        scores=[outcome.scores for outcome in outcomes],
+        subsets=[outcome.chosen for outcome in outcomes],
+        panel_sizes=panel_sizes,
+        within_batch=within_batch,
     )
 
 
-def for_workers(cohort: Cohort) -> Cohort:
-    """The cohort with its logs computed, and without the raw values and sample sheet that no task needs."""
-    light = replace(cohort, values=cohort.values[[]], samples=pd.DataFrame())
-    vars(light)["logs"] = cohort.logs
-    return light
-
-
-def _run_fold(
-    cohort: Cohort,
-    split: Split,
-    selectors: Choices,
-    models: Choices,
-    panel: Panel | None,
-    sizes: Sequence[int],
-    correct_test: bool,
-) -> tuple[np.ndarray, dict[str, list[str]]]:
-    train, test = split
-    fold = fit_fold(cohort, train, selectors, models, panel, sizes)
-    scores = fold.scores(
-        cohort.logs.to_numpy()[test], cohort.batch_of(test) if correct_test else None
-    )
-    return scores, fold.chosen
+def _run_split(
+    cohort: Cohort, split: Split, fit: Callable[..., Fold], correct_test: bool
+) -> _Outcome:
+    fold = fit(cohort, split.train)
+    batch = cohort.batch_of(split.test) if correct_test else None
+    scores = fold.scores(cohort.logs.to_numpy()[split.test], batch)
+    return _Outcome(scores, fold.chosen)
 
 
 def batch_only_auc(cohort: Cohort, splitter: Splitter | None = None) -> float:
-    """The AUC of guessing a sample's class from the share of targets among its batch's training samples."""
+    """The AUC of guessing a sample's class from its batch alone.
+
+    The guess is the share of the target class among that batch's training samples.
+
+    Parameters
+    ----------
+    cohort
+        Samples with batches.
+    splitter
+        How samples are held out. By default 5 folds, 4 times.
+
+    Examples
+    --------
+    >>> from analysis_lib import simulate
+    >>> logs, sheet = simulate.expression(100, 5, confounding=0.8)
+    >>> round(batch_only_auc(Cohort(logs, sheet.label == "case", batch=sheet.batch)), 2)
+    0.8
+    """
     require(cohort.batch is not None, "The cohort has no batches.")
-    batch, y, aucs = np.asarray(cohort.batch), cohort.y, []
+    batch = np.asarray(cohort.batch)
+    y = cohort.y
+    aucs = []
     for train, test in (splitter or CrossValidation()).split(y, cohort.person):
-        share = (
-            pd.Series(y[train])
-            .groupby(batch[train])
-            .mean()
-            .reindex(batch[test])
-            .fillna(y[train].mean())
-        )
-        aucs.append(fold_auc(y[test], share.to_numpy()))
+        share = pd.Series(y[train]).groupby(batch[train]).mean()
+        guess = share.reindex(batch[test]).fillna(y[train].mean())
+        aucs.append(fold_auc(y[test], guess.to_numpy()))
     return float(np.nanmean(aucs))

@@ -1,20 +1,32 @@
-"""Running tasks on all cores, or on a Dask cluster, with the same results either way."""
+"""Running tasks on all cores, or on a Dask cluster, with the same results."""
 
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
+from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
+import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
 from tqdm import tqdm
 
-from ..errors import InputError, require
+from ..errors import InputError, option, require
+from .cohort import Cohort
+
+CONNECT_SECONDS = 10  # a scheduler that is up answers at once
 
 Result = TypeVar("Result")
 _on_cluster = ContextVar("on_cluster", default=False)
 _libraries = cache(ThreadpoolController)
+
+
+def for_workers(cohort: Cohort) -> Cohort:
+    """The cohort with its logs, and without the values and sheet that no task needs."""
+    light = replace(cohort, values=cohort.values[[]], samples=pd.DataFrame())
+    vars(light)["logs"] = cohort.logs
+    return light
 
 
 def run_tasks(
@@ -25,8 +37,13 @@ def run_tasks(
     threads: bool,
     progress: str | None,
 ) -> list[Result]:
-    """The results in order. BLAS keeps to one thread a task: no oversubscription, and the same sums everywhere."""
-    require(jobs != 0, "The number of jobs cannot be 0; -1 uses all cores.")
+    """Call the function with each task's arguments; return the results in order.
+
+    BLAS keeps to one thread a task, so the cores are not oversubscribed, and sums do
+    not depend on their number. A worker cannot tell how its caller spells an option,
+    so an error raised in a task names none.
+    """
+    require(jobs != 0, f"{option('jobs', 0)} would use no core; -1 uses all.")
     pool = Parallel(
         jobs if len(tasks) > 1 else 1,
         prefer="threads" if threads else "processes",
@@ -34,20 +51,11 @@ def run_tasks(
     )
     with _libraries().limit(limits=1):
         results = pool(delayed(_single_threaded)(function, task) for task in tasks)
-        quiet = (
-            {} if progress else {"disable": True}
-        )  # otherwise tqdm obeys TQDM_DISABLE
-        return list(
-            tqdm(
-                results,
-                progress,
-                len(tasks),
-                leave=False,
-                delay=1,
-                mininterval=0.5,
-                **quiet,
+        if progress:
+            results = tqdm(
+                results, progress, len(tasks), leave=False, delay=1, mininterval=0.5
             )
-        )
+        return list(results)
 
 
 def _single_threaded(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:
@@ -57,14 +65,14 @@ def _single_threaded(function: Callable[..., Result], task: tuple[Any, ...]) -> 
 
 @contextmanager
 def cluster(address: str | None) -> Iterator[None]:
-    """Send the tasks of this block to the Dask scheduler at ``address``. Its workers need mirdx installed."""
+    """Send the tasks of this block to a Dask scheduler, whose workers have mirdx."""
     if address is None:
         yield
         return
     try:
         from distributed import Client
 
-        client = Client(address, timeout=10)
+        client = Client(address, timeout=CONNECT_SECONDS)
     except ImportError as error:
         raise InputError(
             'A scheduler needs Dask. In the mirdx folder, run: pip install ".[dask]"'

@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.colors import LinearSegmentedColormap
 from matplotlib.figure import Figure
 
+from ..stats import ties
 from .common import draw_rocs
 from .style import CLASS_STYLES, panels, shared_legend, styled
 
@@ -73,7 +74,8 @@ def boundaries(points: pd.DataFrame, models: Mapping[str, Any]) -> Figure:
 
 
 def _draw_model(ax: Axes, model: Any, plane: pd.DataFrame) -> None:
-    score = model.decision_function(plane).reshape(len(GRID), len(GRID))
+    # A contour's pixels would otherwise depend on the last bits of the scores.
+    score = ties.on_grid(model.decision_function(plane)).reshape(len(GRID), len(GRID))
     shade = np.tanh(score / 2)  # of a logistic model, 2 p - 1
     extent = (-REACH, REACH, -REACH, REACH)
     ax.imshow(shade, extent=extent, origin="lower", cmap=SHADES, vmin=-1, vmax=1)

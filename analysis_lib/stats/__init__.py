@@ -16,6 +16,17 @@ from .roc import (
 from .scorecard import scorecard
 
 __all__ = [
-    "auc", "auc_by_row", "auc_interval", "class_moments", "compare_aucs", "confusion", "delong", "predictive_values",
-    "roc_curve", "scorecard", "subjects_needed", "wilson", "zero_sum_weights",
-]  # fmt: skip
+    "auc",
+    "auc_by_row",
+    "auc_interval",
+    "class_moments",
+    "compare_aucs",
+    "confusion",
+    "delong",
+    "predictive_values",
+    "roc_curve",
+    "scorecard",
+    "subjects_needed",
+    "wilson",
+    "zero_sum_weights",
+]

@@ -1,6 +1,12 @@
-"""ROC curves, AUC and rates with their 95 % intervals. A higher score always means the target class."""
+"""ROC curves, AUC and rates, with their 95 % intervals.
+
+A higher score always means the target class. Scores are tied if they agree to nine
+digits, or to nine decimals beside scores of about 1. So give very small probabilities
+as logarithms.
+"""
 
 from itertools import combinations
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -8,144 +14,304 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from ..errors import require
+from . import ties
 
 Z95 = float(ndtri(0.975))
+_POSSIBLE_AUCS = np.linspace(0, 1, 10_001)  # an interval's ends have four decimals
 
 
-def _split(y: ArrayLike, score: ArrayLike) -> tuple[np.ndarray, np.ndarray]:
-    target, values = np.asarray(y, bool), np.asarray(score, float)
+class Interval(NamedTuple):
+    """The ends of a 95 % interval."""
+
+    low: float
+    high: float
+
+
+class _ByClass(NamedTuple):
+    target: np.ndarray
+    versus: np.ndarray
+
+
+def _with_ties(scores: ArrayLike) -> np.ndarray:
+    """Scores with their ties made exact. If all are tiny, that is just their unit."""
+    sizes = np.abs(np.asarray(scores, float))
+    largest = np.max(sizes, where=np.isfinite(sizes), initial=0)
+    return ties.merged(scores, unit=min(largest, 1.0))
+
+
+def _by_class(y: ArrayLike, score: ArrayLike) -> _ByClass:
+    target = np.asarray(y, bool)
+    values = _with_ties(score)
     require(target.any() and not target.all(), "An AUC needs samples of both classes.")
     require(not np.isnan(values).any(), "An AUC needs a score for every sample.")
-    return values[target], values[~target]
+    return _ByClass(values[target], values[~target])
 
 
-def _share_below(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+def _wins(values: np.ndarray, others: np.ndarray) -> np.ndarray:
+    """How many of the others each value beats, with a tie as half."""
     others = np.sort(others)
-    return (
-        others.searchsorted(values, "left") + others.searchsorted(values, "right")
-    ) / (2 * len(others))
+    below = others.searchsorted(values, "left")
+    not_above = others.searchsorted(values, "right")
+    return (below + not_above) / 2
 
 
 def auc(y: ArrayLike, score: ArrayLike) -> float:
-    """P(a target sample outscores a versus sample), with ties as half. The direction is never flipped."""
-    return float(_share_below(*_split(y, score)).mean())
+    """The chance that a target sample outscores a versus sample, with ties as half.
+
+    The direction is never flipped, so a score that points the wrong way is below 0.5.
+
+    Parameters
+    ----------
+    y
+        True for the samples of the target class.
+    score
+        Each sample's score. Scores that agree to about nine digits are tied, so give
+        very small probabilities as logarithms.
+
+    Examples
+    --------
+    >>> auc([0, 0, 1, 1], [0.1, 0.3, 0.1 + 0.2, 0.8])
+    0.875
+    """
+    target, versus = _by_class(y, score)
+    return float(_wins(target, versus).sum() / (len(target) * len(versus)))
 
 
 def auc_by_row(y: np.ndarray, scores: np.ndarray) -> np.ndarray:
-    """The AUC of each row of ``scores``, for scoring a whole path at once."""
+    """The AUC of many scores at once.
+
+    Parameters
+    ----------
+    y
+        True for the samples of the target class.
+    scores
+        A row per score, and a column per sample.
+
+    Examples
+    --------
+    >>> auc_by_row(np.array([False, True, True]), np.array([[1, 2, 3], [2, 1, 3]]))
+    array([1. , 0.5])
+    """
+    y = np.asarray(y, bool)
+    scores = _with_ties(scores)
     versus = scores[:, ~y]
-    return 0.5 + sum(
-        np.sign(one[:, None] - versus).mean(axis=1) for one in scores[:, y].T
-    ) / (2 * y.sum())
+    lead = np.zeros(versus.shape)
+    for target in scores[:, y].T:
+        lead += np.sign(target[:, None] - versus)
+    pairs = int(y.sum()) * versus.shape[1]
+    return (pairs + lead.sum(axis=1)) / (2 * pairs)
 
 
 def roc_curve(y: ArrayLike, score: ArrayLike) -> pd.DataFrame:
-    """The corners of the ROC curve, from (0, 0) to (1, 1), calling ``score >= threshold`` positive."""
-    target, versus = _split(y, score)
-    cuts = np.r_[np.inf, np.unique(np.r_[target, versus])[::-1]]
-    tpr, fpr = (
-        1 - np.sort(side).searchsorted(cuts) / len(side) for side in (target, versus)
+    """The corners of the ROC curve, from (0, 0) to (1, 1).
+
+    A sample is called positive if its score is at least the ``threshold``.
+
+    Parameters
+    ----------
+    y
+        True for the samples of the target class.
+    score
+        Each sample's score.
+
+    Examples
+    --------
+    >>> roc_curve([0, 1], [0.2, 0.9])
+       threshold  fpr  tpr
+    0        inf  0.0  0.0
+    1        0.9  0.0  1.0
+    2        0.2  1.0  1.0
+    """
+    target, versus = _by_class(y, score)
+    cuts = np.append(np.inf, np.union1d(target, versus)[::-1])
+
+    def share_called(scores: np.ndarray) -> np.ndarray:
+        return 1 - np.sort(scores).searchsorted(cuts) / len(scores)
+
+    return pd.DataFrame(
+        {"threshold": cuts, "fpr": share_called(versus), "tpr": share_called(target)}
     )
-    return pd.DataFrame({"threshold": cuts, "fpr": fpr, "tpr": tpr})
 
 
 def _delong_covariance(y: ArrayLike, scores: pd.DataFrame) -> np.ndarray:
-    sides = [_split(y, scores[name]) for name in scores]
-    of_target = np.array([_share_below(target, versus) for target, versus in sides])
-    of_versus = np.array([_share_below(versus, target) for target, versus in sides])
-    return np.atleast_2d(
-        np.cov(of_target) / of_target.shape[1] + np.cov(of_versus) / of_versus.shape[1]
-    )
+    """The covariance of the columns' AUCs."""
+    of_target = []
+    of_versus = []
+    for name in scores:
+        target, versus = _by_class(y, scores[name])
+        of_target.append(_wins(target, versus) / len(versus))
+        of_versus.append(_wins(versus, target) / len(target))
+    covariance = np.cov(of_target) / len(target) + np.cov(of_versus) / len(versus)
+    return np.atleast_2d(covariance)
 
 
 def delong(y: ArrayLike, scores: pd.DataFrame) -> pd.DataFrame:
-    """The AUC of each column, with the variance and interval of DeLong et al. (1988)."""
+    """The AUC of each score, with the variance and interval of DeLong et al. (1988).
+
+    Parameters
+    ----------
+    y
+        True for the samples of the target class.
+    scores
+        A row per sample, and a column per score.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"miR-21": [1, 2, 4, 3, 5, 6]})
+    >>> delong([0, 0, 0, 1, 1, 1], scores).round(2)
+             auc  variance   low  high
+    miR-21  0.89      0.02  0.58   1.0
+    """
     area = np.array([auc(y, scores[name]) for name in scores])
     variance = np.diag(_delong_covariance(y, scores))
-    low, high = (
-        np.clip(area + side * Z95 * np.sqrt(variance), 0, 1) for side in (-1, 1)
-    )
-    return pd.DataFrame(
-        {"auc": area, "variance": variance, "low": low, "high": high},
-        index=scores.columns,
-    )
+    reach = Z95 * np.sqrt(variance)
+    columns = {
+        "auc": area,
+        "variance": variance,
+        "low": np.clip(area - reach, 0, 1),
+        "high": np.clip(area + reach, 0, 1),
+    }
+    return pd.DataFrame(columns, index=scores.columns)
 
 
 def compare_aucs(y: ArrayLike, scores: pd.DataFrame) -> pd.DataFrame:
-    """DeLong's paired, two-sided test for every pair of columns."""
-    covariance, rows = _delong_covariance(y, scores), []
+    """DeLong's paired, two-sided test for every pair of scores.
+
+    Parameters
+    ----------
+    y
+        True for the samples of the target class.
+    scores
+        A row per sample, and a column per score.
+
+    Examples
+    --------
+    >>> scores = pd.DataFrame({"a": [1, 2, 4, 3, 5, 6], "b": [4, 1, 5, 2, 3, 6]})
+    >>> compare_aucs([0, 0, 0, 1, 1, 1], scores).round(2)
+      first second  difference  low  high     z     p
+    0     a      b        0.33 -0.2  0.87  1.22  0.22
+    """
+    covariance = _delong_covariance(y, scores)
+    rows = []
     for (i, first), (j, second) in combinations(enumerate(scores), 2):
         difference = auc(y, scores[first]) - auc(y, scores[second])
-        error = np.sqrt(
-            max(covariance[i, i] + covariance[j, j] - 2 * covariance[i, j], 0)
-        )
-        z = difference / error if error else np.nan
-        rows.append(
-            (
-                first,
-                second,
-                difference,
-                difference - Z95 * error,
-                difference + Z95 * error,
-                z,
-            )
-        )
-    table = pd.DataFrame(
-        rows, columns=["first", "second", "difference", "low", "high", "z"]
-    )
-    return table.assign(p=2 * ndtr(-table.z.abs()))
+        apart = covariance[i, i] + covariance[j, j]
+        shared = 2 * covariance[i, j]
+        varies = ties.exceeds(apart, shared, unit=0)
+        error = np.sqrt(apart - shared) if varies else 0.0
+        z = difference / error if varies else np.nan
+        low = difference - Z95 * error
+        high = difference + Z95 * error
+        rows.append([first, second, difference, low, high, z, 2 * ndtr(-abs(z))])
+    columns = ["first", "second", "difference", "low", "high", "z", "p"]
+    return pd.DataFrame(rows, columns=columns)
 
 
-def auc_interval(area: float, n_target: float, n_versus: float) -> tuple[float, float]:
-    """Newcombe's (2006) score interval. Unlike DeLong's, it keeps a width when the sample AUC is 1."""
-    true = np.linspace(0, 1, 10001)
-    spread = 1 + ((n_target + n_versus) / 2 - 1) * (
-        (1 - true) / (2 - true) + true / (1 + true)
-    )
+def auc_interval(area: float, n_target: float, n_versus: float) -> Interval:
+    """Newcombe's (2006) score interval for an AUC.
+
+    Unlike DeLong's, it keeps a width when the sample's AUC is 1.
+
+    Parameters
+    ----------
+    area
+        The AUC in the sample.
+    n_target, n_versus
+        The subjects in each class.
+
+    Examples
+    --------
+    >>> round(auc_interval(1.0, 10, 10).low, 2)
+    0.8
+    """
+    true = _POSSIBLE_AUCS
+    mean_size = (n_target + n_versus) / 2
+    overlap = (1 - true) / (2 - true) + true / (1 + true)
+    spread = 1 + (mean_size - 1) * overlap
     variance = true * (1 - true) * spread / (n_target * n_versus)
     inside = np.r_[area, true[(true - area) ** 2 <= Z95**2 * variance]]
-    return float(inside.min()), float(inside.max())
+    return Interval(float(inside.min()), float(inside.max()))
 
 
-def wilson(hits: float, n: float) -> tuple[float, float]:
-    """Wilson's score interval for a proportion."""
+def wilson(hits: float, n: float) -> Interval:
+    """Wilson's score interval for a proportion.
+
+    Parameters
+    ----------
+    hits
+        How many succeeded. It need not be whole.
+    n
+        How many were tried.
+
+    Examples
+    --------
+    >>> np.round(wilson(9, 10), 2)
+    array([0.6 , 0.98])
+    """
+    variance = hits * (n - hits) / n if n else 0
     centre = (hits + Z95**2 / 2) / (n + Z95**2)
-    half = (
-        Z95 * np.sqrt((hits * (n - hits) / n if n else 0) + Z95**2 / 4) / (n + Z95**2)
-    )
-    return max(float(centre - half), 0.0), min(float(centre + half), 1.0)
+    reach = Z95 * np.sqrt(variance + Z95**2 / 4) / (n + Z95**2)
+    return Interval(max(float(centre - reach), 0.0), min(float(centre + reach), 1.0))
 
 
 def confusion(y: ArrayLike, called: ArrayLike) -> pd.DataFrame:
-    """Sensitivity, specificity and accuracy, with the counts of the confusion matrix and Wilson intervals."""
+    """Sensitivity, specificity and accuracy, with their counts and Wilson intervals.
+
+    Parameters
+    ----------
+    y
+        True for the samples of the target class.
+    called
+        True for the samples that were called positive.
+
+    Examples
+    --------
+    >>> confusion([1, 1, 0, 0], [1, 0, 0, 0]).round(2)
+                 right  wrong  rate   low  high
+    sensitivity      1      1  0.50  0.09  0.91
+    specificity      2      0  1.00  0.34  1.00
+    accuracy         3      1  0.75  0.30  0.95
+    """
     target = np.asarray(y, bool)
     right = target == np.asarray(called, bool)
-    rows = {
-        name: (
-            hit.sum(),
-            (~hit).sum(),
-            hit.mean() if len(hit) else np.nan,
-            *wilson(hit.sum(), len(hit)),
-        )
-        for name, hit in {
-            "sensitivity": right[target],
-            "specificity": right[~target],
-            "accuracy": right,
-        }.items()
+    rows = [_rate(right[target]), _rate(right[~target]), _rate(right)]
+    return pd.DataFrame(rows, ["sensitivity", "specificity", "accuracy"])
+
+
+def _rate(right: np.ndarray) -> dict[str, float]:
+    hits = int(right.sum())
+    return {
+        "right": hits,
+        "wrong": len(right) - hits,
+        "rate": hits / len(right) if len(right) else np.nan,
+        **wilson(hits, len(right))._asdict(),
     }
-    return pd.DataFrame.from_dict(
-        rows, orient="index", columns=["right", "wrong", "rate", "low", "high"]
-    )
 
 
 def predictive_values(
     sensitivity: float, specificity: float, prevalence: ArrayLike
 ) -> pd.DataFrame:
-    """How often a positive (``ppv``) and a negative (``npv``) call is right, at each prevalence."""
+    """How often a positive (``ppv``) and a negative (``npv``) call is right.
+
+    Parameters
+    ----------
+    sensitivity, specificity
+        The test's rates.
+    prevalence
+        The share of the target class among those tested: one value, or several.
+
+    Examples
+    --------
+    >>> predictive_values(0.9, 0.9, [0.01, 0.5]).round(3)
+       prevalence    ppv    npv
+    0        0.01  0.083  0.999
+    1        0.50  0.900  0.900
+    """
     ill = pd.Series(np.atleast_1d(prevalence), dtype=float)
-    found, cleared = sensitivity * ill, specificity * (1 - ill)
-    ppv, npv = (
-        found / (found + (1 - specificity) * (1 - ill)),
-        cleared / (cleared + (1 - sensitivity) * ill),
-    )
+    found = sensitivity * ill
+    missed = (1 - sensitivity) * ill
+    cleared = specificity * (1 - ill)
+    alarmed = (1 - specificity) * (1 - ill)
+    ppv = found / (found + alarmed)
+    npv = cleared / (cleared + missed)
     return pd.DataFrame({"prevalence": ill, "ppv": ppv, "npv": npv})

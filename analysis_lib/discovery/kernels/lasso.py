@@ -1,103 +1,156 @@
-"""The path of L1-penalised logistic regression, by proximal Newton steps on a working set."""
+"""The path of L1-penalised logistic regression, by proximal Newton steps.
+
+Each step takes a working set of features, solves the lasso on the quadratic model of
+the loss in them, and moves towards that solution as far as the loss falls. Entry 0 of
+the data, the weights and a working set is the intercept, which has no penalty.
+"""
 
 import numpy as np
 
-from .common import add, compiled, dot, log_loss, sigmoid
+from ...stats import ties
+from .common import add, compiled, dot, largest_size, log_loss, residuals
+
+# These three are shares of the penalty, and are compared with gradients.
+CONVERGED = 1e-6  # no optimality condition is violated by more
+ENTERS_BY = 1e-7  # a feature that only ties with the penalty stays out
+FINEST_SOLVE = 1e-8  # the most that is asked of a quadratic model
+
+MOST_STEPS = 200  # a few are the rule; this only bounds a hopeless case
+MOST_SWEEPS = 1000  # the same, for coordinate descent
+SPARE_PLACES = 20  # in a working set, beyond twice the features that have a weight
+BAR_RISE = 0.2  # of the way to the worst violator, while too many features clear it
+MOST_RISES = 30  # equal violators cannot be parted by any bar
+SAFE_MOVE = 0.5  # a step that moves no log-odds further always descends
+LEAST_CURVATURE = 1e-10  # of a sample's loss, so that a perfect fit stays solvable
+FLAT = 1e-20  # the curvature along a column that is constant but for rounding
+# This carries a Cholesky factor through collinear columns. Along those, rounding errors
+# grow by its inverse; a larger one would slow the descent.
+RIDGE = 1e-5
 
 
 def lasso_path(train: np.ndarray, y: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """The weights that minimise |w|₁ + C Σ loss, a row for each C in ``strengths``. The intercept is free.
+    """The weights that minimise |w|₁ + C Σ loss: a row for each C in ``strengths``.
 
-    Of columns that are copies or mirror images of each other, the first takes the weight.
+    Of columns that are copies or mirror images, the first takes the weight.
     """
     centred = (train - train.mean(axis=0)).T
-    prints = np.abs(
-        centred @ np.random.default_rng(0).normal(size=(len(train), 2))
-    ).round(9)
-    distinct = np.sort(np.unique(prints @ [1, 1j], return_index=True)[1])
-    data, path = (
-        np.ones((len(distinct) + 1, len(train))),
-        np.zeros((len(strengths), len(centred))),
-    )
+    distinct = _distinct(centred)
+    data = np.ones((1 + len(distinct), len(train)))
     data[1:] = centred[distinct]
-    path[:, distinct] = _path(
-        data, np.asarray(y, float), 1 / np.asarray(strengths, float)
-    )[:, 1:]
-    return path
+    penalties = 1 / np.asarray(strengths, float)
+    labels = np.array(y, float)
+    weights = np.zeros(len(data))
+    margin = np.zeros(len(train))
+    path = np.zeros((len(strengths), len(centred)))
+    for row, penalty in zip(path, penalties, strict=True):
+        _fit(data, labels, penalty, weights, margin)
+        row[distinct] = weights[1:]
+    return np.where(ties.exceeds(np.abs(path), 0), path, 0.0)
+
+
+def _distinct(features: np.ndarray) -> np.ndarray:
+    """The first of each set of rows that are equal, but perhaps for their sign."""
+    directions = np.random.default_rng(0).normal(size=(2, features.shape[1]))
+    first, second = ties.merged(np.abs(directions @ features.T))
+    _, positions = np.unique(first + 1j * second, return_index=True)
+    return np.sort(positions)
 
 
 @compiled
-def _path(data: np.ndarray, y: np.ndarray, penalties: np.ndarray) -> np.ndarray:
-    p, n = data.shape
-    path, w, gradient, working = (
-        np.zeros((len(penalties), p)),
-        np.zeros(p),
-        np.zeros(p),
-        np.zeros(p, np.int64),
-    )
-    margin, residual, root, change = np.zeros(n), np.zeros(n), np.zeros(n), np.zeros(n)
-    for k, penalty in enumerate(penalties):
-        for _ in range(200):
-            for i in range(n):
-                chance = sigmoid(margin[i])
-                residual[i], root[i] = (
-                    chance - y[i],
-                    np.sqrt(max(chance * (1 - chance), 1e-10)),
-                )
-            violation, entering, active = 0.0, 0.0, 0
-            for j in range(p):
-                gradient[j] = dot(data[j], residual, n)
-                if j == 0 or w[j] != 0:
-                    violation = max(
-                        violation,
-                        abs(gradient[j] + (penalty * np.sign(w[j]) if j else 0.0)),
-                    )
-                    active += 1
-                else:
-                    entering = max(entering, abs(gradient[j]) - penalty)
-            if max(violation, entering) < 1e-6 * penalty:
-                break
-            # Admit the worst violators only, so that the working set stays near the size of the solution.
-            bar, m = penalty, p + n
-            for _ in range(30):
-                m = 0
-                for j in range(p):
-                    if j == 0 or w[j] != 0 or abs(gradient[j]) > bar:
-                        working[m] = j
-                        m += 1
-                if m <= 2 * active + 20:
-                    break
-                bar += (penalty + entering - bar) / 5
-            weighted, start, slope = np.empty((m, n)), np.empty(m), np.empty(m)
-            for a in range(m):
-                start[a], slope[a] = w[working[a]], gradient[working[a]]
-                for i in range(n):
-                    weighted[a, i] = data[working[a], i] * root[i]
-            tolerance = (
-                max(violation, entering)
-                * min(0.1, max(violation, entering) / penalty)
-                / 10
-            )
-            goal = _quadratic(
-                np.dot(weighted, weighted.T),
-                slope,
-                start,
-                penalty,
-                max(tolerance, 1e-8 * penalty),
-            )
-            for i in range(n):
-                change[i] = 0.0
-            for a in range(m):
-                add(change, goal[a] - start[a], data[working[a]], n)
-            share = _line_search(margin, change, y, start, goal, penalty)
-            add(margin, share, change, n)
-            for a in range(m):
-                w[working[a]] = (
-                    goal[a] if share == 1 else start[a] + share * (goal[a] - start[a])
-                )
-        for j in range(p):
-            path[k, j] = w[j] if abs(w[j]) > 1e-9 else 0.0
-    return path
+def _fit(
+    data: np.ndarray,
+    y: np.ndarray,
+    penalty: float,
+    weights: np.ndarray,
+    margin: np.ndarray,
+) -> None:
+    """Bring ``weights``, and their log-odds ``margin``, to the optimum."""
+    gradient = np.empty(len(data))
+    for _ in range(MOST_STEPS):
+        residual = residuals(margin, y)
+        for j in range(len(data)):
+            gradient[j] = dot(data[j], residual, len(y))
+        inside, outside = _violations(gradient, weights, penalty)
+        violation = max(inside, outside) / penalty
+        if violation < CONVERGED:
+            break
+        working = _working_set(gradient, weights, penalty, outside)
+        hessian = _hessian(data, working, residual)
+        start = _take(weights, working)
+        # Solving to the square of the violation keeps Newton's rate of convergence.
+        accuracy = max(violation * min(violation, 0.1) / 10, FINEST_SOLVE)
+        slope = _take(gradient, working)
+        goal = _solve_quadratic(hessian, slope, start, penalty, accuracy * penalty)
+        change = np.zeros(len(y))
+        for a, j in enumerate(working):
+            add(change, goal[a] - start[a], data[j], len(y))
+        share = _line_search(margin, change, y, start, goal, penalty)
+        add(margin, share, change, len(y))
+        for a, j in enumerate(working):
+            weights[j] = (1 - share) * start[a] + share * goal[a]
+
+
+@compiled
+def _take(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
+    taken = np.empty(len(positions))
+    for a, j in enumerate(positions):
+        taken[a] = values[j]
+    return taken
+
+
+@compiled
+def _violations(
+    gradient: np.ndarray, weights: np.ndarray, penalty: float
+) -> tuple[float, float]:
+    """How far from optimal the features with a weight are, and those without."""
+    inside = abs(gradient[0])
+    outside = 0.0
+    for j in range(1, len(weights)):
+        if weights[j]:
+            inside = max(inside, abs(gradient[j] + penalty * np.sign(weights[j])))
+        else:
+            outside = max(outside, abs(gradient[j]) - penalty)
+    return inside, outside
+
+
+@compiled
+def _working_set(
+    gradient: np.ndarray, weights: np.ndarray, penalty: float, outside: float
+) -> np.ndarray:
+    """The features with a weight, and the worst violators among the rest."""
+    bar = penalty * (1 + ENTERS_BY)
+    most = 2 * len(_in_play(gradient, weights, np.inf)) + SPARE_PLACES
+    for _ in range(MOST_RISES):
+        working = _in_play(gradient, weights, bar)
+        if len(working) <= most:
+            break
+        bar += BAR_RISE * (penalty + outside - bar)
+    return working
+
+
+@compiled
+def _in_play(gradient: np.ndarray, weights: np.ndarray, bar: float) -> np.ndarray:
+    """The intercept, and the features with a weight or a gradient above ``bar``."""
+    positions = np.empty(len(weights), np.int64)
+    count = 0
+    for j in range(len(weights)):
+        if j == 0 or weights[j] or abs(gradient[j]) > bar:
+            positions[count] = j
+            count += 1
+    return positions[:count]
+
+
+@compiled
+def _hessian(data: np.ndarray, working: np.ndarray, residual: np.ndarray) -> np.ndarray:
+    root = np.empty(len(residual))
+    for i in range(len(residual)):
+        curvature = abs(residual[i]) * (1 - abs(residual[i]))
+        root[i] = np.sqrt(max(curvature, LEAST_CURVATURE))
+    weighted = np.empty((len(working), len(root)))
+    for a, j in enumerate(working):
+        for i in range(len(root)):
+            weighted[a, i] = data[j, i] * root[i]
+    return np.dot(weighted, weighted.T)
 
 
 @compiled
@@ -109,20 +162,17 @@ def _line_search(
     goal: np.ndarray,
     penalty: float,
 ) -> float:
-    largest = 0.0
-    for value in change:
-        largest = max(largest, abs(value))
+    """The share of the way from ``start`` to ``goal``, halved until it descends."""
+    move = largest_size(change, len(change))
     share = 1.0
-    while share * largest > 0.5:  # a shorter step always descends
+    while share * move > SAFE_MOVE:
         gain = 0.0
         for i in range(len(y)):
-            gain += log_loss(margin[i], y[i]) - log_loss(
-                margin[i] + share * change[i], y[i]
-            )
+            moved = margin[i] + share * change[i]
+            gain += log_loss(margin[i], y[i]) - log_loss(moved, y[i])
         for a in range(1, len(start)):
-            gain += penalty * (
-                abs(start[a]) - abs(start[a] + share * (goal[a] - start[a]))
-            )
+            moved = start[a] + share * (goal[a] - start[a])
+            gain += penalty * (abs(start[a]) - abs(moved))
         if gain > 0:
             break
         share /= 2
@@ -130,76 +180,81 @@ def _line_search(
 
 
 @compiled
-def _quadratic(
+def _solve_quadratic(
     hessian: np.ndarray,
     slope: np.ndarray,
     start: np.ndarray,
     penalty: float,
-    tolerance: float,
+    accuracy: float,
 ) -> np.ndarray:
-    """The lasso on a quadratic model. Coordinate descent finds the signs, and a linear solve finishes the job."""
-    m = len(start)
-    w, support = start.copy(), np.zeros(m, np.int64)
-    for sweep in range(1, 1000):
-        moved = 0.0
-        for a in range(m):
-            if hessian[a, a] > 1e-20:
-                pull = w[a] * hessian[a, a] - slope[a]
-                excess = abs(pull) - (penalty if a else 0.0)
-                enters = excess > (0.0 if w[a] or not a else 1e-7 * penalty)
-                delta = (np.sign(pull) * excess / hessian[a, a] if enters else 0.0) - w[
-                    a
-                ]
-                if delta:
-                    w[a] = w[a] + delta if enters else 0.0
-                    add(slope, delta, hessian[a], m)
-                    moved = max(moved, abs(delta) * hessian[a, a])
-        if moved < tolerance:
+    """The lasso on a quadratic model, whose ``slope`` follows the weights.
+
+    Coordinate descent finds the signs, and a linear solve finishes the job.
+    """
+    weights = start.copy()
+    sweeps_per_solve = 4 + len(weights) // 10  # at which the two cost about the same
+    for sweep in range(1, MOST_SWEEPS):
+        if _sweep(hessian, slope, weights, penalty) < accuracy:
             break
-        if sweep % (4 + m // 10) == 0:
-            k = 0
-            for a in range(m):
-                if a == 0 or w[a] != 0:
-                    support[k] = a
-                    k += 1
-            step = _newton_step(hessian, slope, w, support, k, penalty)
-            share = 1.0
-            for i in range(1, k):
-                if step[i] * w[support[i]] < 0:
-                    share = min(share, -w[support[i]] / step[i])
-            for i in range(k):
-                w[support[i]] += share * step[i]
-                add(slope, share * step[i], hessian[support[i]], m)
-    return w
+        if sweep % sweeps_per_solve == 0:
+            _solve_with_signs(hessian, slope, weights, penalty)
+    return weights
 
 
 @compiled
-def _newton_step(
-    hessian: np.ndarray,
-    slope: np.ndarray,
-    w: np.ndarray,
-    support: np.ndarray,
-    k: int,
-    penalty: float,
-) -> np.ndarray:
-    """Solve on the support by Cholesky. The small ridge carries it through collinear columns."""
-    factor, step = np.empty((k, k)), np.empty(k)
-    for i in range(k):
-        a = support[i]
+def _sweep(
+    hessian: np.ndarray, slope: np.ndarray, weights: np.ndarray, penalty: float
+) -> float:
+    """Optimise each weight in turn; return the largest change in a slope."""
+    moved = 0.0
+    for a in range(len(weights)):
+        curvature = hessian[a, a]
+        if curvature <= FLAT:
+            continue
+        pull = weights[a] * curvature - slope[a]
+        excess = abs(pull) - (penalty if a else 0.0)
+        needed = ENTERS_BY * penalty if a and not weights[a] else 0.0
+        best = np.sign(pull) * excess / curvature if excess > needed else 0.0
+        change = best - weights[a]
+        if change:
+            weights[a] = best
+            add(slope, change, hessian[a], len(weights))
+            moved = max(moved, abs(change) * curvature)
+    return moved
+
+
+@compiled
+def _solve_with_signs(
+    hessian: np.ndarray, slope: np.ndarray, weights: np.ndarray, penalty: float
+) -> None:
+    """Head for the optimum under the present signs, until a weight reaches zero."""
+    support = _in_play(slope, weights, np.inf)
+    step = np.empty(len(support))
+    for i, a in enumerate(support):
+        step[i] = -slope[a] - (penalty * np.sign(weights[a]) if a else 0.0)
+    _cholesky_solve(hessian, support, step)
+    share = 1.0
+    for i, a in enumerate(support):
+        if a and step[i] * weights[a] < 0:
+            share = min(share, -weights[a] / step[i])
+    for i, a in enumerate(support):
+        moved = weights[a] + share * step[i]
+        is_zero = abs(moved) <= ties.TOLERANCE * abs(weights[a])
+        weights[a] = 0.0 if is_zero else moved
+        add(slope, share * step[i], hessian[a], len(weights))
+
+
+@compiled
+def _cholesky_solve(hessian: np.ndarray, support: np.ndarray, b: np.ndarray) -> None:
+    """Overwrite ``b`` with the solution of H x = b, for H the support's Hessian."""
+    factor = np.empty((len(support), len(support)))
+    for i, a in enumerate(support):
+        row = factor[i]
         for j in range(i):
-            factor[i, j] = (
-                hessian[a, support[j]] - dot(factor[i], factor[j], j)
-            ) / factor[j, j]
-        factor[i, i] = np.sqrt(
-            max(hessian[a, a] - dot(factor[i], factor[i], i), 0.0)
-            + 1e-9 * hessian[a, a]
-        )
-        step[i] = (
-            -slope[a]
-            - (penalty * np.sign(w[a]) if a else 0.0)
-            - dot(factor[i], step, i)
-        ) / factor[i, i]
-    for i in range(k - 1, -1, -1):
-        step[i] /= factor[i, i]
-        add(step, -step[i], factor[i], i)
-    return step
+            row[j] = (hessian[a, support[j]] - dot(row, factor[j], j)) / factor[j, j]
+        left = max(hessian[a, a] - dot(row, row, i), 0.0)
+        row[i] = np.sqrt(left + RIDGE * hessian[a, a])
+        b[i] = (b[i] - dot(row, b, i)) / row[i]
+    for i in range(len(support) - 1, -1, -1):
+        b[i] /= factor[i, i]
+        add(b, -b[i], factor[i], i)

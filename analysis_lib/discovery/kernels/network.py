@@ -1,111 +1,173 @@
-"""One hidden layer of sigmoid units, with log loss and a ridge penalty, trained by L-BFGS.
+"""One hidden layer of sigmoid units, with log loss and a ridge penalty, by L-BFGS.
 
-SciPy's L-BFGS holds the GIL and spends longer between evaluations than this loss takes to evaluate.
+The loss is not convex, and a last bit that differs early in the descent can grow into
+another network. So every sum here has a fixed order: none is left to BLAS, or to
+``common.dot``. SciPy's L-BFGS would also hold the GIL, and spend longer between
+evaluations than this loss takes to evaluate.
 """
+
+from typing import NamedTuple
 
 import numpy as np
 
-from .common import add, compiled, dot, log_loss, sigmoid
+from .common import add, compiled, largest_size, log_loss, residuals, sigmoid
 
-MEMORY = 10
+MEMORY = 10  # steps that L-BFGS remembers, as in SciPy
+CONVERGED = 1e-4  # in each component of the mean gradient, as in scikit-learn
+ENOUGH_DESCENT = 1e-4  # of what the slope promises: Armijo's usual constant
+SHORTEST_STEP = 1e-10  # ends a line search that finds no descent
+LEAST_BEND = 1e-12  # a step that turns the slope less tells nothing of curvature
 
 
-@compiled
-def loss_and_gradient(
-    theta: np.ndarray,
-    data: np.ndarray,
-    y: np.ndarray,
-    alpha: float,
-    gradient: np.ndarray,
-) -> float:
-    """``data`` starts with a column of ones. ``theta`` is a row of it per hidden unit, then the output layer."""
-    n, p = data.shape
-    units = (len(theta) - 1) // (p + 1)
-    output = units * p
-    hidden = np.dot(data, theta[:output].reshape(units, p).T)
-    loss = 0.0
-    for j in range(output, len(theta)):
-        gradient[j] = 0.0
-    for i in range(n):
-        margin = theta[-1]
-        for u in range(units):
-            hidden[i, u] = sigmoid(hidden[i, u])
-            margin += theta[output + u] * hidden[i, u]
-        loss += log_loss(margin, y[i])
-        error = sigmoid(margin) - y[i]
-        gradient[-1] += error
-        for u in range(units):
-            gradient[output + u] += error * hidden[i, u]
-            hidden[i, u] *= error * theta[output + u] * (1 - hidden[i, u])
-    inner = np.dot(hidden.T, data)
-    for u in range(units):
-        weights = theta[u * p : (u + 1) * p]
-        for j in range(p):
-            gradient[u * p + j] = inner[u, j] + alpha * weights[j]
-        gradient[u * p] = inner[u, 0]
-        gradient[output + u] += alpha * theta[output + u]
-        loss += (
-            alpha
-            / 2
-            * (dot(weights, weights, p) - weights[0] ** 2 + theta[output + u] ** 2)
-        )
-    return loss
+class Training(NamedTuple):
+    """What the loss is computed from. The first feature is a constant 1."""
+
+    rows: np.ndarray  # a row per sample
+    columns: np.ndarray  # the same, with a row per feature
+    y: np.ndarray
+    alpha: float  # the ridge penalty, which spares the intercepts
+
+
+class _History(NamedTuple):
+    """The latest steps, in a ring."""
+
+    moves: np.ndarray  # of the weights
+    turns: np.ndarray  # of the gradient
+    bends: np.ndarray  # the dot product of each move and its turn
 
 
 @compiled
-def train(
-    theta: np.ndarray, data: np.ndarray, y: np.ndarray, alpha: float, iterations: int
-) -> np.ndarray:
-    """Descend from ``theta`` until no component of the mean gradient exceeds 1e-4, as scikit-learn does."""
-    m = len(theta)
-    gradient, new_gradient = np.empty(m), np.empty(m)
-    moves, turns, rho, share = (
-        np.zeros((MEMORY, m)),
-        np.zeros((MEMORY, m)),
-        np.zeros(MEMORY),
-        np.zeros(MEMORY),
-    )
-    loss = loss_and_gradient(theta, data, y, alpha, gradient)
-    stored, scale = 0, 1 / max(np.sqrt(dot(gradient, gradient, m)), 1e-12)
+def train(theta: np.ndarray, data: Training, iterations: int) -> np.ndarray:
+    """Descend from ``theta``: each hidden unit's weights, then the output layer's."""
+    size = len(theta)
+    shape = (MEMORY, size)
+    history = _History(np.zeros(shape), np.zeros(shape), np.zeros(MEMORY))
+    stored = 0
+    loss, gradient = _loss_and_gradient(theta, data)
+    scale = 1 / np.sqrt(_dot(gradient, gradient))
     for _ in range(iterations):
-        largest = 0.0
-        for value in gradient:
-            largest = max(largest, abs(value))
-        if largest < 1e-4 * len(y):
+        if largest_size(gradient, size) < CONVERGED * len(data.y):
             break
-        direction, oldest = gradient.copy(), max(stored - MEMORY, 0)
-        for k in range(stored - 1, oldest - 1, -1):
-            share[k % MEMORY] = rho[k % MEMORY] * dot(moves[k % MEMORY], direction, m)
-            add(direction, -share[k % MEMORY], turns[k % MEMORY], m)
-        for j in range(m):
-            direction[j] *= scale
-        for k in range(oldest, stored):
-            pull = share[k % MEMORY] - rho[k % MEMORY] * dot(
-                turns[k % MEMORY], direction, m
-            )
-            add(direction, pull, moves[k % MEMORY], m)
-        length, slope = 1.0, dot(gradient, direction, m)
+        uphill = _direction(gradient, history, stored, scale)
+        slope = _dot(gradient, uphill)
+        length = 1.0
         while True:
             trial = theta.copy()
-            add(trial, -length, direction, m)
-            new_loss = loss_and_gradient(trial, data, y, alpha, new_gradient)
-            if new_loss <= loss - 1e-4 * length * slope or length < 1e-10:
+            add(trial, -length, uphill, size)
+            new_loss, new_gradient = _loss_and_gradient(trial, data)
+            descends = new_loss <= loss - ENOUGH_DESCENT * length * slope
+            if descends or length < SHORTEST_STEP:
                 break
             length /= 2
-        bend = length * (slope - dot(new_gradient, direction, m))
-        if bend > 1e-12:
+        bend = length * (slope - _dot(new_gradient, uphill))
+        if bend > LEAST_BEND:
             k = stored % MEMORY
-            for j in range(m):
-                moves[k, j], turns[k, j] = (
-                    -length * direction[j],
-                    new_gradient[j] - gradient[j],
-                )
-            rho[k], scale, stored = (
-                1 / bend,
-                bend / dot(turns[k], turns[k], m),
-                stored + 1,
-            )
+            for j in range(size):
+                history.moves[k, j] = -length * uphill[j]
+                history.turns[k, j] = new_gradient[j] - gradient[j]
+            history.bends[k] = bend
+            scale = bend / _dot(history.turns[k], history.turns[k])
+            stored += 1
         else:  # on a concave stretch, forget the curvature and lengthen the step
-            stored, scale = 0, 2 * scale
-        theta, loss, gradient, new_gradient = trial, new_loss, new_gradient, gradient
+            stored = 0
+            scale *= 2
+        theta = trial
+        loss = new_loss
+        gradient = new_gradient
     return theta
+
+
+@compiled
+def _direction(
+    gradient: np.ndarray, history: _History, stored: int, scale: float
+) -> np.ndarray:
+    """The gradient times the inverse Hessian that the history suggests."""
+    moves, turns, bends = history
+    direction = gradient.copy()
+    share = np.zeros(MEMORY)
+    oldest = max(stored - MEMORY, 0)
+    for step in range(stored - 1, oldest - 1, -1):
+        k = step % MEMORY
+        share[k] = _dot(moves[k], direction) / bends[k]
+        add(direction, -share[k], turns[k], len(direction))
+    for j in range(len(direction)):
+        direction[j] *= scale
+    for step in range(oldest, stored):
+        k = step % MEMORY
+        pull = share[k] - _dot(turns[k], direction) / bends[k]
+        add(direction, pull, moves[k], len(direction))
+    return direction
+
+
+@compiled
+def _loss_and_gradient(theta: np.ndarray, data: Training) -> tuple[float, np.ndarray]:
+    rows, columns, y, alpha = data
+    n, p = rows.shape
+    units = (len(theta) - 1) // (p + 1)
+    first_output = units * p
+    output = theta[first_output:]
+
+    hidden = np.zeros((units, n))
+    _add_product(hidden, theta[:first_output].reshape(units, p), columns)
+    margin = np.full(n, output[units])
+    for u in range(units):
+        for i in range(n):
+            hidden[u, i] = sigmoid(hidden[u, i])
+        add(margin, output[u], hidden[u], n)
+
+    gradient = theta.copy()  # that of half the squared weights
+    gradient[-1] = 0.0
+    for u in range(units):
+        gradient[u * p] = 0.0
+    loss = alpha * _dot(gradient, gradient) / 2
+    for j in range(len(gradient)):
+        gradient[j] *= alpha
+
+    error = residuals(margin, y)
+    for i in range(n):
+        loss += log_loss(margin[i], y[i])
+        gradient[-1] += error[i]
+    blame = np.empty((units, n))  # the loss's slope in each unit's input
+    for u in range(units):
+        gradient[first_output + u] += _dot(error, hidden[u])
+        for i in range(n):
+            blame[u, i] = error[i] * output[u] * hidden[u, i] * (1 - hidden[u, i])
+    _add_product(gradient[:first_output].reshape(units, p), blame, rows)
+    return loss, gradient
+
+
+@compiled
+def _dot(a: np.ndarray, b: np.ndarray) -> float:
+    """A dot product in four interleaved sums, which a processor can overlap."""
+    first = second = third = fourth = 0.0
+    blocks = len(a) // 4
+    for block in range(blocks):
+        i = 4 * block
+        first += a[i] * b[i]
+        second += a[i + 1] * b[i + 1]
+        third += a[i + 2] * b[i + 2]
+        fourth += a[i + 3] * b[i + 3]
+    for i in range(4 * blocks, len(a)):
+        first += a[i] * b[i]
+    return (first + second) + (third + fourth)
+
+
+@compiled
+def _add_product(into: np.ndarray, a: np.ndarray, b: np.ndarray) -> None:
+    """Add the matrix product of ``a`` and ``b``, taking four rows of ``b`` at once."""
+    rows, width = into.shape
+    blocks = len(b) // 4
+    for block in range(blocks):
+        k = 4 * block
+        for row in range(rows):
+            first = a[row, k]
+            second = a[row, k + 1]
+            third = a[row, k + 2]
+            fourth = a[row, k + 3]
+            for i in range(width):
+                upper = first * b[k, i] + second * b[k + 1, i]
+                lower = third * b[k + 2, i] + fourth * b[k + 3, i]
+                into[row, i] += upper + lower
+    for k in range(4 * blocks, len(b)):
+        for row in range(rows):
+            add(into[row], a[row, k], b[k], width)

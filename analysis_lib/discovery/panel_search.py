@@ -1,0 +1,234 @@
+"""The search for the few features with the largest zero-sum separation.
+
+The separation of a set is d'Pd - (1'Pd)² / 1'P1. Here d is the difference of the class
+means, and P the inverse of the set's covariance within classes.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+from scipy.linalg import cholesky, solve_triangular
+
+from ..stats import class_moments, ties, zero_sum_weights
+
+# A longer list than these together is thinned, as the search is quadratic in it.
+STRONGEST = 200  # by their own effect
+STEADIEST = 50  # as references
+CORRELATES = 50  # of the leading markers, whose noise they may cancel
+LEADING_MARKERS = 10
+CANDIDATES = STRONGEST + STEADIEST + CORRELATES
+
+BEAM = 20  # starts that are grown side by side
+LEAST_GAIN = 1e-6  # the share of the separation that a swap must add
+LEAST_NEW_VARIANCE = 0.01  # a feature with less beyond the members' is a copy of them
+UNUSABLE = -1.0  # in place of a separation, for such a copy...
+TAKEN = -2.0  # ...and for a member itself, which must rank below even that
+
+# The covariance of a few dozen samples is mostly noise, and is shrunk by these.
+PRIOR_SAMPLES = 4  # each variance is pulled to the median, with this weight
+LEAST_VARIANCE = 1e-12  # keeps a constant feature from dividing by zero
+NOISE_MARGIN = 2  # a factor this many times above the noise is kept by half
+FACTOR_SHARE = 0.8  # of what the broad factors explain
+PAIR_SHARE = 0.9  # of a single correlation that stands out
+SCARCE_VARIANCE = 1.5  # a scarce feature's is multiplied by this: qPCR will add noise
+
+
+class FittedPanel(NamedTuple):
+    """A panel with its weights."""
+
+    members: np.ndarray  # positions among the columns that were searched
+    weights: np.ndarray  # they sum to zero
+    offset: float  # makes the score log-odds at even priors
+
+    def score(self, logs: np.ndarray) -> np.ndarray:
+        """The log-odds of each row."""
+        return logs[:, self.members] @ self.weights + self.offset
+
+
+class PanelSearch:
+    """The search in one training set of log values.
+
+    Every panel holds the ``required`` features. One that is not ``abundant`` is chosen
+    only if it is clearly better. ``columns`` are the positions of the candidates.
+    """
+
+    def __init__(
+        self,
+        logs: np.ndarray,
+        y: np.ndarray,
+        abundant: np.ndarray | None = None,
+        required: Sequence[int] = (),
+    ):
+        centred = logs - logs.mean(axis=1, keepdims=True)
+        difference, residuals = class_moments(centred, y)
+        freedom = max(len(logs) - 2, 1)
+        sd = _moderated_sd(residuals, freedom)
+        standard = residuals / (sd * np.sqrt(freedom))
+        pool = _screen(standard, difference / sd, sd)
+        self.columns = np.union1d(pool, required).astype(int)
+        self.required = self.columns.searchsorted(required)
+        self.difference = difference[self.columns]
+        self.midpoint = centred[y].mean(axis=0)[self.columns] - self.difference / 2
+        sd = sd[self.columns]
+        self.covariance = _correlation(standard, self.columns) * np.outer(sd, sd)
+        if abundant is not None:
+            scarce = np.flatnonzero(~abundant[self.columns])
+            self.covariance[scarce, scarce] *= SCARCE_VARIANCE
+
+    def best(self, size: int) -> np.ndarray:
+        """The best set that the search finds, as positions in ``columns``."""
+        size = min(size, len(self.columns))
+        if len(self.required) >= size:
+            return np.sort(self.required)
+        if size == 1:
+            return np.zeros(1, int)
+        if len(self.required) == size - 1:
+            last = ties.first_best(self.extended(self.required[None]))
+            return np.sort(np.append(self.required, last))
+        return np.sort(self._swapped(*self._grown(size)))
+
+    def _grown(self, size: int) -> tuple[np.ndarray, float]:
+        """Grow the best starts greedily; return the winner and its separation."""
+        others = np.setdiff1d(np.arange(len(self.columns)), self.required)
+        sets = np.c_[np.tile(self.required, (len(others), 1)), others].astype(int)
+        while sets.shape[1] < size:
+            separation = self.extended(sets)
+            reached = separation.max(axis=1)
+            leading = ties.best_first(reached)[:BEAM]
+            additions = ties.first_best(separation[leading], axis=1)
+            sets = np.column_stack([sets[leading], additions])
+        return sets[0], float(reached.max())
+
+    def _swapped(self, members: np.ndarray, reached: float) -> np.ndarray:
+        """Replace one member at a time, for as long as that helps."""
+        free = range(len(self.required), len(members))
+        while True:
+            rest = np.array([np.delete(members, i) for i in free])
+            separation = self.extended(rest)
+            row, new = divmod(int(ties.first_best(separation)), len(self.columns))
+            if not ties.exceeds(separation[row, new], reached * (1 + LEAST_GAIN)):
+                return members
+            members = np.append(rest[row], new)
+            reached = separation[row, new]
+
+    def extended(self, sets: np.ndarray) -> np.ndarray:
+        """The separation of each set (a row) with each candidate (a column) added.
+
+        The members are regressed out of all candidates, one after another, as in a
+        Cholesky factorisation. What is left of a candidate adds to the three forms.
+        """
+        variance = self.covariance.diagonal()
+        rows = np.arange(len(sets))
+        shape = (len(sets), len(variance))
+        # What is left of each candidate's variance, of its d, and of its 1.
+        left = np.broadcast_to(variance, shape)
+        d = np.broadcast_to(self.difference, shape)
+        one = np.broadcast_to(1.0, shape)
+        dPd = dP1 = onePone = np.zeros((len(sets), 1))
+        factors: list[np.ndarray] = []
+        for member in sets.T:
+            own = (rows, member, None)
+            shared = self.covariance[member]
+            for factor in factors:
+                shared -= factor[own] * factor
+            sd = np.sqrt(np.maximum(left[own], LEAST_NEW_VARIANCE * LEAST_VARIANCE))
+            shared /= sd
+            factors.append(shared)
+            own_d = d[own] / sd
+            own_one = one[own] / sd
+            left = left - shared**2
+            d = d - own_d * shared
+            one = one - own_one * shared
+            dPd = dPd + own_d**2
+            dP1 = dP1 + own_d * own_one
+            onePone = onePone + own_one**2
+        least = LEAST_NEW_VARIANCE * variance
+        is_copy = left <= least
+        left = np.maximum(left, least)
+        level = (dP1 + d * one / left) ** 2 / (onePone + one * one / left)
+        separation = dPd + d * d / left - level
+        separation[is_copy] = UNUSABLE
+        np.put_along_axis(separation, sets, TAKEN, axis=1)
+        return separation
+
+    def fit(self, size: int) -> FittedPanel:
+        """The best panel of a size, with its weights."""
+        members = self.best(size)
+        covariance = self.covariance[np.ix_(members, members)]
+        weights = zero_sum_weights(covariance, self.difference[members])
+        offset = float(-weights @ self.midpoint[members])
+        return FittedPanel(self.columns[members], weights, offset)
+
+    def substitutes(
+        self, size: int, share: float = 0.9, most: int = 4
+    ) -> dict[int, list[int]]:
+        """For each member, the features that keep ``share`` of d' in its place."""
+        members = self.best(size)
+        found = {}
+        for i, member in enumerate(members):
+            separation = self.extended(np.delete(members, i)[None])[0]
+            will_do = ~ties.exceeds(share**2 * separation[member], separation)
+            will_do[members] = False
+            ranked = ties.best_first(separation)
+            near = ranked[will_do[ranked]][:most]
+            found[self.columns[member]] = self.columns[near].tolist()
+        return found
+
+
+def _moderated_sd(residuals: np.ndarray, freedom: int) -> np.ndarray:
+    variance = np.einsum("ij,ij->j", residuals, residuals) / freedom
+    pooled = freedom * variance + PRIOR_SAMPLES * np.median(variance)
+    return np.sqrt(pooled / (freedom + PRIOR_SAMPLES) + LEAST_VARIANCE)
+
+
+def _screen(standard: np.ndarray, effect: np.ndarray, sd: np.ndarray) -> np.ndarray:
+    """The positions of the features that are worth searching among."""
+    if len(effect) <= CANDIDATES:
+        return np.arange(len(effect))
+    strongest = ties.best_first(np.abs(effect))
+    leading = standard[:, strongest[:LEADING_MARKERS]]
+    correlation = np.abs(leading.T @ standard).max(axis=0)
+    correlates = ties.best_first(correlation)[:CORRELATES]
+    steadiest = ties.best_first(-sd)[:STEADIEST]
+    return np.unique(np.r_[strongest[:STRONGEST], steadiest, correlates])
+
+
+def _correlation(standard: np.ndarray, columns: np.ndarray) -> np.ndarray:
+    """The sample correlations of some columns, rid of most of their noise.
+
+    The broad factors stay. A single correlation that stands out of what remains, by
+    √(log p / n), is put back: wholly from twice that size.
+    """
+    n, p = standard.shape
+    chosen = standard[:, columns]
+    sample = chosen.T @ chosen
+    factors = FACTOR_SHARE * _broad_factors(standard, columns, sample)
+    rest = PAIR_SHARE * sample - factors
+    size = np.abs(rest)
+    standing_out = np.clip(2 * (size - np.sqrt(np.log(p) / n)), 0, size)
+    correlation = factors + np.copysign(standing_out, rest)
+    np.fill_diagonal(correlation, 1)
+    return correlation
+
+
+def _broad_factors(
+    standard: np.ndarray, columns: np.ndarray, sample: np.ndarray
+) -> np.ndarray:
+    """``sample``, with each eigenvalue e of the whole matrix kept by e / (e + noise).
+
+    The two branches give the same, each by the smaller system.
+    """
+    n, p = standard.shape
+    noise = NOISE_MARGIN * (1 + p / n)
+
+    def ridge_form(gram: np.ndarray, sides: np.ndarray) -> np.ndarray:
+        """sides' (gram + noise I)⁻¹ sides."""
+        root = cholesky(gram + noise * np.eye(len(gram)), lower=True)
+        half = solve_triangular(root, sides, lower=True)
+        return half.T @ half
+
+    if n <= p:
+        return sample - noise * ridge_form(standard @ standard.T, standard[:, columns])
+    whole = standard.T @ standard
+    return ridge_form(whole, whole[:, columns])
