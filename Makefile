@@ -5,10 +5,12 @@ READY := .venv/ready
 # A folder of the public data files, used in place of downloading them.
 MIRDX_DATA_MIRROR ?= $(abspath $(wildcard ../shared/data))
 export MIRDX_DATA_MIRROR
-# The plain scikit-learn study that `make bench` compares with.
-BASELINE ?= $(wildcard ../shared/baselines/sklearn_study.py)
+# All the instruction sets that NumPy would choose among at run time.
+NUMPY_EXTRAS = $(shell $(BIN)/python -c "import numpy; \
+  sets = numpy.show_config('dicts')['SIMD Extensions']; \
+  print(*sets.get('found', []), *sets.get('not found', []))")
 
-.PHONY: figures test lint lab docs bench bench-accuracy
+.PHONY: figures test test-plain lint lab docs bench bench-accuracy
 
 # make figures [ONLY=1] [PARAMS="prior=0.7" OUT=runs/prior70]
 figures: $(READY)
@@ -16,6 +18,12 @@ figures: $(READY)
 
 test: $(READY)
 	$(BIN)/pytest -n auto --dist loadfile
+
+# The study notebooks and the tests of ties, as on the plainest processor.
+test-plain: $(READY)
+	NUMBA_CPU_NAME=generic NUMBA_CACHE_DIR="$(CURDIR)/build/numba-plain" \
+	NPY_DISABLE_CPU_FEATURES="$(NUMPY_EXTRAS)" \
+	$(BIN)/pytest -n auto --dist loadfile notebooks/2*.ipynb notebooks/4[345]*.ipynb tests/test_ties.py
 
 lint: $(READY)
 	$(BIN)/ruff check .
@@ -30,7 +38,7 @@ docs: $(READY)
 	@echo "Open build/site/index.html"
 
 bench: .venv/bench
-	$(BIN)/python -m benchmarks.speed $(if $(BASELINE),--baseline "$(BASELINE)") $(ONLY)
+	$(BIN)/python -m benchmarks.speed $(ONLY)
 
 bench-accuracy: .venv/bench
 	$(BIN)/python -m benchmarks.odds
