@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from ..core import Design, Scale
-from ..core.finding import Finding, FindingKind, Severity
+from ..core.finding import Finding, FindingKind, Severity, with_severity
 from ..errors import listing
 from ..stats.roc import Z95
 from .adjustment import Adjusted, adjust, class_counts, moves_score
@@ -36,14 +36,14 @@ _CODES = {
 INSEPARABLE = FindingKind(
     "{}_follows_class",
     Severity.STOP,
-    "{Name} and class cannot be told apart, as {name} differs by class: {contrast}. "
-    "{remedy}",
+    "No evidence of a signal can come from these data: {name} and class cannot be told "
+    "apart ({contrast}). {remedy}",
 )
 EXPLAINS = FindingKind(
     "{}_follows_class",
     Severity.STOP,
-    "{Name} differs by class ({contrast}), and no signal is left once that is allowed "
-    "for. {remedy}",
+    "No evidence of a signal is left after allowing for {name}, which differs by class "
+    "({contrast}). {remedy}",
 )
 SURVIVED = FindingKind(
     "{}_imbalance",
@@ -66,15 +66,19 @@ class Signal:
     found: bool
 
 
-def within_batches(design: Design) -> Design:
+def within_batches(design: Design, smallest: int = 1) -> Design:
     """The design to judge a score in.
 
-    If it has no batches, they are the technical column that most follows the class.
+    If it has no batches, they are the technical column that most follows the class,
+    among those with no group under ``smallest``.
     """
     if design.batch is not None:
         return design
     groups = [
-        found for found in batch_variables(design) if found.values.dtype == object
+        found
+        for found in batch_variables(design)
+        if found.values.dtype == object
+        and found.values.value_counts().min() >= smallest
     ]
     strongest = min(groups, key=lambda found: found.p, default=None)
     if strongest is None or strongest.p >= FOLLOWS:
@@ -100,7 +104,10 @@ def check_technical(
     kinds = _judge(suspects, design, signal)
     findings: dict[Threat, list[Finding]] = {threat: [] for threat in Threat}
     for suspect, kind in zip(suspects, kinds, strict=True):
-        if kind is not None:
+        # One stop says enough of a threat, however many of its variables show it.
+        if kind is not None and not with_severity(
+            findings[suspect.threat], Severity.STOP
+        ):
             findings[suspect.threat].append(_finding(kind, suspect))
     return [
         _check(
@@ -124,7 +131,7 @@ def _is_suspect(variable: Variable, design: Design, signal: Signal | None) -> bo
         return variable.p < FOLLOWS or is_confounded(design)
     if variable.p < PLAINLY_FOLLOWS:
         return True
-    if variable.p >= FOLLOWS or signal is None:
+    if variable.p >= FOLLOWS or signal is None or not signal.found:
         return False
     return moves_score(variable.values, signal.score, design) < MOVES_SCORE
 
@@ -203,8 +210,8 @@ def _check(
         return Check(threat.value, Outcome.NOT_CHECKED, detail)
     if uneven:
         detail = (
-            f"The classes differ a little in {listing(uneven)}, but the score does "
-            "not follow that."
+            f"The classes differ a little in {listing(uneven)}, but no signal rests "
+            "on that."
         )
     else:
         names = listing(found.name for found in variables)

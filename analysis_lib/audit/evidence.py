@@ -12,7 +12,7 @@ from ..stats.roc import Z95, auc_interval
 from .adjustment import class_counts, weights
 from .checks import Check
 
-TOO_LITTLE = "Too few people"
+TOO_LITTLE = "Too few subjects"
 LOSSES = "Failed or lost samples"
 # With five people a class, even a perfect ranking fits a true AUC of 0.7.
 FEWEST_PEOPLE = 6
@@ -20,9 +20,9 @@ UNEVEN_LOSS = 0.05  # the p-value below which losses follow the class
 HEAVY_LOSS = 0.25  # of all samples
 
 TOO_FEW = FindingKind(
-    "too_few_people",
+    "too_few_subjects",
     Severity.STOP,
-    "Too few people to trust this result: {people[0]} {names[0]} and {people[1]} "
+    "Too few subjects to trust this result: {people[0]} {names[0]} and {people[1]} "
     "{names[1]}, where each class needs {needed}.",
 )
 _LOST = (
@@ -97,7 +97,7 @@ def check_size(design: Design, needed: int = FEWEST_PEOPLE) -> Check:
     if min(design.people) < needed:
         return Check.of(TOO_LITTLE, "", [TOO_FEW(**facts)])
     detail = (
-        "There are {people[0]:,} {names[0]} and {people[1]:,} {names[1]} people, and "
+        "There are {people[0]:,} {names[0]} and {people[1]:,} {names[1]} subjects, and "
         "each class needs {needed}."
     )
     return Check.of(TOO_LITTLE, worded(detail, **facts))
@@ -126,11 +126,13 @@ def check_losses(
     }
     kept = 1 - lost / sizes
     uneven = _fisher(lost, sizes) < UNEVEN_LOSS
-    if uneven and (auc_low or 0) * kept.min() <= 0.5 * kept.max():
+    if uneven and auc_low is not None and auc_low * kept.min() <= 0.5 * kept.max():
         return Check.of(LOSSES, "", [LOSSES_EXPLAIN(**facts), *findings])
     if uneven or gone.mean() > HEAVY_LOSS:
         findings = (LOSSES_NOTED(**facts), *findings)
-    reason = "too few to explain the result" if uneven else "about evenly by class"
+    reason = (
+        "unevenly, but no result rests on that" if uneven else "about evenly by class"
+    )
     return Check.of(LOSSES, f"{worded(_LOST, **facts)}: {reason}.", findings)
 
 

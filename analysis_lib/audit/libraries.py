@@ -1,12 +1,11 @@
 """How deeply each sample was measured, and which measurements failed outright."""
 
-from collections.abc import Iterable
-
 import numpy as np
 import pandas as pd
 
-from ..core import Scale
+from ..core import Design, Scale
 from ..core.finding import Finding, FindingKind, Severity
+from ..errors import require
 from .levels import log2_levels
 
 FEWEST_ASSAYS = 10  # among fewer, a total or a count of assays is mostly the markers'
@@ -42,6 +41,8 @@ def one_read(values: pd.DataFrame) -> pd.Series | None:
     # Some tools share a read among the miRNAs that it fits, which leaves fractions.
     if np.count_nonzero(counted % 1) <= len(counted) / 2:
         return pd.Series(1.0, values.index)
+    if values.shape[1] < FEWEST_ASSAYS:
+        return None
     units = pd.Series([_unit(row) for row in numbers], values.index)
     is_only_rounding = units.round(9).nunique() < 3
     if is_only_rounding or units.notna().mean() < _MOST_SAMPLES:
@@ -78,13 +79,19 @@ def sample_figures(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     return table.assign(failed=failed)
 
 
-def failed_findings(figures: pd.DataFrame) -> list[Finding]:
-    """Name the samples that :func:`sample_figures` found to have failed."""
+def without_failed(
+    values: pd.DataFrame, scale: Scale, design: Design
+) -> tuple[Design, tuple[Finding, ...]]:
+    """The design without the samples whose measurement failed, and their names."""
+    figures = sample_figures(values.loc[design.samples], scale)
     failed = figures[figures.failed]
     if failed.empty:
-        return []
+        return design, ()
     samples = [f"{name} ({_amounts(row)})" for name, row in failed.iterrows()]
-    return [FAILED_LIBRARY(samples=samples, usual=_amounts(figures.median()))]
+    finding = FAILED_LIBRARY(samples=samples, usual=_amounts(figures.median()))
+    sound = design.of(figures.index[~figures.failed])
+    require(min(sound.people) > 0, f"A class has no sample left. {finding.message}")
+    return sound, (finding,)
 
 
 def _amounts(row: pd.Series) -> str:
@@ -94,9 +101,9 @@ def _amounts(row: pd.Series) -> str:
     )
 
 
-def undetected(logs: pd.DataFrame, y: np.ndarray, scored: Iterable[str]) -> pd.Series:
+def undetected(logs: pd.DataFrame, y: np.ndarray) -> pd.Series:
     """How many assays each sample lacks, apart from those that may be true markers."""
-    absent = logs.drop(columns=list(scored), errors="ignore").isna()
+    absent = logs.isna()
     absent = absent.loc[:, ~absent.all().to_numpy()]
     difference = (absent[y].mean() - absent[~y].mean()).abs()
     markers = max(ON_OFF_MARKERS, int(ON_OFF_SHARE * (difference > 0).sum()))

@@ -1,12 +1,17 @@
 """Samples that made a panel or a test can never confirm it."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
+from ..core import Design, Scale
 from ..core.finding import Finding, FindingKind, Severity
-from ..errors import counted
+from ..errors import counted, option
 from .checks import Check, Outcome
+from .evidence import FEWEST_PEOPLE
+from .fingerprints import Fingerprints
 
 THREAT = "Samples seen before"
 EARLIER_STOPS = "The panel's own audit"
@@ -14,38 +19,74 @@ EARLIER_STOPS = "The panel's own audit"
 LEFT_OUT = FindingKind(
     "seen_before",
     Severity.WARNING,
-    "Not counted as evidence, as they helped to choose the panel: {samples}.",
+    "Left out, as they helped to choose the panel: {samples:all}.",
 )
 CHOSE_THE_PANEL = FindingKind(
     "samples_chose_the_panel",
     Severity.STOP,
     "These samples chose the panel ({seen:,} of the {samples:,}), so they cannot test "
-    "it, and no AUC is quoted. Measure new people.",
+    "it. Measure new people.",
 )
 
 
-def check_seen(seen: pd.Series | None, *, enough_left: bool = True) -> Check:
-    """``seen`` marks the samples that chose the panel; None if it cannot know them."""
-    if seen is None:
+@dataclass(frozen=True)
+class Seen:
+    """``design`` lacks the people who chose the panel, unless too few would be left.
+
+    It then has everyone, and no figure may be quoted.
+    """
+
+    design: Design
+    check: Check
+
+    @property
+    def can_judge(self) -> bool:
+        return self.check.outcome is not Outcome.FAILED
+
+
+def find_seen(
+    fingerprints: Fingerprints, values: pd.DataFrame, scale: Scale, design: Design
+) -> Seen:
+    """Set aside the samples that chose a panel, and their people's other samples."""
+    if not fingerprints.can_check(values.columns):
         detail = (
-            "The panel holds no fingerprints that fit these assays. Make sure that "
-            "none of these people helped to choose it, or run discover again."
+            "This panel cannot recognise the samples that chose it. Make sure that "
+            "none of these people did, or run discover again."
         )
-        return Check(THREAT, Outcome.NOT_CHECKED, detail)
+        return Seen(design, Check(THREAT, Outcome.NOT_CHECKED, detail))
+    recognised = fingerprints.recognise(values.loc[design.samples], scale)
+    seen = np.isin(design.person_number, design.person_number[recognised])
     if not seen.any():
         detail = (
             "None of these measurements chose the panel. A new measurement of the same "
             "person cannot be recognised, so make sure that the people are new too."
         )
-        return Check.of(THREAT, detail)
-    if not enough_left:
+        return Seen(design, Check.of(THREAT, detail))
+    others = design.of(design.samples[~seen])
+    if min(others.people) < FEWEST_PEOPLE:
         stop = CHOSE_THE_PANEL(seen=int(seen.sum()), samples=len(seen))
-        return Check.of(THREAT, "", [stop])
+        return Seen(design, Check.of(THREAT, "", [stop]))
     detail = (
         f"{counted(int(seen.sum()), 'sample')} helped to choose the panel, so the "
         f"figures rest on the other {(~seen).sum():,}."
     )
-    return Check.of(THREAT, detail, [LEFT_OUT(samples=list(seen.index[seen]))])
+    left_out = LEFT_OUT(samples=list(design.samples[seen]))
+    return Seen(others, Check.of(THREAT, detail, [left_out]))
+
+
+def check_own_choice(*, learned: bool) -> Check:
+    """The check for a score that comes from no locked panel."""
+    if learned:
+        detail = (
+            "Each sample was scored by a fit to other people. That does not allow for "
+            "any assays that were picked beforehand by looking at these same samples."
+        )
+        return Check.of(THREAT, detail)
+    detail = (
+        "The score was typed. If it was chosen by looking at these samples, its AUC is "
+        f"too high: a score from discover, given with {option('panel')}, is checked."
+    )
+    return Check(THREAT, Outcome.NOT_CHECKED, detail)
 
 
 def check_earlier_stops(stops: Iterable[Finding]) -> list[Check]:

@@ -19,6 +19,7 @@ from .levels import dependable, log2_levels, overall_level
 # markers could cause it.
 NEGLIGIBLE = 0.3
 WELL_COUNTED = 20  # reads, whose logarithm depth then biases by under 0.04 doublings
+MOSTLY_NOT_MARKERS = 20  # assays; a score with so many was not picked for its markers
 MOST_GROUPS_SHOWN = 4
 
 
@@ -60,7 +61,7 @@ class Unmeasured:
 def batch_variables(design: Design) -> list[Variable]:
     """The design's batch, and the sheet's other technical columns."""
     columns = technical_columns(design)
-    if design.batch is not None and design.batch.nunique() > 1:
+    if design.batch is not None and design.has_batches:
         columns[str(design.batch.name or "batch")] = design.batch.astype(object)
     variables = []
     for title, values in columns.items():
@@ -68,7 +69,9 @@ def batch_variables(design: Design) -> list[Variable]:
             contrast = _spread_over_groups(values, design)
         else:
             contrast = _higher_in(values, design)
-        name = title if title in ("plate", "batch") else f'the column "{title}"'
+        kind = "batch" if values.dtype == object else "handling"
+        is_plain = title.lower() in ("plate", "batch", "study")
+        name = title.lower() if is_plain else f'{kind} (the column "{title}")'
         p = follows_class(values, design)
         variables.append(Variable(Threat.BATCH, name, values, contrast, p))
     return variables
@@ -137,21 +140,24 @@ def _depth(
     design: Design,
     scored: Sequence[str],
 ) -> list[Variable | Unmeasured]:
-    if logs.shape[1] < libraries.FEWEST_ASSAYS:
-        remedy = (
-            f"With fewer than {libraries.FEWEST_ASSAYS} assays, a poor sample cannot "
-            "be told from a change in the markers."
-        )
-        return [Unmeasured(Threat.DEPTH, remedy)]
+    others = logs.drop(columns=list(scored), errors="ignore")
+    if others.shape[1] < libraries.FEWEST_ASSAYS:
+        if logs.shape[1] < MOSTLY_NOT_MARKERS:
+            remedy = (
+                f"It takes {libraries.FEWEST_ASSAYS} assays outside the score to tell "
+                "a poor sample from a change in the markers."
+            )
+            return [Unmeasured(Threat.DEPTH, remedy)]
+        others = logs
     variables = []
-    level = overall_level(dependable(logs))
+    level = overall_level(dependable(others))
     unit = libraries.one_read(values) if scale.is_reads else None
     if unit is not None:
         depth = level - np.log2(unit)
         variables.append(_amount(Threat.DEPTH, "sequencing depth", depth, design))
     elif not scale.is_reads:
         variables.append(_amount(Threat.DEPTH, "the overall level", level, design))
-    absent = libraries.undetected(logs, design.y, scored)
+    absent = libraries.undetected(others, design.y)
     missing = logs.loc[:, logs.notna().any().to_numpy()].isna().sum(axis=1)
     target, versus = design.classes.names
     contrast = (

@@ -201,6 +201,11 @@ class Design:
         numbers = self.person_number
         return len(np.unique(numbers[self.y])), len(np.unique(numbers[~self.y]))
 
+    @property
+    def has_batches(self) -> bool:
+        """Whether the samples are in more than one batch."""
+        return self.batch is not None and self.batch.nunique() > 1
+
     def of(self, samples: Iterable[object]) -> Self:
         """The design of some of the samples.
 
@@ -244,6 +249,11 @@ def find_labels(
     return pd.Series("", sheet.index, dtype=object) if labels is None else labels
 
 
+def is_turned_off(grouping: Grouping | None) -> bool:
+    """Whether a caller said "none" for the people or the batches."""
+    return isinstance(grouping, str) and grouping.lower() == "none"
+
+
 def _left_out(labels: pd.Series) -> list[Finding]:
     return [
         IN_NEITHER_CLASS(label=label, samples=list(samples))
@@ -270,7 +280,7 @@ def _grouping(
         findings.append(COLUMN_USED(column=given, use=option(keyword), remedy=remedy))
     if not isinstance(given, str):
         values = _per_sample(given, sheet.index, keyword)[used]
-    elif given.lower() == "none":
+    elif is_turned_off(given):
         return None
     else:
         values = column(sheet[used], given)

@@ -7,7 +7,8 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__
-from ..audit import Fingerprints
+from ..audit.confounding import Signal
+from ..audit.markers import controls_among
 from ..core import Finding, Severity, Verdict
 from ..core.design import Grouping
 from ..core.files import checksums
@@ -37,6 +38,7 @@ from ..discovery.workers import cluster
 from ..errors import option, require
 from ..io.mirbase import match_assays
 from ..options.matrices import MatrixOptions
+from .discovery_audit import Screening
 from .discovery_result import Discovery
 from .job import job, reading_options
 from .matrices import MatrixSource, Sheets, WhoIsWho, read_labelled
@@ -50,12 +52,6 @@ MOST_FITS = 2_000_000  # hours of work on two cores
 FITS_PER_STUDY = 100  # the study itself costs about as much as this many permutations
 LARGEST_SIZE_SHOWN = 8  # of the panels whose AUCs are drawn beside the chosen size
 
-CONFOUNDED = FindingKind(
-    "batch_confounded",
-    Severity.STOP,
-    "No evidence of a signal can come from these data: batch and class cannot be told "
-    "apart. Measure samples of both classes in the same batches.",
-)
 NOT_CORRECTED = FindingKind(
     "not_corrected_for_batch",
     Severity.NOTE,
@@ -79,6 +75,7 @@ NO_SIGNAL = (
     "these data alone."
 )
 IF_STOPPED = "The panel's cross-validated AUC of {auc} is no evidence of a signal."
+NO_AUC = "No AUC is quoted."
 
 
 @job(MatrixOptions)
@@ -125,7 +122,8 @@ def discover(
         sample. By default people are recognised; "none" turns that off.
     batch
         The column of batches, or a batch for each sample. By default a column called
-        batch is used; "none" turns that off.
+        batch is used, or a technical column that follows the class; "none" turns that
+        off.
     covariates
         Columns of which to ask whether the panel follows them, and adds to them.
     panel_size
@@ -163,44 +161,23 @@ def discover(
     _check_amount_of_work(folds, repeats, permutations, seed)
     who = WhoIsWho(target, versus, group, batch, covariates)
     read = read_labelled(matrices, labels, reading_options(MatrixOptions, reading), who)
-    design = read.design
     findings = [one for matrix in read.matrices.values() for one in matrix.findings]
-    findings += design.findings
+    findings += read.design.findings
     wanted = split_names(require) + split_names(require_assays)
     cohort, required = _apply_choices(
         read.cohort, wanted, split_names(exclude), findings
     )
+    checks.refuse_copies(cohort)
+    screening = Screening.of(read, group, batch)
+    cohort = screening.applied_to(cohort)
     splitter = CrossValidation(folds, repeats, seed)
     splitter.split(cohort.y, cohort.person)  # refuses too few subjects, before any work
-    checks.refuse_leaks(cohort)
-    known = encode_covariates(cohort, list(design.covariates))
+    known = encode_covariates(cohort, list(read.design.covariates))
     panel = Panel(panel_size, required)
     whole = _fit_to_all(cohort, panel, findings)
-    findings += [
-        Finding("technical", Severity.WARNING, text)
-        for text in checks.technical_warnings(cohort)
-    ]
-    if checks.is_confounded(cohort):
-        findings.append(CONFOUNDED())
-    unadjusted = whole.preprocessor.logs(cohort.logs.to_numpy())
-    has_batches = cohort.batch is not None
-    result = Discovery(
-        verdict=Verdict.of(
-            findings, supported=False, claim="", if_stopped="No AUC is quoted."
-        ),
-        findings=tuple(findings),
-        layouts=tuple(one for m in read.matrices.values() for one in m.layouts),
-        inputs=tuple(one for m in read.matrices.values() for one in m.inputs),
-        simulated=is_simulated(cohort.values.index),
-        cohort=cohort,
-        design=design,
-        splitter=splitter,
-        components=principal_components(pd.DataFrame(unadjusted, cohort.logs.index)),
-        features_after_filter=len(whole.features),
-        batch_only_auc=batch_only_auc(cohort, splitter) if has_batches else None,
-    )
-    if checks.is_confounded(cohort):
-        return result
+    result = _before_the_study(screening, cohort, splitter, whole, findings)
+    if screening.is_confounded:
+        return _judged(result, screening)
 
     largest = min(max(LARGEST_SIZE_SHOWN, panel_size), len(whole.features))
     with cluster(scheduler):
@@ -228,14 +205,64 @@ def discover(
             )
     result = replace(
         result,
-        verdict=_verdict(study, test, result.findings),
         study=study,
         assays=_describe_members(whole, panel_size, study),
         permutation=test,
         covariates=compare_covariates(study, panel, known) if known else None,
         left_out=_leave_studies_out(cohort, panel) if len(read.matrices) > 1 else None,
     )
-    return replace(result, candidate=_locked(result))
+    result = _judged(result, screening)
+    return replace(result, candidate=_locked(result, screening))
+
+
+def _before_the_study(
+    screening: Screening,
+    cohort: Cohort,
+    splitter: CrossValidation,
+    whole: Fold,
+    findings: list[Finding],
+) -> Discovery:
+    """All that can be shown of a cohort without a study. It has no verdict yet."""
+    matrices = screening.read.matrices.values()
+    unadjusted = whole.preprocessor.logs(cohort.logs.to_numpy())
+    has_batches = cohort.batch is not None
+    return Discovery(
+        verdict=Verdict(endorsed=False, text=""),
+        findings=tuple(findings),
+        layouts=tuple(one for matrix in matrices for one in matrix.layouts),
+        inputs=tuple(one for matrix in matrices for one in matrix.inputs),
+        simulated=is_simulated(cohort.values.index),
+        cohort=cohort,
+        design=screening.design,
+        splitter=splitter,
+        components=principal_components(pd.DataFrame(unadjusted, cohort.logs.index)),
+        features_after_filter=len(whole.features),
+        batch_only_auc=batch_only_auc(cohort, splitter) if has_batches else None,
+    )
+
+
+def _judged(found: Discovery, screening: Screening) -> Discovery:
+    """The result with its audit and its verdict."""
+    study = found.study
+    if study is None or found.assays is None:
+        audit = screening.audit(None, None, found.findings)
+        verdict = Verdict.of(
+            audit.findings, supported=False, claim="", if_stopped=NO_AUC
+        )
+    else:
+        estimate = study.estimate()
+        has_signal = estimate.low > 0.5
+        if found.permutation is not None:
+            has_signal = (
+                found.permutation.p_value <= SIGNIFICANCE and estimate.auc > 0.5
+            )
+        held_out = study.predictions().groupby("sample").score.mean()
+        score = held_out[screening.design.samples].to_numpy()
+        signal = Signal(score, list(found.assays.assay), has_signal)
+        audit = screening.audit(signal, estimate.low, found.findings)
+        verdict = _verdict(study, found.permutation, has_signal, audit.findings)
+    findings = audit.findings + found.findings
+    return replace(found, verdict=verdict, findings=findings, audit=audit)
 
 
 def _check_amount_of_work(
@@ -257,7 +284,7 @@ def _check_amount_of_work(
 def _apply_choices(
     cohort: Cohort, wanted: list[str], patterns: list[str], findings: list[Finding]
 ) -> tuple[Cohort, tuple[str, ...]]:
-    """The cohort without the excluded features, and its names for the required ones."""
+    """The cohort without controls and excluded features, and its required assays."""
     match = match_assays(wanted, cohort.values.columns, "The matrix")
     findings += match.findings
     required = tuple(dict.fromkeys(match.names.values()))
@@ -268,9 +295,10 @@ def _apply_choices(
     )
     if excluded:
         findings.append(EXCLUDED(features=excluded))
-        values = cohort.values.drop(columns=excluded, errors="ignore")
-        cohort = replace(cohort, values=values)
-    return cohort, required
+    controls = [name for name in controls_among(cohort.values) if name not in required]
+    values = cohort.values.drop(columns=excluded + controls, errors="ignore")
+    require(values.shape[1], "No feature is left to choose a panel from.")
+    return replace(cohort, values=values), required
 
 
 def _fit_to_all(cohort: Cohort, panel: Panel, findings: list[Finding]) -> Fold:
@@ -297,13 +325,11 @@ def _require_comparable_pairs(study: Study) -> None:
 
 
 def _verdict(
-    study: Study, test: Permutation | None, findings: tuple[Finding, ...]
+    study: Study, test: Permutation | None, signal: bool, findings: tuple[Finding, ...]
 ) -> Verdict:
-    estimate = study.estimate()
-    auc = str(estimate)
+    auc = str(study.estimate())
     if study.cohort.batch is not None:
         auc += " within batches"
-    signal = test is not None and test.p_value <= SIGNIFICANCE and estimate.auc > 0.5
     template = UNTESTED if test is None else SIGNAL if signal else NO_SIGNAL
     target, versus = study.cohort.classes
     claim = worded(
@@ -315,7 +341,8 @@ def _verdict(
         versus=versus,
     )
     if_stopped = worded(IF_STOPPED, auc=auc)
-    return Verdict.of(findings, supported=signal, claim=claim, if_stopped=if_stopped)
+    supported = signal and test is not None
+    return Verdict.of(findings, supported=supported, claim=claim, if_stopped=if_stopped)
 
 
 def _describe_members(whole: Fold, size: int, study: Study) -> pd.DataFrame:
@@ -339,7 +366,7 @@ def _describe_members(whole: Fold, size: int, study: Study) -> pd.DataFrame:
     return table.sort_values("weight", ascending=False, ignore_index=True)
 
 
-def _locked(found: Discovery) -> Candidate:
+def _locked(found: Discovery, screening: Screening) -> Candidate:
     assert found.assays is not None
     members = found.assays.set_index("assay")
     summary = found.summary
@@ -358,7 +385,7 @@ def _locked(found: Discovery) -> Candidate:
         evidence=evidence,
         labels=found.design.classes,
         stops=tuple(with_severity(found.findings, Severity.STOP)),
-        fingerprints=Fingerprints.of(cohort.values, cohort.scale, members.index),
+        fingerprints=screening.fingerprints(members.index),
     )
 
 

@@ -184,9 +184,9 @@ class Discovery(Result):
         figures = {
             "signal": self.signal,
             "panel": None if self.assays is None else list(self.assays.assay),
-            **_with_ends("panel_auc", None if study is None else study.estimate()),
+            **with_ends("panel_auc", None if study is None else study.estimate()),
             "p_value": None if self.permutation is None else self.permutation.p_value,
-            **_with_ends("auc", None if study is None else study.corrected),
+            **with_ends("auc", None if study is None else study.corrected),
             "best_selector": selector,
             "best_model": model,
             "target": cohort.classes[0],
@@ -212,7 +212,8 @@ class Discovery(Result):
         return figures
 
 
-def _with_ends(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+def with_ends(name: str, estimate: Estimate | None) -> dict[str, float | None]:
+    """An estimate as three entries of a summary."""
     keys = (name, f"{name}_low", f"{name}_high")
     if estimate is None:
         return dict.fromkeys(keys)

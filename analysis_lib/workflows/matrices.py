@@ -6,7 +6,8 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
-from ..core import Design
+from ..audit.libraries import without_failed
+from ..core import Design, Finding
 from ..core.design import Grouping
 from ..core.files import File
 from ..core.sheet import as_text
@@ -51,10 +52,15 @@ class WhoIsWho:
 
 @dataclass(frozen=True)
 class Labelled:
-    """One study, or several merged. ``matrices`` are as they were read."""
+    """One study, or several merged. ``matrices`` are as they were read.
+
+    ``tested`` has the failed libraries too, which ``failures`` name.
+    """
 
     cohort: Cohort
     design: Design
+    tested: Design
+    failures: tuple[Finding, ...]
     matrices: dict[str, Matrix]
 
 
@@ -82,21 +88,26 @@ def read_labelled(
     if given and not split_names(who.target):
         who = replace(who, target=sorted({cohort.classes[0] for cohort in given}))
     matrices = read_matrices(sources, sheets, options, who)
-    designs = {
-        name: who.design(matrix, options.label_column)
-        for name, matrix in matrices.items()
-    }
-    cohorts = {
-        name: Cohort.from_design(matrix.values, matrix.scale, designs[name])
-        for name, matrix in matrices.items()
-    }
+    tested = {}
+    designs = {}
+    cohorts = {}
+    failures: tuple[Finding, ...] = ()
+    for name, matrix in matrices.items():
+        tested[name] = who.design(matrix, options.label_column)
+        designs[name], failed = without_failed(
+            matrix.values, matrix.scale, tested[name]
+        )
+        cohorts[name] = Cohort.from_design(matrix.values, matrix.scale, designs[name])
+        failures += failed
     if len(cohorts) > 1:
-        return Labelled(merge_cohorts(cohorts), Design.merged(designs), matrices)
-    (cohort,) = cohorts.values()
-    (design,) = designs.values()
+        everyone = Design.merged(tested)
+        design = Design.merged(designs)
+        return Labelled(merge_cohorts(cohorts), design, everyone, failures, matrices)
+    (name,) = matrices
+    cohort = cohorts[name]
     if given:
         cohort = replace(cohort, share_of_every_batch=given[0].share_of_every_batch)
-    return Labelled(cohort, design, matrices)
+    return Labelled(cohort, designs[name], tested[name], failures, matrices)
 
 
 def _as_matrix(cohort: Cohort) -> Matrix:

@@ -1,7 +1,7 @@
 """From labelled plates to a locked test."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,22 +28,15 @@ from .job import job, reading_options
 from .locked_inputs import given_panel
 from .plate_reading import PlateSource, SheetSource, read_labelled, with_names_of
 from .plates import Plates, check_new_plates
+from .training_audit import Enrolment, Judgement, judge
 from .training_lock import checked_spike_ins, limits_for_calls, with_controls
-from .training_result import Area, Training
+from .training_result import Training
 from .training_score import ScorePlan, learned_score, panel_score, typed_score
 
 if TYPE_CHECKING:
     from ..discovery.candidate import Candidate
     from .discovery import Discovery
 
-ENOUGH = 15  # people a class: the fewest for which the stated odds were checked
-
-TOO_FEW = FindingKind(
-    "too_few_subjects",
-    Severity.STOP,
-    "Too few subjects to trust this test: {n_target} {target} and {n_versus} {versus}, "
-    "where each class needs {enough}.",
-)
 NO_SEPARATION = FindingKind(
     "no_separation",
     Severity.STOP,
@@ -56,7 +49,18 @@ PANEL_REVERSED = FindingKind(
     "they do not confirm it.",
 )
 SEPARATES = "The score separates {target} from {versus}: cross-validated AUC {area}."
-IF_STOPPED = "Its cross-validated AUC is {area}."
+IF_STOPPED = "Its cross-validated AUC of {area} does not show that it works."
+NO_AUC = "No AUC is quoted."
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A classifier, the samples that it was fitted to, and why others were not."""
+
+    classifier: qpcr.Classifier
+    data: qpcr.Measurements
+    subjects: pd.DataFrame
+    reasons: pd.Series
 
 
 @job(PlateOptions)
@@ -97,7 +101,8 @@ def train(
         The column that says which person each sample is from. By default people are
         recognised; "none" turns that off.
     batch
-        The column of batches. By default a column called batch is used.
+        The column of batches, within which the AUC is judged. By default it is a
+        column called batch, or the plate if that follows the class.
     score
         A formula, such as "miR-21 - (U6 + RNU44)/2". By default weights are learned.
     panel
@@ -140,7 +145,11 @@ def train(
     else:
         plan = learned_score(plates.groups, design)
     plates = replace(plates, inputs=plates.inputs + panel_files)
-    return _train(plates, design, plan, candidate, rule, prevalence)
+    enrolment = Enrolment.of(plates, design, plan, candidate, group, batch)
+    reasons = _not_enrolled(plates, design, enrolment.design)
+    fit = _fit(plates, enrolment.design, plan, rule, reasons)
+    judged = judge(enrolment, plan, fit.subjects["rank"], plates)
+    return _result(plates, enrolment.design, plan, fit, judged, rule, prevalence)
 
 
 def _design(
@@ -172,18 +181,26 @@ def _design(
     return design
 
 
-def _train(
-    plates: Plates,
-    design: Design,
-    plan: ScorePlan,
-    candidate: "Candidate | None",
-    rule: Rule,
-    prevalence: float | None,
-) -> Training:
+def _not_enrolled(plates: Plates, labelled: Design, enrolled: Design) -> pd.Series:
+    """For every sample on the plates, why it takes no part; "" if it does."""
+    labels = plates.labels
+    reasons = pd.Series("", labels.index, dtype=object)
+    reasons[~labels.index.isin(enrolled.samples)] = "it helped to choose the panel"
+    reasons[~labels.index.isin(labelled.samples)] = "its label is ignored"
+    reasons[labels == ""] = "no label"
+    return reasons
+
+
+def _fit(
+    plates: Plates, design: Design, plan: ScorePlan, rule: Rule, reasons: pd.Series
+) -> Fit:
+    """Fit to every usable sample, and decide each by a fit to the other people."""
     limits = limits_for_calls(plates)
     bounds = detection_limits(plates.groups, plan.assays, plates.detection_limit)
     everyone = qpcr.measure(plates.groups, bounds, limits)
-    reasons = _reasons_to_exclude(plates, design, everyone)
+    problems = pd.Series(everyone.problem, everyone.samples, dtype=object)
+    problems = problems.reindex(reasons.index, fill_value="not measured")
+    reasons = reasons.mask(reasons == "", problems)
     data = everyone[(reasons[everyone.samples] == "").to_numpy()]
     usable = design.of(data.samples)
     _require_enough(usable, reasons)
@@ -199,67 +216,66 @@ def _train(
         is_haemolysed(plates.groups, data.samples, limits), problem
     )
     subjects = subjects.assign(problem=problem, score=data.cq @ classifier.weights)
-
     failures = _failed_reactions(data, classifier)
     reasons[data.samples] = failures
     sound = failures == ""
-    subjects = subjects[sound]
-    data = data[sound]
-    used = design.of(data.samples)
+    return Fit(classifier, data[sound], subjects[sound], reasons)
 
-    auc = stats.auc(used.y, subjects["rank"])
-    area = Area(auc, *stats.auc_interval(auc, *used.people))
-    called = subjects[subjects.problem == ""]
+
+def _result(
+    plates: Plates,
+    design: Design,
+    plan: ScorePlan,
+    fit: Fit,
+    judged: Judgement,
+    rule: Rule,
+    prevalence: float | None,
+) -> Training:
+    area = judged.area
+    called = fit.subjects[fit.subjects.problem == ""]
     rates = stats.confusion(called.target, called.is_target)
+    if area.auc is None:
+        rates = rates.assign(rate=np.nan, low=np.nan, high=np.nan)
     findings = (
-        *(candidate.stops if candidate else ()),
-        *_findings(used, area, data, plan),
+        *judged.audit.findings,
+        *_findings(judged, fit.data, plan),
         *plan.findings,
         *design.findings,
         *plates.findings,
     )
-    names = dict(zip(("target", "versus"), design.classes.names, strict=True))
+    target, versus = design.classes.names
     verdict = Verdict.of(
         findings,
         supported=True,
-        claim=worded(SEPARATES, area=area, **names),
-        if_stopped=worded(IF_STOPPED, area=area),
+        claim=worded(SEPARATES, area=area, target=target, versus=versus),
+        if_stopped=NO_AUC if area.auc is None else worded(IF_STOPPED, area=area),
     )
     model = qpcr.Model(
         design.classes,
-        with_controls(classifier, plates),
+        with_controls(fit.classifier, plates),
         plates.noise,
         rule,
-        spike_ins=checked_spike_ins(classifier, plates),
+        spike_ins=checked_spike_ins(fit.classifier, plates),
         stops=tuple(with_severity(findings, Severity.STOP)),
-        fingerprints=Fingerprints.of(data.table, Scale.CQ, plan.assays),
-        training={
-            "verdict": verdict.text,
-            "auc": area.auc,
-            "auc_low": area.low,
-            "auc_high": area.high,
-            "sensitivity": rates.rate.sensitivity,
-            "specificity": rates.rate.specificity,
-            "simulated": plates.simulated,
-            "mirdx": __version__,
-            "input_sha256": checksums(plates.inputs),
-        },
+        fingerprints=Fingerprints.of(fit.data.table, Scale.CQ, plan.assays),
+        training=_record(verdict, judged, rates, plates),
     )
+    excluded = fit.reasons[fit.reasons != ""].rename_axis("sample")
+    weights = fit.classifier.weights
     return Training(
         verdict=verdict,
         findings=findings,
+        audit=judged.audit,
         layouts=plates.layouts,
         inputs=plates.inputs,
         simulated=plates.simulated,
         plates=plates,
         design=design,
         model=model,
-        subjects=subjects,
-        excluded=reasons[reasons != ""]
-        .rename_axis("sample")
-        .reset_index(name="reason"),
+        subjects=fit.subjects,
+        excluded=excluded.reset_index(name="reason"),
         assays=qpcr.fold_changes(
-            data, used.y, classifier.weights, classifier.references
+            fit.data, judged.design.y, weights, fit.classifier.references
         ),
         area=area,
         rates=rates,
@@ -269,16 +285,20 @@ def _train(
     )
 
 
-def _reasons_to_exclude(
-    plates: Plates, design: Design, everyone: qpcr.Measurements
-) -> pd.Series:
-    """For every sample on the plates, why it cannot train the test; "" if it can."""
-    labels = plates.labels
-    reasons = pd.Series(everyone.problem, everyone.samples, dtype=object)
-    reasons = reasons.reindex(labels.index).fillna("not measured")
-    reasons[~labels.index.isin(design.samples)] = "its label is ignored"
-    reasons[labels == ""] = "no label"
-    return reasons
+def _record(
+    verdict: Verdict, judged: Judgement, rates: pd.DataFrame, plates: Plates
+) -> dict[str, Any]:
+    """What the locked test keeps of how it did."""
+    return {
+        "verdict": verdict.text,
+        "auc": judged.area.auc,
+        "auc_low": judged.area.low,
+        "auc_high": judged.area.high,
+        **rates.rate[["sensitivity", "specificity"]].dropna(),
+        "simulated": plates.simulated,
+        "mirdx": __version__,
+        "input_sha256": checksums(plates.inputs),
+    }
 
 
 def _require_enough(usable: Design, reasons: pd.Series) -> None:
@@ -320,21 +340,14 @@ def _retests(design: Design, called: pd.Index) -> pd.DataFrame:
 
 
 def _findings(
-    used: Design, area: Area, data: qpcr.Measurements, plan: ScorePlan
-) -> Iterator[Finding]:
-    target, versus = used.classes.names
-    n_target, n_versus = used.people
-    if min(used.people) < ENOUGH:
-        yield TOO_FEW(
-            n_target=n_target,
-            target=target,
-            n_versus=n_versus,
-            versus=versus,
-            enough=ENOUGH,
-        )
-    if area.low is not None and area.low <= 0.5:
-        yield NO_SEPARATION(target=target, versus=versus)
+    judged: Judgement, data: qpcr.Measurements, plan: ScorePlan
+) -> list[Finding]:
+    findings = []
+    target, versus = judged.design.classes.names
+    if judged.area.low is not None and judged.area.low <= 0.5:
+        findings.append(NO_SEPARATION(target=target, versus=versus))
     if plan.start is not None:
-        auc = stats.auc(used.y, data.cq @ plan.start)
+        auc = stats.auc(judged.design.y, data.cq @ plan.start)
         if auc < 0.5:
-            yield PANEL_REVERSED(auc=auc)
+            findings.append(PANEL_REVERSED(auc=auc))
+    return findings

@@ -8,13 +8,15 @@ import pandas as pd
 from .. import qpcr, stats
 from ..core import Design
 from ..core.finding import worded
+from ..errors import require
 from .plates import Plates
 from .result import Figure, Result
 
-PERFORMANCE = (
-    "Score: {score}. A {side} score means {target}. In cross-validation, {right:,} of "
-    "{calls:#call} were right. {retests:,} of the {tested:,} tested ({rate:.0%}) got "
-    "no call: {of_target:,} {target} and {of_versus:,} {versus}."
+SCORE = "Score: {score}. A {side} score means {target}."
+ACCURACY = "In cross-validation, {right:,} of {calls:#call} were right."
+RETESTS = (
+    "{retests:,} of the {tested:,} tested ({rate:.0%}) got no call: {of_target:,} "
+    "{target} and {of_versus:,} {versus}."
 )
 
 
@@ -25,9 +27,13 @@ class Area:
     auc: float | None = None
     low: float | None = None
     high: float | None = None
+    within_batches: bool = False
 
     def __str__(self) -> str:
-        return f"{self.auc:.2f} (95 % interval {self.low:.2f} to {self.high:.2f})"
+        if self.auc is None:
+            return "not quoted"
+        text = f"{self.auc:.2f} (95 % interval {self.low:.2f} to {self.high:.2f})"
+        return f"{text} within batches" if self.within_batches else text
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
@@ -51,7 +57,8 @@ class Training(Result):
     area
         The cross-validated AUC.
     rates
-        Sensitivity, specificity and accuracy of the cross-validated calls.
+        Sensitivity, specificity and accuracy of the cross-validated calls. The rates
+        are NaN where no AUC is quoted.
     retests
         How many were tested and how many got no call, by class.
     learned
@@ -104,8 +111,11 @@ class Training(Result):
         """The verdict, the score, and how its calls did."""
         target, versus = self.model.names
         rises = self.model.classifier.classes.direction > 0
+        parts = (
+            [SCORE, RETESTS] if self.area.auc is None else [SCORE, ACCURACY, RETESTS]
+        )
         performance = worded(
-            PERFORMANCE,
+            " ".join(parts),
             score=self.model.score,
             side="higher" if rises else "lower",
             target=target,
@@ -153,9 +163,13 @@ class Training(Result):
         """The cross-validated ROC curve."""
         from ..plots.common import rocs
 
+        require(self.area.auc is not None, f"There is no ROC curve. {self.verdict}")
         curve = stats.roc_curve(self.subjects.target, self.subjects["rank"])
         area = stats.auc(self.subjects.target, self.subjects["rank"])
-        return self._drawn(rocs({f"AUC {area:.2f}": curve}, "Cross-validated"))
+        title = "Cross-validated"
+        if self.area.within_batches:
+            title += ", across batches"
+        return self._drawn(rocs({f"AUC {area:.2f}": curve}, title))
 
     def plot_replicates(self) -> Figure:
         """Each replicate group's SD against its Cq, with its limit."""
@@ -165,13 +179,14 @@ class Training(Result):
         model = self.model
         cutoff = model.thresholds.iloc[1]
         predictive = self.predictive_values.iloc[0]
-        has_prevalence = self.stated_prevalence is not None
+        has_prevalence = None not in (self.stated_prevalence, self.area.auc)
         return {
             "reliable": self.verdict.endorsed,
             "auc": self.area.auc,
             "auc_low": self.area.low,
             "auc_high": self.area.high,
-            **self.rates.rate.to_dict(),
+            "within_batch": self.area.within_batches,
+            **self.rates.rate.astype(object).where(self.rates.rate.notna(), None),
             "retest_rate": self.retest_rate,
             "retests": self.retests.to_dict("index"),
             "target": model.names[0],

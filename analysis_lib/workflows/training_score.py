@@ -25,11 +25,6 @@ NOT_ZERO_SUM = FindingKind(
     "The score's weights do not sum to zero, so the amount of input RNA and plate "
     "shifts move it.",
 )
-CONTROLS_LEFT_OUT = FindingKind(
-    "control_assays_left_out",
-    Severity.NOTE,
-    "Not in the score, as spike-ins or blanks: {assays}.",
-)
 ASSAYS_LEFT_OUT = FindingKind(
     "assays_left_out",
     Severity.WARNING,
@@ -45,6 +40,11 @@ class ScorePlan:
     weights: np.ndarray | None = None
     start: np.ndarray | None = None
     findings: tuple[Finding, ...] = ()
+
+    @property
+    def directions(self) -> int:
+        """In how many directions the fit is free. A typed score learns its sign."""
+        return 1 if self.weights is not None else len(self.assays) - 1
 
 
 def typed_score(text: str, groups: pd.DataFrame) -> ScorePlan:
@@ -82,8 +82,6 @@ def learned_score(groups: pd.DataFrame, design: Design) -> ScorePlan:
         "Choose a panel with discover.",
     )
     findings = []
-    if controls:
-        findings.append(CONTROLS_LEFT_OUT(assays=controls))
     unused = [name for name in present if name not in assays + controls]
     if unused:
         findings.append(ASSAYS_LEFT_OUT(assays=unused))
