@@ -8,8 +8,7 @@ import numpy as np
 import pandas as pd
 
 from .. import __version__, qpcr, stats
-from ..audit import Fingerprints
-from ..core import Design, Finding, Rule, Scale, Severity, Verdict
+from ..core import Design, Finding, Rule, Severity, Verdict
 from ..core.classes import match_labels
 from ..core.design import Grouping
 from ..core.files import File, checksums
@@ -149,7 +148,7 @@ def train(
     reasons = _not_enrolled(plates, design, enrolment.design)
     fit = _fit(plates, enrolment.design, plan, rule, reasons)
     judged = judge(enrolment, plan, fit.subjects["rank"], plates)
-    return _result(plates, enrolment.design, plan, fit, judged, rule, prevalence)
+    return _result(plates, enrolment, plan, fit, judged, rule, prevalence)
 
 
 def _design(
@@ -224,13 +223,14 @@ def _fit(
 
 def _result(
     plates: Plates,
-    design: Design,
+    enrolment: Enrolment,
     plan: ScorePlan,
     fit: Fit,
     judged: Judgement,
     rule: Rule,
     prevalence: float | None,
 ) -> Training:
+    design = enrolment.design
     area = judged.area
     called = fit.subjects[fit.subjects.problem == ""]
     rates = stats.confusion(called.target, called.is_target)
@@ -257,7 +257,7 @@ def _result(
         rule,
         spike_ins=checked_spike_ins(fit.classifier, plates),
         stops=tuple(with_severity(findings, Severity.STOP)),
-        fingerprints=Fingerprints.of(fit.data.table, Scale.CQ, plan.assays),
+        fingerprints=enrolment.fingerprints(fit.data.table),
         training=_record(verdict, judged, rates, plates),
     )
     excluded = fit.reasons[fit.reasons != ""].rename_axis("sample")

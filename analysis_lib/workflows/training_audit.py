@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Self
 import numpy as np
 import pandas as pd
 
-from ..audit import Audit, Check, confounding, evidence, markers, reuse
+from ..audit import Audit, Check, Fingerprints, confounding, evidence, markers, reuse
 from ..audit.people import find_people
 from ..core import Design, Scale
 from ..core.design import Grouping, is_turned_off
@@ -60,6 +60,12 @@ class Enrolment:
             design = found.design
             can_judge = found.can_judge
         return cls(cq, design, (*seen, people), can_judge, not is_turned_off(batch))
+
+    def fingerprints(self, used: pd.DataFrame) -> Fingerprints:
+        """Of the Cq values that were used, and of the samples that QC set aside."""
+        set_aside = self.design.samples.difference(used.index)
+        everyone = pd.concat([used, self.cq.loc[set_aside, used.columns]])
+        return Fingerprints.of(everyone, Scale.CQ, used.columns)
 
 
 @dataclass(frozen=True)
