@@ -19,6 +19,14 @@ _BLANK = re.compile(
     r"(blank|h2o|water|ntc|no[\W_]?(primers?|assay))([\W_]+(h2o|water))?[\W_]*\d*",
     re.IGNORECASE,
 )
+_PLATE_CONTROL = re.compile(
+    r"(?<![a-z])(ipc|ppc|unisp[\W_]?3)(?![a-z\d])", re.IGNORECASE
+)
+
+
+def is_plate_control(name: str) -> bool:
+    """Whether an assay's wells hold their own template, and so measure only the PCR."""
+    return Role.of(name) is Role.SPIKE_IN and bool(_PLATE_CONTROL.search(name))
 
 
 class Role(StrEnum):

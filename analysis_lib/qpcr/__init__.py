@@ -1,5 +1,6 @@
 """Replicate QC, scores, the Bayes classifier and the locked model."""
 
+from .abundance import Abundance
 from .bayes import Bayes
 from .checks import fold_changes, haemolysis, plate_shifts, reference_stability
 from .classifier import Classifier
@@ -10,17 +11,21 @@ from .limits import Limits
 from .measurements import Measurements, measure
 from .model import Model
 from .noise import NoiseModel, fit_noise
+from .normaliser import Normaliser, choose_normaliser
 from .replicates import check_replicates, summarise_replicates
 from .score import format_score, parse_score
 
 __all__ = [
+    "Abundance",
     "Bayes",
     "Classifier",
     "Limits",
     "Measurements",
     "Model",
     "NoiseModel",
+    "Normaliser",
     "check_replicates",
+    "choose_normaliser",
     "control_table",
     "cross_validate",
     "fit_classifier",

@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..core.assay import FULL_EFFICIENCY
 from .limits import USUAL_DETECTION_LIMIT, Limits
 from .reasons import add_reason, no_reasons
 from .repeats import choose_among_repeats
@@ -22,7 +23,8 @@ class Measurements:
     samples, assays
         Their names.
     cq
-        The mean Cq; NaN where it cannot be used.
+        The mean Cq, corrected for its run and its assay's efficiency; NaN where it
+        cannot be used.
     variance
         Of that mean, from replicate noise.
     bounded
@@ -33,6 +35,8 @@ class Measurements:
         For each sample, what else its reader should know.
     detection_limit
         What a non-detect is known to exceed, for each assay or for all.
+    uncorrected
+        ``cq`` as it was measured; None if nothing was corrected.
 
     Examples
     --------
@@ -49,6 +53,7 @@ class Measurements:
     problem: np.ndarray
     remark: np.ndarray
     detection_limit: np.ndarray | float = USUAL_DETECTION_LIMIT
+    uncorrected: np.ndarray | None = None
 
     @classmethod
     def exact(cls, cq: pd.DataFrame) -> Self:
@@ -78,17 +83,23 @@ class Measurements:
             bounded=self.bounded[rows],
             problem=self.problem[rows],
             remark=self.remark[rows],
+            uncorrected=None if self.uncorrected is None else self.uncorrected[rows],
         )
+
+    @property
+    def as_measured(self) -> np.ndarray:
+        """The Cq values before any correction."""
+        return self.cq if self.uncorrected is None else self.uncorrected
 
     @property
     def undetected(self) -> np.ndarray:
         """Where nothing is known but that the Cq is past the detection limit."""
-        return self.bounded & (self.cq >= self.detection_limit)
+        return self.bounded & (self.as_measured >= self.detection_limit)
 
     @property
     def table(self) -> pd.DataFrame:
-        """The Cq values by name, infinite where undetected."""
-        values = np.where(self.undetected, np.inf, self.cq)
+        """The Cq values as measured, by name; infinite where undetected."""
+        values = np.where(self.undetected, np.inf, self.as_measured)
         return pd.DataFrame(values, pd.Index(self.samples, dtype=object), self.assays)
 
 
@@ -100,7 +111,8 @@ def measure(
     """Some assays for every sample. An undetected well counts as its detection limit.
 
     Of a measurement that was repeated on another plate, one is used. If the two
-    disagree, neither is.
+    disagree, neither is. Groups with a ``run_shift`` or an ``efficiency`` are corrected
+    by it.
 
     Parameters
     ----------
@@ -126,7 +138,9 @@ def measure(
     share_detected = groups.detected / groups.n
     bound = np.fmax(detection_limit[groups.column], groups.cq)
     value = share_detected * groups.cq.fillna(0) + (1 - share_detected) * bound
-    groups = choose_among_repeats(groups.assign(value=value), call_limits or Limits())
+    groups = _corrected(groups.assign(measured=value), detection_limit[groups.column])
+    is_corrected = not groups.value.equals(groups.measured)
+    groups = choose_among_repeats(groups, call_limits or Limits())
 
     def spread(values: pd.Series, elsewhere: float | bool) -> np.ndarray:
         table = np.full((len(samples), len(assays)), elsewhere)
@@ -150,6 +164,29 @@ def measure(
         problem,
         _gather_reasons(groups[groups.usable], len(samples)),
         detection_limit,
+        spread(groups.measured.where(groups.usable), np.nan) if is_corrected else None,
+    )
+
+
+def at_full_efficiency(
+    cq: np.ndarray, efficiency: np.ndarray, detection_limit: np.ndarray | float
+) -> np.ndarray:
+    """The Cq of an assay that doubles in each cycle, and has the same detection limit.
+
+    Only differences between samples matter. Counting from the limit leaves it in
+    place, and keeps the values near those that were measured.
+    """
+    return cq + (detection_limit - cq) * (1 - np.log2(efficiency))
+
+
+def _corrected(groups: pd.DataFrame, detection_limit: np.ndarray) -> pd.DataFrame:
+    """The groups, with the ``value`` that is used and its ``variance``."""
+    efficiency = groups.get("efficiency", FULL_EFFICIENCY)
+    calibrated = groups.measured - groups.get("run_shift", 0.0)
+    variance = groups.variance + groups.get("run_variance", 0.0)
+    return groups.assign(
+        value=at_full_efficiency(calibrated, efficiency, detection_limit),
+        variance=variance * np.log2(efficiency) ** 2,
     )
 
 

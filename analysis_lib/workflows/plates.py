@@ -8,11 +8,12 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from .. import qpcr
+from ..core import Role
 from ..core.text import Names
 from ..errors import listing, option, require
 from ..io import Wells
 from ..options.tables import PlateOptions
-from ..qpcr.detection import limit_of_run
+from ..qpcr.detection import detection_limits, limit_of_run
 from ..qpcr.limits import DROPOUT_MARGIN, USUAL_DETECTION_LIMIT
 from ..qpcr.noise import ALPHA
 from ..qpcr.replicates import censor
@@ -97,6 +98,15 @@ class Plates(Result):
     def controls(self) -> pd.DataFrame:
         """The negative controls that amplified."""
         return qpcr.control_table(self.groups)
+
+    @cached_property
+    def abundance(self) -> qpcr.Abundance:
+        """Each sample's corrected amount of each assay, before it is normalised."""
+        present = self.groups.assay.unique()
+        assays = [name for name in present if Role.of(name) is not Role.BLANK]
+        bounds = detection_limits(self.groups, assays, self.detection_limit)
+        data = qpcr.measure(self.groups, bounds, self.limits)
+        return qpcr.Abundance.of_measurements(data)
 
     @cached_property
     def stability(self) -> pd.DataFrame:
