@@ -10,6 +10,7 @@ from ..errors import require
 
 CONFIDENT_ODDS = 9.0  # 90:10, as in Ricci et al. 2015
 RETEST = "retest"
+INDETERMINATE = "indeterminate"
 
 
 @dataclass(frozen=True)
@@ -25,17 +26,29 @@ class Rule:
         for the class that its evidence favours, whatever the prevalence.
     confident_odds
         The odds for the called class from which confidence is high.
+    rule_out, rule_in
+        Cut-offs on the score itself, which then decide the call. A score short of the
+        first is called for the versus class, and one from the second on for the
+        target class. Between them the call is "indeterminate". For a single cut-off
+        they are equal.
+    chosen_by
+        What was asked of the cut-off, such as "specificity=0.9".
 
     Examples
     --------
     >>> decision = Rule().decide(np.log([1 / 20, 2, 20]), ("ill", "healthy"))
     >>> list(decision.call), list(decision.confidence)
     (['healthy', 'ill', 'ill'], ['high', 'low', 'high'])
+    >>> list(Rule(rule_out=2, rule_in=5).decide([-1, 0, 1], score=[1, 3, 6]).call)
+    ['versus', 'indeterminate', 'target']
     """
 
     prevalence: float = 0.5
     probability: float | None = None
     confident_odds: float = CONFIDENT_ODDS
+    rule_out: float | None = None
+    rule_in: float | None = None
+    chosen_by: str | None = None
 
     def __post_init__(self) -> None:
         require(
@@ -43,16 +56,43 @@ class Rule:
             f"The prevalence must lie between 0 and 1, not {self.prevalence}. "
             "For 5 %, say 0.05.",
         )
+        require(
+            (self.rule_out is None) == (self.rule_in is None),
+            "A rule has both rule_out and rule_in, or neither.",
+        )
+        require(
+            self.rule_in is None or self.probability is None,
+            "A rule cuts the score or the probability, not both.",
+        )
+
+    @property
+    def score_cutoffs(self) -> dict[str, float]:
+        """Its cut-offs on the score by name, from the versus side; it may have none."""
+        if self.rule_out is None or self.rule_in is None:
+            return {}
+        if self.rule_out == self.rule_in:
+            return {"cut-off": self.rule_in}
+        return {"rule-out": self.rule_out, "rule-in": self.rule_in}
+
+    @property
+    def is_pair(self) -> bool:
+        """Whether some scores are indeterminate."""
+        return self.rule_out != self.rule_in
 
     @property
     def cutoff(self) -> float:
-        """The log likelihood ratio from which the target class is called."""
+        """The log likelihood ratio that calls the target class, if no score does."""
         if self.probability is None:
             return 0.0
         return float(logit(self.probability) - logit(self.prevalence))
 
     def decide(
-        self, log_ratio: ArrayLike, names: tuple[str, str] = ("target", "versus")
+        self,
+        log_ratio: ArrayLike,
+        names: tuple[str, str] = ("target", "versus"),
+        *,
+        score: ArrayLike | None = None,
+        direction: int = 1,
     ) -> "Decision":
         """Call each sample.
 
@@ -62,13 +102,23 @@ class Rule:
             Each sample's log likelihood ratio for the target class.
         names
             The names of the target and the versus class.
+        score
+            Each sample's score, which a rule with cut-offs on it needs.
+        direction
+            1 if the target class scores higher, else -1.
         """
         evidence = np.asarray(log_ratio, float)
         log_odds = evidence + logit(self.prevalence)
         is_target = evidence >= self.cutoff
+        is_between = np.zeros(evidence.shape, bool)
+        if self.rule_out is not None and self.rule_in is not None:
+            require(score is not None, "This rule cuts the score, so give the scores.")
+            rising = direction * np.asarray(score, float)
+            is_target = rising >= direction * self.rule_in
+            is_between = (rising >= direction * self.rule_out) & ~is_target
         for_call = np.where(is_target, log_odds, -log_odds)
-        is_confident = for_call >= np.log(self.confident_odds)
-        return Decision(log_odds, is_target, is_confident, names)
+        is_confident = (for_call >= np.log(self.confident_odds)) & ~is_between
+        return Decision(log_odds, is_target, is_confident, names, is_between)
 
 
 @dataclass(frozen=True)
@@ -85,6 +135,8 @@ class Decision:
         Whether the odds for the called class are high enough.
     names
         The names of the target and the versus class.
+    is_indeterminate
+        Whether the score lies between two cut-offs, so that neither class is called.
 
     Examples
     --------
@@ -96,6 +148,7 @@ class Decision:
     is_target: np.ndarray
     is_confident: np.ndarray
     names: tuple[str, str]
+    is_indeterminate: np.ndarray
 
     @property
     def probability(self) -> np.ndarray:
@@ -104,13 +157,15 @@ class Decision:
 
     @property
     def call(self) -> np.ndarray:
-        """The name of the called class."""
-        return np.where(self.is_target, *self.names).astype(object)
+        """The name of the called class, or "indeterminate"."""
+        called = np.where(self.is_target, *self.names)
+        return np.where(self.is_indeterminate, INDETERMINATE, called).astype(object)
 
     @property
     def confidence(self) -> np.ndarray:
-        """Either "high" or "low"."""
-        return np.where(self.is_confident, "high", "low").astype(object)
+        """Either "high" or "low"; "" where no class is called."""
+        level = np.where(self.is_confident, "high", "low")
+        return np.where(self.is_indeterminate, "", level).astype(object)
 
     @property
     def zone(self) -> np.ndarray:
@@ -120,4 +175,4 @@ class Decision:
     @property
     def zone_name(self) -> np.ndarray:
         """The call, after "probably" where its confidence is low."""
-        return np.where(self.is_confident, self.call, "probably " + self.call)
+        return np.where(self.confidence == "low", "probably " + self.call, self.call)

@@ -8,9 +8,10 @@ import pandas as pd
 from numpy.typing import ArrayLike
 from scipy.special import logit
 
-from ..core import Assay, Role, Rule
-from ..errors import listing
-from .bayes import Bayes
+from ..core import Assay, Decision, Role, Rule
+from ..core.covariate import Covariate, encode
+from ..errors import listing, require
+from .bayes import Bayes, Estimate
 from .limits import Limits
 from .measurements import Measurements
 from .ranges import Profile
@@ -42,6 +43,9 @@ class Classifier:
         How the assays lay against each other; None if that was not recorded.
     limits
         What sends a sample to retest.
+    covariates
+        Clinical terms that are added to the score. ``classes`` then describes the sum,
+        and ``usual`` the assays' part of it.
 
     Examples
     --------
@@ -60,6 +64,7 @@ class Classifier:
     tempering: Tempering
     profile: Profile | None = None
     limits: Limits = field(default_factory=Limits)
+    covariates: tuple[Covariate, ...] = ()
 
     @cached_property
     def weights(self) -> np.ndarray:
@@ -99,26 +104,40 @@ class Classifier:
         rule = as_rule(prior)
         shift = logit(rule.prevalence)
         sure = np.log(rule.confident_odds)
-        middle = "50:50" if rule.cutoff == -shift else "cut-off"
+        cuts = {name: Estimate(at, np.nan) for name, at in rule.score_cutoffs.items()}
+        ratios = self.log_ratio(list(rule.score_cutoffs.values()))
+        if not cuts:
+            name = "50:50" if rule.cutoff == -shift else "cut-off"
+            cuts = {name: self._score_at(rule.cutoff)}
+            ratios = np.array([rule.cutoff])
+        # Confidence is that of a call, so it cannot begin before the call does.
+        ends = list(cuts.values())
+        low = self._score_at(-sure - shift) if -sure - shift < ratios[0] else ends[0]
+        high = self._score_at(sure - shift) if sure - shift > ratios[-1] else ends[-1]
         share = 100 * rule.confident_odds / (1 + rule.confident_odds)
-        ratios = {
-            f"{100 - share:.0f}:{share:.0f}": min(-sure - shift, rule.cutoff),
-            middle: rule.cutoff,
-            f"{share:.0f}:{100 - share:.0f}": max(sure - shift, rule.cutoff),
+        rows = {
+            f"{100 - share:.0f}:{share:.0f}": low,
+            **cuts,
+            f"{share:.0f}:{100 - share:.0f}": high,
         }
-        rows = [
-            self.classes.threshold(self.tempering.needed(ratio))
-            for ratio in ratios.values()
-        ]
-        return pd.DataFrame(rows, list(ratios), ["threshold", "error"])
+        return pd.DataFrame(list(rows.values()), list(rows), ["threshold", "error"])
 
-    def decide(self, data: Measurements, prior: float | Rule = 0.5) -> pd.DataFrame:
+    def _score_at(self, log_ratio: float) -> Estimate:
+        return self.classes.threshold(self.tempering.needed(log_ratio))
+
+    def decide(
+        self,
+        data: Measurements,
+        prior: float | Rule = 0.5,
+        sheet: pd.DataFrame | None = None,
+    ) -> pd.DataFrame:
         """A row per sample, each judged alone.
 
-        Beside its ``score``, ``log_ratio``, ``log_odds`` and ``is_target``, it has
-        the ``problem`` that denies it a call ("" if none does), and whether that is
-        for being ``out_of_range``. ``rank`` is the score in SDs from the midpoint
-        towards the target class: capped odds tie, and ranks do not.
+        Beside its ``score``, ``log_ratio``, ``log_odds``, ``is_target`` and
+        ``is_indeterminate``, it has the ``problem`` that denies it a call ("" if none
+        does), and whether that is for its assays being ``out_of_range``. ``rank`` is
+        the score in SDs from the midpoint towards the target class: capped odds tie,
+        and ranks do not.
 
         Parameters
         ----------
@@ -126,31 +145,51 @@ class Classifier:
             The samples.
         prior
             The rule, or the prevalence of the usual rule.
+        sheet
+            The covariates by sample, if the score has any.
         """
-        score = (data.cq * self.weights).sum(axis=1)
+        of_assays = (data.cq * self.weights).sum(axis=1)
+        of_covariates, covariate_problems = self._covariate_part(data, sheet)
+        score = of_assays + of_covariates
         variance = (data.variance * self.weights**2).sum(axis=1)
         extra = np.maximum(variance - self.noise, 0)
         log_ratio = self.log_ratio(score, extra)
-        decision = as_rule(prior).decide(log_ratio)
+        direction = self.classes.direction
+        decision = as_rule(prior).decide(log_ratio, score=score, direction=direction)
         problem = data.problem.copy()
         measured = problem == ""
         self._check_assays(data, measured, problem)
         self._check_profile(data, problem)
-        self._check_score(data, score, extra, problem)
+        self._check_score(data, of_assays, extra, problem)
         out_of_range = measured & (problem != "")
-        self._check_bounds(data, decision.is_target, problem)
+        for reasons in covariate_problems:
+            add_reason(problem, reasons != "", reasons[reasons != ""])
+        self._check_bounds(data, decision, problem)
         distance = (score - np.mean(self.classes.mean)) / np.mean(self.classes.sd)
         return pd.DataFrame(
             {
                 "score": score,
-                "rank": self.classes.direction * distance,
+                "rank": direction * distance,
                 "log_ratio": log_ratio,
                 "log_odds": decision.log_odds,
                 "is_target": decision.is_target,
+                "is_indeterminate": decision.is_indeterminate,
                 "problem": pd.Series(problem, dtype=object),
                 "out_of_range": out_of_range,
             }
         )
+
+    def _covariate_part(
+        self, data: Measurements, sheet: pd.DataFrame | None
+    ) -> tuple[np.ndarray | float, list[np.ndarray]]:
+        """What the covariates add to each score, and each column's problems."""
+        if not self.covariates:
+            return 0.0, []
+        columns = dict.fromkeys(term.column for term in self.covariates)
+        require(sheet is not None, f"This test needs a sheet with {listing(columns)}.")
+        known = encode(self.covariates, pd.DataFrame(sheet).reindex(data.samples))
+        added = known.values @ [term.weight for term in self.covariates]
+        return np.where(known.complete, added, np.nan), list(known.problems.T)
 
     def check_haemolysis(
         self, haemolysed: np.ndarray, problem: np.ndarray
@@ -231,12 +270,13 @@ class Classifier:
         add_reason(problem, outside, OUTSIDE_BOTH)
 
     def _check_bounds(
-        self, data: Measurements, is_target: np.ndarray, problem: np.ndarray
+        self, data: Measurements, decision: Decision, problem: np.ndarray
     ) -> None:
         """A true Cq lies beyond its bound. The call stands if that strengthens it."""
-        towards_call = np.where(is_target, 1, -1) * self.classes.direction
+        towards_call = np.where(decision.is_target, 1, -1) * self.classes.direction
         strengthens = np.outer(towards_call, self.weights) > 0
-        unsettled = data.bounded & ~strengthens & (problem == "")[:, None]
+        is_called = (problem == "") & ~decision.is_indeterminate
+        unsettled = data.bounded & ~strengthens & is_called[:, None]
         for name, rows in zip(data.assays, unsettled.T, strict=True):
             reason = f"{name}: not detected, and its bound does not settle the call"
             add_reason(problem, rows, reason)

@@ -4,8 +4,12 @@ import numpy as np
 import pandas as pd
 
 from ..core import Rule
+from ..core.cutoff import Cutoff
 from ..errors import require
-from .fitting import FOLDS, deal, fit_classifier
+from .classifier import as_rule
+from .combining import clinical_scores, combine
+from .cutoffs import place_cutoff
+from .fitting import FOLDS, count_people, deal, fit_score
 from .limits import Limits
 from .measurements import Measurements
 
@@ -21,11 +25,13 @@ def cross_validate(
     *,
     person: np.ndarray | None = None,
     limits: Limits | None = None,
+    cutoff: Cutoff | None = None,
+    covariates: pd.DataFrame | None = None,
 ) -> pd.DataFrame:
     """Each sample's decision by a classifier fitted to the other nine tenths.
 
-    The weights, the direction, the references, the ranges and the odds are all fitted
-    again in each fold.
+    The weights, the direction, the references, the ranges, the odds, the covariates'
+    part and the cut-off are all fitted again in each fold.
 
     Parameters
     ----------
@@ -33,6 +39,10 @@ def cross_validate(
         As for :func:`fit_classifier`.
     prior
         The rule, or the prevalence of the usual rule.
+    cutoff
+        How the cut-off is to be chosen.
+    covariates
+        Columns to add to the score, with a row for each sample by name.
 
     Examples
     --------
@@ -44,7 +54,7 @@ def cross_validate(
     True
     """
     person = np.arange(len(y)) if person is None else person
-    people = (len(pd.unique(person[y])), len(pd.unique(person[~y])))
+    people = count_people(y, person)
     require(
         min(people) >= FEWEST, f"Too few subjects: each class needs at least {FEWEST}."
     )
@@ -52,11 +62,29 @@ def cross_validate(
     parts = []
     for number in range(fold.max() + 1):
         out = fold == number
-        classifier = fit_classifier(
+        fit = fit_score(
             data[~out], y[~out], weights, start, person=person[~out], limits=limits
         )
-        parts.append(classifier.decide(data[out], prior).set_axis(np.flatnonzero(out)))
+        if covariates is not None:
+            fit = combine(fit, covariates)
+        rule = place_cutoff(fit, as_rule(prior), cutoff or Cutoff())
+        decided = fit.classifier.decide(data[out], rule, covariates)
+        parts.append(decided.set_axis(np.flatnonzero(out)))
     decided = pd.concat(parts).sort_index()
-    decided = decided[["rank", "log_odds", "is_target", "problem"]]
+    decided = decided[["rank", "log_odds", "is_target", "is_indeterminate", "problem"]]
     decided.insert(0, "target", y)
     return decided.set_axis(pd.Index(data.samples, dtype=object))
+
+
+def cross_validate_covariates(
+    covariates: pd.DataFrame, y: np.ndarray, person: np.ndarray
+) -> pd.Series:
+    """Each sample's score by the covariates alone, on the folds of the classifier."""
+    fold = deal(y, FOLDS, person)
+    scores = np.empty(len(y))
+    for number in range(fold.max() + 1):
+        out = fold == number
+        scores[out] = clinical_scores(
+            covariates[~out], y[~out], person[~out], covariates[out]
+        )
+    return pd.Series(scores, covariates.index)

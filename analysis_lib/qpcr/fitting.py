@@ -1,6 +1,7 @@
 """Fitting the classifier to one training set."""
 
-from dataclasses import replace
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -37,6 +38,20 @@ class Position(NamedTuple):
 
     midpoint: float
     sd: float
+
+
+@dataclass(frozen=True)
+class Fit:
+    """A classifier, and its subjects' scores by weights that were learned without them.
+
+    Those lie as new people's will, so cut-offs and covariates are fitted to them.
+    """
+
+    classifier: Classifier
+    samples: np.ndarray
+    y: np.ndarray
+    person: np.ndarray
+    held_out: np.ndarray
 
 
 def fit_classifier(
@@ -77,12 +92,25 @@ def fit_classifier(
     >>> [str(assay.role) for assay in classifier.assays]
     ['marker', 'reference', 'reference']
     """
+    return fit_score(data, y, weights, start, person=person, limits=limits).classifier
+
+
+def fit_score(
+    data: Measurements,
+    y: np.ndarray,
+    weights: np.ndarray | None = None,
+    start: np.ndarray | None = None,
+    *,
+    person: np.ndarray | None = None,
+    limits: Limits | None = None,
+) -> Fit:
+    """As :func:`fit_classifier`, with the held-out scores."""
     assays = _describe_assays(data, y)
     sound = ~failed_reactions(data, assays).any(axis=1)
     cq = data.cq[sound]
     y = y[sound]
     person = np.arange(len(y)) if person is None else person[sound]
-    people = (len(pd.unique(person[y])), len(pd.unique(person[~y])))
+    people = count_people(y, person)
     require(
         min(people) >= 2,
         "Too few subjects: a class has fewer than 2 in which no reaction failed.",
@@ -96,11 +124,19 @@ def fit_classifier(
         "measurements?",
     )
     # Two weights that sum to zero leave nothing to learn but their direction.
-    has_freedom = learned and len(weights) > 2
-    held_out = _held_out_scores(cq, y, score, start, person) if has_freedom else score
-    classes, usual = _describe_classes(score, held_out, y, people)
+    held_out = score
+    if learned and len(weights) > 2:
+        everyone = len(pd.unique(person))
+        folds = everyone if everyone <= MOST_FOR_LEAVE_ONE_OUT else FOLDS
+        held_out = held_out_scores(
+            lambda kept: cq @ learn_weights(cq[kept], y[kept], start),
+            score,
+            y,
+            deal(y, folds, person),
+        )
+    classes, usual = describe_classes(score, held_out, y, people)
     weighted = zip(assays, weights.tolist(), strict=True)
-    return Classifier(
+    classifier = Classifier(
         tuple(replace(assay, weight=weight) for assay, weight in weighted),
         classes,
         usual,
@@ -109,6 +145,11 @@ def fit_classifier(
         profile=Profile.fit(cq, len(pd.unique(person))),
         limits=limits or Limits(),
     )
+    return Fit(classifier, data.samples[sound], y, person, held_out)
+
+
+def count_people(y: np.ndarray, person: np.ndarray) -> tuple[int, int]:
+    return len(pd.unique(person[y])), len(pd.unique(person[~y]))
 
 
 def learn_weights(
@@ -168,28 +209,28 @@ def _describe_assays(data: Measurements, y: np.ndarray) -> tuple[Assay, ...]:
     )
 
 
-def _held_out_scores(
-    cq: np.ndarray,
-    y: np.ndarray,
+def held_out_scores(
+    refit: Callable[[np.ndarray], np.ndarray],
     score: np.ndarray,
-    start: np.ndarray | None,
-    person: np.ndarray,
+    y: np.ndarray,
+    fold: np.ndarray,
 ) -> np.ndarray:
-    """Each subject's score by weights learned without it, in the units of ``score``."""
-    people = len(pd.unique(person))
-    fold = deal(y, people if people <= MOST_FOR_LEAVE_ONE_OUT else FOLDS, person)
+    """Each subject's score by weights learned without it, in the units of ``score``.
+
+    ``refit`` scores everyone by weights that it learns from the rows it is given.
+    """
     full = _position(score, y)
     held_out = np.empty(len(y))
     for number in range(fold.max() + 1):
         out = fold == number
-        refitted = cq @ learn_weights(cq[~out], y[~out], start)
+        refitted = refit(~out)
         own = _position(refitted[~out], y[~out])
         unit = full.sd / max(own.sd, TINY)
         held_out[out] = full.midpoint + (refitted[out] - own.midpoint) * unit
     return held_out
 
 
-def _describe_classes(
+def describe_classes(
     score: np.ndarray, held_out: np.ndarray, y: np.ndarray, people: tuple[int, int]
 ) -> tuple[Bayes, Bayes]:
     """The distributions that give the odds, and those that a new score must fit."""
