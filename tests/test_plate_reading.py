@@ -278,6 +278,7 @@ def test_real_exports(mirror):
     )
     assert expected.file.nunique() == 15
     for name, rows in expected.groupby("file"):
+        rows["assay"] = rows.assay.str.replace(r"^[\w ]+@(?=\w+$)", "", regex=True)
         rows["cq"] = pd.to_numeric(rows.cq).replace(
             40, np.nan
         )  # the last cycle is a non-detect

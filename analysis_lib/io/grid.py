@@ -166,6 +166,13 @@ def chosen_sheets(
     return chosen, ignored
 
 
+def fill_merged(cells: np.ndarray, is_merged: np.ndarray) -> np.ndarray:
+    """Give each marked cell the text of the nearest unmarked one above it."""
+    rows = np.arange(len(cells)).reshape(-1, *[1] * (cells.ndim - 1))
+    above = np.maximum.accumulate(np.where(is_merged, 0, rows), axis=0)
+    return np.take_along_axis(cells, above, axis=0)
+
+
 def require_legible(names: Iterable[str], file: str, encoding: str | None) -> None:
     """Refuse names that were saved in another script's encoding."""
     garbled = next(filter(_GARBLED.search, names), None)

@@ -1,0 +1,341 @@
+"""Columns that are Cq because they are headed by an assay or a sample."""
+
+import re
+from itertools import combinations
+
+import numpy as np
+
+from ...core.finding import Finding, FindingKind, Severity
+from ...errors import listing, option
+from .cells import EARLIEST_HEADED, EARLIEST_UNHEADED, Kind, measured
+from .fields import COMPUTED
+from .headed import REPLICATES_APART, not_cq
+from .headings import (
+    COUNTER,
+    REMARK,
+    REPLICATE,
+    fold,
+    is_assay,
+    is_clinical,
+    is_computed,
+    is_rna,
+    is_symbol,
+    meaning,
+)
+from .plan import Choice, CqColumn, Unreadable
+from .summaries import STATISTICS, equals_statistic
+from .tables import Table
+from .upper import named_from_above
+
+# Without the word Cq, a table's median must be later than ΔCq and log values are.
+EARLIEST_TABLE = 14.0
+ROUNDING = 0.016  # three numbers, each rounded to two decimals
+FEWEST_ROWS = 3  # for an equation between columns to be more than chance
+MOST_COMPARED = 30  # columns; wider tables are arrays, which nobody adds sums to
+LONGEST_TITLE = 4  # words; a longer title tells of the study, and not of the values
+OUT_OF_RANGE = "not in the range of Cq"
+NOT_AN_ASSAY = "not named like an assay"
+
+_LEFT_OUT = "In {file}, not read as Cq: {columns:all}."
+NOT_READ = FindingKind("column_not_an_assay", Severity.NOTE, _LEFT_OUT)
+MAY_BE_CQ = FindingKind(
+    "column_not_an_assay",
+    Severity.WARNING,
+    _LEFT_OUT + " If {doubtful} should be, list all the Cq columns in {--cq-column}.",
+)
+
+
+def columns_across(table: Table, fields: dict[str, int]) -> Choice:
+    """A column per assay or, in a table with a column of assays, per sample."""
+    role = "sample" if "assay" in fields and "sample" not in fields else "assay"
+    headings = _carried(table)
+    numeric = [
+        i
+        for i in range(len(headings))
+        if i not in fields.values() and _holds_values(table, i, headings[i])
+    ]
+    reasons = {i: _why_not(table, i, headings[i], role) for i in numeric}
+    fitting = [i for i in numeric if not reasons[i]]
+    reasons |= _computed(table, fitting, headings)
+    fitting = [i for i in fitting if not reasons[i]]
+    singles = [i for i in fitting if not meaning(headings[i]).is_mean]
+    if singles:
+        reasons |= {i: COMPUTED for i in fitting if i not in singles}
+    if role == "assay":
+        reasons |= _not_assays(table, singles or fitting, headings, fields)
+    taken = [i for i in numeric if not reasons[i]]
+    _require_cq(table, taken, numeric, headings, reasons, fields)
+    names = names_across([headings[i] for i in taken], role)
+    columns = [CqColumn(i, {role: name}) for i, name in zip(taken, names, strict=True)]
+    columns, computed = named_from_above(table, fields, columns)
+    if not columns:
+        raise Unreadable(not_cq(table, taken), "worked out from Cq")
+    kept = {column.index for column in columns}
+    left_out = {i: reasons[i] or COMPUTED for i in numeric if i not in kept} | computed
+    return Choice(
+        tuple(columns),
+        f"{role}s across",
+        left_out,
+        is_means=not singles or any(meaning(t).is_mean for t in _short_titles(table)),
+        findings=left_out_findings(table, left_out),
+    )
+
+
+def names_across(headings: list[str], role: str) -> list[str]:
+    """Read "miR-21 rep 2" as miR-21, and "miR-21_2" too if there is a "miR-21_1"."""
+    if role == "sample":
+        suffix = re.compile(r"[ _.(-]+(c[tq][ _]?)?(rep|replicate)[ _]?\d+\)?$", re.I)
+        return [suffix.sub("", text) for text in headings]
+    names = [meaning(text).name or text for text in headings]
+    stems = [re.sub(r"[ _.]+\(?\d\)?$", "", name) for name in names]
+    return [
+        stem if stems.count(stem) > 1 and not _is_generic(stem) else name
+        for name, stem in zip(names, stems, strict=True)
+    ]
+
+
+def left_out_findings(table: Table, left_out: dict[int, str]) -> tuple[Finding, ...]:
+    columns = [
+        i
+        for i in left_out
+        if not COUNTER.fullmatch(table.folded[i]) or left_out[i] == NOT_AN_ASSAY
+    ]
+    if not columns:
+        return ()
+    doubtful = [
+        table.title(i)
+        for i in columns
+        if left_out[i] == NOT_AN_ASSAY
+        and not is_clinical(table.headings[i])
+        and table.has(i, Kind.FRACTION)
+    ]
+    kind = MAY_BE_CQ if doubtful else NOT_READ
+    titles = [table.title(i) for i in columns]
+    return (kind(file=table.grid.name, columns=titles, doubtful=doubtful),)
+
+
+def _is_generic(stem: str) -> bool:
+    """Whether a number after it counts assays, as in "miRNA 2"."""
+    words = "mir mirna microrna let assay gene target marker ref reference primer"
+    return fold(stem).removeprefix("hsa") in words.split()
+
+
+def _carried(table: Table) -> list[str]:
+    """A heading that was merged over its replicates is saved in the first only."""
+    headings = list(table.headings)
+    places = table.grid.columns
+    for i in range(1, len(headings)):
+        at = table.columns.start + i
+        is_next = places is None or places[at] == places[at - 1] + 1
+        if not headings[i] and is_next and _agree(table, i - 1, i):
+            headings[i] = headings[i - 1]
+    return headings
+
+
+def _agree(table: Table, first: int, second: int) -> bool:
+    if not all(table.could_be_cq(i, EARLIEST_HEADED) for i in (first, second)):
+        return False
+    numbers = table.numbers[table.sampled]
+    differences = np.abs(numbers[:, first] - numbers[:, second])
+    differences = differences[~np.isnan(differences)]
+    return not len(differences) or bool(np.median(differences) <= REPLICATES_APART)
+
+
+def _holds_values(table: Table, column: int, heading: str) -> bool:
+    kinds = table.kinds[table.sampled, column]
+    values = np.isin(kinds, (Kind.WHOLE, Kind.FRACTION, Kind.NONDETECT, Kind.ERROR))
+    if values.any() and is_rna(heading):
+        return True
+    return bool(
+        values.any() and (kinds > Kind.TEXT).sum() >= (kinds == Kind.TEXT).sum()
+    )
+
+
+def _why_not(table: Table, column: int, heading: str, role: str) -> str:
+    said = meaning(heading)
+    if said.is_computed or (said.is_figure and role == "assay"):
+        return COMPUTED if said.is_computed or said.says_cq else NOT_AN_ASSAY_FIGURE
+    is_ribosomal = re.search(r"(?<![\w.])\d[\d.]*s(?![a-z])", said.name, re.IGNORECASE)
+    is_believed = (
+        said.says_cq or is_ribosomal or (is_assay(said.name) and role == "assay")
+    )
+    if not table.could_be_cq(
+        column, EARLIEST_HEADED if is_believed else EARLIEST_UNHEADED
+    ):
+        return OUT_OF_RANGE
+    if not heading or (role == "sample" and _is_about_assays(table, column)):
+        return NOT_AN_ASSAY
+    return ""
+
+
+NOT_AN_ASSAY_FIGURE = "another quantity, by its heading"
+
+
+def _is_about_assays(table: Table, column: int) -> bool:
+    word = table.folded[column]
+    is_whole = not table.has(column, Kind.FRACTION, Kind.NONDETECT)
+    is_known = COUNTER.fullmatch(word) or word in {"length", "size", "id", "order"}
+    return bool(is_known and is_whole) or word in {"threshold", "cutoff", "lod", "gc"}
+
+
+def _computed(table: Table, columns: list[int], headings: list[str]) -> dict[int, str]:
+    """Columns that are the difference or the mean of columns to their left."""
+    numbers = table.numbers[table.sampled]
+    found = {}
+    for place, column in enumerate(columns):
+        before = [i for i in columns[:place] if i not in found]
+        values = numbers[:, column]
+        said = meaning(headings[column])
+        statistic = fold(headings[column])
+        if statistic in STATISTICS and len(before) > 1:
+            if equals_statistic(values, numbers[:, before], statistic):
+                found[column] = COMPUTED
+        elif len(columns) <= MOST_COMPARED:
+            is_own = table.headings[column] and (is_assay(said.name) or said.says_cq)
+            sources = _sources(numbers, before, may_be_mean=not is_own)
+            if any(_equal(values, source) for source in sources):
+                found[column] = COMPUTED
+    return found
+
+
+def _sources(
+    numbers: np.ndarray, before: list[int], may_be_mean: bool
+) -> list[np.ndarray]:
+    pairs = [numbers[:, pair].T for pair in combinations(before, 2)]
+    sources = [np.abs(first - second) for first, second in pairs]
+    if may_be_mean:
+        sources += [(first + second) / 2 for first, second in pairs]
+        sources += [
+            numbers[:, before[-n:]].mean(axis=1) for n in range(3, len(before) + 1)
+        ]
+    return sources
+
+
+def _equal(values: np.ndarray, source: np.ndarray) -> bool:
+    differences = np.abs(values - source)
+    differences = differences[~np.isnan(differences)]
+    return len(differences) >= FEWEST_ROWS and bool((differences <= ROUNDING).all())
+
+
+def _not_assays(
+    table: Table, columns: list[int], headings: list[str], fields: dict[str, int]
+) -> dict[int, str]:
+    """Of the columns whose values could be Cq, those whose headings do not agree."""
+    said = {i: meaning(headings[i]) for i in columns}
+    stems = dict(
+        zip(columns, names_across([headings[i] for i in columns], "assay"), strict=True)
+    )
+    marked = [i for i in columns if said[i].says_cq or said[i].is_replicate]
+    certain = [i for i in columns if i in marked or is_assay(stems[i])]
+    has_fractions = any(table.has(i, Kind.FRACTION) for i in columns)
+    symbols = [
+        i
+        for i in columns
+        if i not in certain
+        and is_symbol(stems[i])
+        and (table.has(i, Kind.FRACTION, Kind.NONDETECT) or not has_fractions)
+    ]
+    # Beside miRNAs, or columns that say Ct, a short name may be a blood test's.
+    is_other_kind = any(is_rna(stems[i]) or said[i].says_cq for i in certain)
+    is_alone = not certain and not ("sample" in fields and len(symbols) > 1)
+    if symbols and (is_other_kind or (is_alone and not _says_cq(table))):
+        raise _unclear(table, certain, symbols)
+    return {i: NOT_AN_ASSAY for i in columns if i not in certain + symbols}
+
+
+def _unclear(table: Table, certain: list[int], symbols: list[int]) -> Unreadable:
+    def choosing(columns: list[int]) -> str:
+        typed = dict.fromkeys(map(table.typed, sorted(columns)))
+        return option("cq_column", ",".join(typed))
+
+    otherwise = f"; if not, pass {choosing(certain)}" if certain else ""
+    return Unreadable(
+        f"{table.grid.name}: {listing(map(table.title, symbols))} could be Cq values, "
+        f"or something else. If they are Cq, pass {choosing(certain + symbols)}"
+        f"{otherwise}.",
+        "not named like assays",
+        doubtful=bool(certain),
+    )
+
+
+def _short_titles(table: Table) -> list[str]:
+    nearest = [
+        " ".join(line).strip() for line in table.titles[:1] if sum(map(bool, line)) == 1
+    ]
+    titles = [table.grid.sheet, *nearest]
+    return [title for title in titles if 0 < len(title.split()) <= LONGEST_TITLE]
+
+
+def _says_cq(table: Table) -> bool:
+    return any(meaning(title).says_cq for title in _short_titles(table))
+
+
+def _require_cq(
+    table: Table,
+    taken: list[int],
+    numeric: list[int],
+    headings: list[str],
+    reasons: dict[int, str],
+    fields: dict[str, int],
+) -> None:
+    """The table as a whole must be one of Cq values."""
+    is_keyed = "assay" in fields and "sample" not in fields
+    named = [
+        i
+        for i in numeric
+        if (is_keyed and headings[i]) or is_assay(meaning(headings[i]).name)
+    ]
+    if not taken and not named:
+        raise no_cq_column(table)
+    values = (
+        measured(table.numbers[np.ix_(table.sampled, taken)]) if taken else np.array([])
+    )
+    says_cq = _says_cq(table) or any(meaning(headings[i]).says_cq for i in taken)
+    is_early = len(values) and np.median(values) < EARLIEST_TABLE and not says_cq
+    outside = [
+        i for i in named if reasons[i] == OUT_OF_RANGE and table.has(i, Kind.FRACTION)
+    ]
+    is_minority = len(outside) > len(taken) and not says_cq
+    is_titled = any(map(is_computed, _short_titles(table)))
+    if not taken or is_early or is_minority or (is_titled and not says_cq):
+        why = "worked out from Cq" if is_titled else OUT_OF_RANGE
+        raise Unreadable(not_cq(table, named or taken), why)
+    if is_keyed and not _heads_samples(table, taken, fields):
+        raise no_cq_column(table)
+    if {"sample", "assay"} <= fields.keys() and not says_cq:
+        raise no_cq_column(table)
+
+
+def _heads_samples(table: Table, columns: list[int], fields: dict[str, int]) -> bool:
+    """Whether the headings name samples, and not some other column does."""
+    rows = table.cells[table.sampled]
+    assays = rows[:, fields["assay"]]
+    others = [
+        i
+        for i in range(len(table.headings))
+        if i not in columns and i not in fields.values() and table.has(i, Kind.TEXT)
+    ]
+    if len(columns) == 1:
+        return not others and any(map(str.isdigit, table.headings[columns[0]]))
+    return not any(
+        len(set(zip(assays, rows[:, i], strict=True))) > len(set(assays))
+        for i in others
+        if not (REMARK.fullmatch(table.folded[i]) or REPLICATE.match(table.folded[i]))
+    )
+
+
+def no_cq_column(table: Table) -> Unreadable:
+    """The refusal of a table in which nothing says Cq, with a likely remedy."""
+    fitting = [
+        i
+        for i in range(len(table.headings))
+        if table.has(i, Kind.FRACTION) and table.could_be_cq(i, EARLIEST_UNHEADED)
+    ]
+    typed = ",".join(dict.fromkeys(map(table.typed, fitting))) or None
+    return Unreadable(
+        f"Cannot find Cq values in {table.grid.name}. Its columns are "
+        f"{listing(filter(None, table.headings))}. Name them, as in "
+        f"{option('cq_column', typed)}, and if need be {option('sample_column')} and "
+        f"{option('assay_column')}.",
+        "no Cq values",
+    )

@@ -1,0 +1,251 @@
+"""Which columns name the sample, the assay, the well and so on."""
+
+from collections import Counter
+from collections.abc import Iterable
+
+import numpy as np
+
+from ...core.text import split_names
+from ...errors import listing, option, suggestion
+from ...options.tables import PlateOptions
+from .cells import EARLIEST_HEADED, Kind
+from .formats import Format
+from .headings import (
+    COUNTER,
+    DESIGN,
+    FIELDS,
+    REMARK,
+    REPLICATE,
+    TECHNICAL,
+    fold,
+    is_assay,
+    is_rna,
+    is_well,
+    meaning,
+)
+from .plan import Choice, Unreadable
+from .tables import Table
+
+MOST_REPLICATES = 6  # more rows of one name than this are not wells of one tube
+
+
+def named_columns(table: Table, names: str | Iterable[str] | None) -> list[int]:
+    """The columns that an option names, by heading or else by letter."""
+    is_one = isinstance(names, str) and fold(names) in table.folded
+    letters = [table.letter(i) for i in range(len(table.headings))]
+    found: list[int] = []
+    for name in [str(names)] if is_one else split_names(names):
+        exact = [i for i, text in enumerate(table.headings) if text == name]
+        alike = [i for i, text in enumerate(table.folded) if text == fold(name)]
+        found += exact or alike or [i for i, x in enumerate(letters) if x == name]
+    return list(dict.fromkeys(found))
+
+
+def required_columns(table: Table, names: str | Iterable[str] | None) -> list[int]:
+    """As ``named_columns``, but a table that lacks one is not the table meant."""
+    found = named_columns(table, names)
+    is_one = isinstance(names, str) and fold(names) in table.folded
+    for name in [] if is_one else split_names(names):
+        if not named_columns(table, [name]):
+            raise missing_column(table, name)
+    return found
+
+
+def missing_column(table: Table, name: str) -> Unreadable:
+    headings = list(filter(None, table.headings))
+    return Unreadable(
+        f'{table.grid.name} has no column "{name}".{suggestion(name, headings)} '
+        f"Its columns are {listing(headings)}.",
+        f'no column "{name}"',
+    )
+
+
+def find_fields(table: Table, format: Format, options: PlateOptions) -> dict[str, int]:
+    """The column of each field that the table has."""
+    given = {
+        "sample": required_columns(table, options.sample_column),
+        "assay": required_columns(table, options.assay_column),
+        "label": named_columns(table, options.label_column),
+    }
+    fields = {role: columns[0] for role, columns in given.items() if columns}
+    taken = {*fields.values(), *given["sample"]}
+    taken |= set(named_columns(table, options.cq_column))
+    own = [role for role in format.headings if role != "cq"]
+    for role in dict.fromkeys([*own, *FIELDS]):
+        if role not in fields:
+            # One column may name the samples and give their class.
+            free = taken - set(given["sample"]) if role == "label" else taken
+            column = _column_of(table, format, role, free)
+            if column is not None:
+                fields[role] = column
+                taken.add(column)
+    if not format.is_instrument and not (options.sample_column or options.assay_column):
+        _find_assays_by_their_names(table, fields)
+    return fields
+
+
+def _column_of(table: Table, format: Format, role: str, taken: set[int]) -> int | None:
+    columns = [
+        table.folded.index(word) for word in format.words(role) if word in table.folded
+    ]
+    fitting = [i for i in columns if i not in taken and _fits(table, i, role)]
+    filled = [i for i in fitting if table.texts(i)]
+    return next(iter(filled or fitting), None)
+
+
+def _fits(table: Table, column: int, role: str) -> bool:
+    """Whether the values bear the heading out."""
+    if role == "assay":
+        has_fractions = table.has(column, Kind.FRACTION)
+        return not (has_fractions and table.could_be_cq(column, EARLIEST_HEADED))
+    if role == "well":
+        texts = table.texts(column)
+        return 2 * sum(map(is_well, texts)) > len(texts)
+    return True
+
+
+def _find_assays_by_their_names(table: Table, fields: dict[str, int]) -> None:
+    """A column of miRNAs holds the assays, even if it is headed Name or not at all."""
+    if "assay" in fields or any(map(is_rna, table.headings)):
+        return
+    others = {index for role, index in fields.items() if role != "sample"}
+    for column in range(len(table.headings)):
+        if column in others or not table.has(column, Kind.TEXT):
+            continue
+        names = set(table.texts(column))
+        is_sample = fields.get("sample") == column
+        if is_sample and any(meaning(text).is_plain_cq for text in table.headings):
+            continue
+        mostly_rna = 2 * sum(map(is_rna, names)) > len(names)
+        has_reference = not is_sample and any(
+            is_assay(name) and not is_control_word(name) for name in names
+        )
+        if mostly_rna or (has_reference and not any(map(is_assay, table.headings))):
+            fields["assay"] = column
+            if is_sample:
+                del fields["sample"]
+            return
+
+
+def is_control_word(name: str) -> bool:
+    """Whether it could as well name a control sample as a control assay."""
+    return fold(name).startswith(
+        ("ntc", "blank", "water", "h2o", "ipc", "ref", "target")
+    )
+
+
+def other_columns(table: Table, fields: dict[str, int], choice: Choice) -> list[int]:
+    """The filled columns that are neither a field nor Cq, nor worked out from Cq."""
+    used = set(fields.values())
+    for column in choice.columns:
+        used |= {column.index, *column.fields.values()}
+    return [
+        i
+        for i, text in enumerate(table.headings)
+        if i not in used
+        and table.texts(i)
+        and not (meaning(text).is_computed or meaning(text).says_cq)
+        and not meaning(text).is_mean
+        and choice.left_out.get(i) != COMPUTED
+    ]
+
+
+COMPUTED = "worked out from other columns"
+
+
+def sample_columns(
+    table: Table, fields: dict[str, int], choice: Choice, rows: np.ndarray
+) -> tuple[int, ...]:
+    """For a table without a sample column or wells: the columns that name samples.
+
+    It is none if each row is a sample of its own.
+    """
+    columns = sorted(
+        i
+        for i in [*other_columns(table, fields, choice), fields.get("label")]
+        if i is not None and _could_name(table, i, rows)
+    )
+    within = [fields[role] for role in ("assay", "plate") if role in fields]
+    within += [i for i, word in enumerate(table.folded) if TECHNICAL.fullmatch(word)]
+    unclear = [i for i in columns if REPLICATE.fullmatch(table.folded[i])]
+    clear = [i for i in columns if i not in unclear]
+    has_replicates = choice.shape == "replicates across" or len(within) > len(
+        fields.keys() & {"assay", "plate"}
+    )
+    for column in clear:
+        if _most_rows(table, rows, [column, *within]) == 1 and _is_id(table, column):
+            return (column,)
+    if unclear and has_replicates:
+        return tuple(columns)
+    if clear and _most_rows(table, rows, clear + within) == 1:
+        return tuple(clear)
+    if unclear and clear:
+        raise _unclear_replicates(table, clear, columns)
+    most = _most_rows(table, rows, clear + within)
+    is_biological = any(
+        table.folded[i].startswith("b") and DESIGN.fullmatch(table.folded[i])
+        for i in clear
+    )
+    if clear and most <= MOST_REPLICATES:
+        if is_biological or not all(DESIGN.fullmatch(table.folded[i]) for i in clear):
+            return tuple(clear)
+    elif "assay" not in fields:
+        return ()
+    if not clear and len(columns) == 1:
+        return tuple(columns)
+    raise _no_samples(table, clear)
+
+
+def _could_name(table: Table, column: int, rows: np.ndarray) -> bool:
+    word = table.folded[column]
+    if TECHNICAL.fullmatch(word) or REMARK.fullmatch(word):
+        return False
+    if meaning(table.headings[column]).is_figure and not REPLICATE.fullmatch(word):
+        return False
+    kinds = table.kinds[rows, column]
+    if (kinds == Kind.FRACTION).any() and not DESIGN.fullmatch(word):
+        return False
+    if COUNTER.fullmatch(word) and not (kinds == Kind.TEXT).any():
+        return False
+    return len(set(table.cells[rows, column])) > 1 or column == 0
+
+
+def _is_id(table: Table, column: int) -> bool:
+    """Ages may all differ too, but they are numbers, and not in the first column."""
+    return column == 0 or table.has(column, Kind.TEXT)
+
+
+def _most_rows(table: Table, rows: np.ndarray, columns: list[int]) -> int:
+    """The most rows that agree in all these columns."""
+    keys = [tuple(cells) for cells in table.cells[np.ix_(rows, np.array(columns, int))]]
+    return max(Counter(keys).values(), default=0)
+
+
+def _unclear_replicates(table: Table, clear: list[int], every: list[int]) -> Unreadable:
+    replicate = next(table.title(i) for i in every if i not in clear)
+    return Unreadable(
+        f"{table.grid.name} has no column of sample names. If {replicate} counts "
+        f"biological samples, pass {sample_option(table, every)}; if it counts wells "
+        f"of one sample, pass {sample_option(table, clear)}.",
+        "no sample names",
+        doubtful=True,
+    )
+
+
+def _no_samples(table: Table, columns: list[int]) -> Unreadable:
+    remedy = "Add one."
+    if columns:
+        names = listing(table.title(i) for i in columns)
+        remedy = (
+            f"If rows with the same {names} are wells of one sample, pass "
+            f"{sample_option(table, columns)}; if they are different samples, add one."
+        )
+    return Unreadable(
+        f"{table.grid.name} has no column of sample names. {remedy}",
+        "no sample names",
+        doubtful=True,
+    )
+
+
+def sample_option(table: Table, columns: Iterable[int]) -> str:
+    return option("sample_column", ",".join(map(table.typed, columns)))

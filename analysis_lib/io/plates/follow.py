@@ -1,0 +1,251 @@
+"""Read a table as its plan says."""
+
+import numpy as np
+import pandas as pd
+
+from ...core.text import each, unique_names
+from ...errors import listing
+from ..grid import fill_merged
+from ..layout import Ignored, where
+from .cells import Kind
+from .fields import sample_option
+from .headings import DESIGN, FIELDS, fold, is_assay, is_symbol, meaning
+from .plan import CqColumn, Plan, Reading, Unreadable
+from .roles import role_of_name
+from .rows import Rows
+
+
+def follow(plan: Plan, rows: Rows, sample_is_given: bool) -> Reading:
+    """A row per well, from a row per line."""
+    table = plan.table
+    by_row = {role: _names(plan, column, role) for role, column in plan.fields.items()}
+    is_numbered = not plan.sample and not {"well"} & plan.fields.keys()
+    is_numbered &= not any("sample" in column.names for column in plan.choice.columns)
+    if len(plan.sample) > 1 or (plan.sample and "sample" not in by_row):
+        by_row["sample"] = _joined([_names(plan, i, "sample") for i in plan.sample])
+    elif is_numbered:
+        numbers = range(1, len(plan.rows) + 1)
+        by_row["sample"] = np.array([f"row {number}" for number in numbers], object)
+    if plan.sample and not sample_is_given:
+        _require_one_sample_a_name(plan, by_row)
+    assay = plan.format.assay_in(
+        ["\t".join(line).strip() for line in table.titles] + [table.grid.sheet]
+    )
+    if assay and "assay" not in by_row:
+        by_row["assay"] = np.full(len(plan.rows), assay, object)
+    fields, is_run = _per_well(plan, by_row)
+    columns = [column.index for column in plan.choice.columns]
+    letters = np.array([table.letter(i) for i in columns], object)
+    return Reading(
+        source=table.grid.name,
+        format=plan.format,
+        block=plan.block,
+        fields=fields,
+        lines=np.repeat(table.lines[plan.rows], len(columns))[is_run],
+        letters=np.tile(letters, len(plan.rows))[is_run] if table.grid.sheet else None,
+        described=_described(plan, by_row),
+        shape=plan.choice.shape,
+        is_means=plan.choice.is_means,
+        is_numbered=is_numbered,
+        title=_title(plan),
+        ignored=(*_unread_columns(plan), *rows.ignored),
+        findings=(*plan.choice.findings, *rows.findings),
+    )
+
+
+def _cells(plan: Plan, column: int) -> np.ndarray:
+    cells = plan.table.cells[:, column]
+    return cells if len(plan.rows) == len(cells) else cells[plan.rows]
+
+
+def _names(plan: Plan, column: int, role: str) -> np.ndarray:
+    """A column, with a name that was typed once for several rows carried down."""
+    table = plan.table
+    names = _cells(plan, column)
+    if plan.format.unnamed:
+        return np.where(names == plan.format.unnamed, "", names)
+    is_blank = table.kinds[plan.rows, column] == Kind.BLANK
+    if not is_blank.any() or is_blank.all():
+        return names
+    if table.grid.merged is not None:
+        is_merged = table.grid.merged[table.rows, table.columns][plan.rows, column]
+        names = fill_merged(names, is_merged)
+        is_blank &= ~is_merged
+    if plan.format.is_instrument or not is_blank.any():
+        return names
+    runs = np.diff(np.r_[np.flatnonzero(~is_blank), len(names)])
+    # A stray blank is not guessed at, nor a last row more than the others have.
+    is_regular = not is_blank[0] and runs.min() > 1
+    is_regular &= len(runs) < 3 or runs[-1] <= runs[:-1].max()
+    if "well" in plan.fields:
+        has_cq = table.kinds[plan.rows, plan.choice.columns[0].index] == Kind.FRACTION
+        is_regular &= (
+            len(runs) > 1 and runs.min() == runs.max() and has_cq[is_blank].any()
+        )
+    if is_regular and role in ("sample", "assay", "plate", "label"):
+        return (
+            fill_merged(names, is_blank) if role != "label" or len(runs) > 1 else names
+        )
+    if role in ("sample", "assay") and "well" not in plan.fields:
+        line = table.lines[plan.rows][is_blank.argmax()]
+        raise Unreadable(
+            f"{table.grid.name}, line {line} has no {role} name. Fill it in.",
+            f"no {role} names",
+            doubtful=True,
+        )
+    return names
+
+
+def _joined(parts: list[np.ndarray]) -> np.ndarray:
+    return np.array(
+        ["_".join(filter(None, row)) for row in zip(*parts, strict=True)], object
+    )
+
+
+def _per_well(
+    plan: Plan, by_row: dict[str, np.ndarray]
+) -> tuple[dict[str, np.ndarray], np.ndarray | slice]:
+    columns = plan.choice.columns
+    parts = [_one_column(plan, column, by_row) for column in columns]
+    if len(parts) == 1 and not columns[0].names:
+        return parts[0], slice(None)
+    blank = np.full(len(plan.rows), "", object)
+    roles = dict.fromkeys(role for part in parts for role in part)
+    fields = {
+        role: np.column_stack([part.get(role, blank) for part in parts]).ravel()
+        for role in roles
+    }
+    kinds = plan.table.kinds[np.ix_(plan.rows, [column.index for column in columns])]
+    # Across a table, a blank, a dash or NA is a well that was not run.
+    is_run = (kinds != Kind.BLANK) & (kinds != Kind.MISSING)
+    if plan.choice.shape == "a row per well":
+        is_run[:, 0] = True
+    for place, part in enumerate(parts):
+        if {"assay", "sample"} <= by_row.keys() and part["assay"] is not by_row[
+            "assay"
+        ]:
+            is_run[:, place] &= ~_is_copied(part, by_row["assay"])
+    wells = is_run.ravel() & ~each(
+        fields["cq"], lambda text: text.upper() == "#N/A", bool
+    )
+    return {role: values[wells] for role, values in fields.items()}, wells
+
+
+def _one_column(
+    plan: Plan, column: CqColumn, by_row: dict[str, np.ndarray]
+) -> dict[str, np.ndarray]:
+    part = by_row | {"cq": _cells(plan, column.index)}
+    part |= {role: _names(plan, i, role) for role, i in column.fields.items()}
+    for role, name in column.names.items():
+        part[role] = np.full(len(plan.rows), name, object)
+    if column.group and "sample" in part:
+        part["sample"] = column.group + "_" + part["sample"]
+    if "sample" in column.names and "label" not in part:
+        part |= _label_below(plan, column.index)
+    return part
+
+
+def _label_below(plan: Plan, column: int) -> dict[str, np.ndarray]:
+    """Under the names of samples there may be a line of their classes."""
+    table = plan.table
+    for cells in table.cells[: plan.rows[0] if len(plan.rows) else 0]:
+        if fold(cells[plan.fields["assay"]]) in FIELDS["label"]:
+            return {"label": np.full(len(plan.rows), cells[column], object)}
+    return {}
+
+
+def _is_copied(part: dict[str, np.ndarray], targets: np.ndarray) -> np.ndarray:
+    """A reference's Cq is written again beside each target, but was measured once."""
+    wells = pd.DataFrame({role: part[role] for role in ("sample", "assay", "cq")})
+    first = wells.assign(target=targets).groupby(list(wells)).target.transform("first")
+    return first.to_numpy(object) != targets
+
+
+def _require_one_sample_a_name(plan: Plan, by_row: dict[str, np.ndarray]) -> None:
+    """Rows of one name and another group or time would be pooled as replicates."""
+    table = plan.table
+    samples = by_row["sample"]
+    same_as_last = samples[1:] == samples[:-1]
+    for column in plan.describing:
+        if column in plan.sample or not DESIGN.fullmatch(table.folded[column]):
+            continue
+        values = _cells(plan, column)
+        starts = np.r_[True, ~same_as_last | (values[1:] != values[:-1])][: len(values)]
+        if not _clashing({"sample": samples[starts]}, values[starts]):
+            continue
+        keys = {
+            role: by_row[role]
+            for role in ("sample", "assay", "plate")
+            if role in by_row
+        }
+        clashing = _clashing(keys, values)
+        if clashing:
+            raise Unreadable(
+                f"{table.grid.name}: {listing(clashing, 4)}: one sample name has two "
+                f"labels under {table.title(column)}. If they are different samples, "
+                f"pass {sample_option(table, sorted([*plan.sample, *_design(plan)]))}; "
+                f"if they are wells of one, pass {sample_option(table, plan.sample)}.",
+                "names that are not of one sample",
+                doubtful=True,
+            )
+
+
+def _design(plan: Plan) -> list[int]:
+    return [
+        i
+        for i in plan.describing
+        if i not in plan.sample
+        and DESIGN.fullmatch(plan.table.folded[i])
+        and len(set(_cells(plan, i)) - {""}) > 1
+    ]
+
+
+def _clashing(keys: dict[str, np.ndarray], values: np.ndarray) -> list[str]:
+    rows = pd.DataFrame(keys | {"value": values}, dtype=object)
+    if not rows["sample"].duplicated().any():
+        return []
+    rows = rows[(values != "") & (rows["sample"] != "")].drop_duplicates()
+    rows = rows.assign(value=rows.value.str.casefold()).drop_duplicates()
+    names = rows["sample"][rows.duplicated(list(keys))].unique()
+    return [name for name in names if not role_of_name(name)]
+
+
+def _described(plan: Plan, by_row: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
+    if "sample" not in by_row or any(column.group for column in plan.choice.columns):
+        return {}
+    roles = {column: role for role, column in plan.fields.items()}
+    titles = unique_names(["sample", *map(plan.table.title, plan.describing)])
+    columns = [
+        by_row[roles[i]] if i in roles else _cells(plan, i) for i in plan.describing
+    ]
+    return dict(zip(titles, [by_row["sample"], *columns], strict=True))
+
+
+def _title(plan: Plan) -> str:
+    """The title or sheet name that may be the name of the table's assay."""
+    table = plan.table
+    lone = [line for line in table.titles[:2] if sum(map(bool, line)) == 1]
+    texts = [*("".join(line) for line in lone), table.grid.sheet]
+    names = [meaning(text.rpartition(":")[2].strip()).name for text in texts]
+    return next(filter(is_assay, names), next(filter(is_symbol, names), ""))
+
+
+def _unread_columns(plan: Plan) -> list[Ignored]:
+    table = plan.table
+    read = {*plan.fields.values(), *plan.sample, *plan.describing}
+    for column in plan.choice.columns:
+        read |= {column.index, *column.fields.values()}
+    by_reason: dict[str, list[str]] = {}
+    for i in range(len(table.headings)):
+        if i not in read and not np.isnan(table.numbers[:, i]).all():
+            why = plan.choice.left_out.get(i, "not Cq values of single wells")
+            by_reason.setdefault(why, []).append(table.title(i))
+    return [
+        Ignored(where(table.grid.sheet, None, _columns(titles)), why)
+        for why, titles in by_reason.items()
+    ]
+
+
+def _columns(titles: list[str]) -> str:
+    names = [title.removeprefix("column ") for title in titles]
+    return f"column{'s' if len(names) > 1 else ''} {listing(names, len(names))}"

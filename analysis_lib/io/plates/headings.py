@@ -1,0 +1,191 @@
+"""What people call the columns of a Cq table. Instruments' own words are in formats."""
+
+import re
+from dataclasses import dataclass
+from functools import lru_cache
+
+from ...core.assay import Role
+from ...core.names import is_small_rna
+from ...core.sheet import LABEL_HEADINGS
+from ...core.text import heading
+
+# Each field's headings as `fold` writes them, the preferred first.
+FIELDS = {
+    "sample": (
+        *("samplename", "sample", "sampleid", "samples", "samplenames", "sampleno"),
+        *("samplenumber", "samplecode", "patient", "patientid", "subject"),
+        *("subjectid", "name", "id", "participant", "donor", "specimen"),
+    ),
+    "assay": (
+        *("targetname", "target", "assay", "assayname", "detector", "detectorname"),
+        *("mirna", "mirnaname", "mirnaid", "microrna", "mir", "gene", "genename"),
+        *("genesymbol", "targetgene", "genes", "targets", "mirnas", "primer"),
+        *("primers", "primerset", "primerpair", "marker", "assayid", "geneid"),
+    ),
+    "well": ("wellposition", "well", "pos", "position", "wellid", "wells"),
+    "plate": ("plate", "plateid", "platename", "plateno", "run", "runid", "session"),
+    "role": (
+        *("task", "content", "welltype", "controltype", "sampletype", "role", "type"),
+    ),
+    "status": ("status",),
+    "omit": ("omit", "omitted", "exclude", "excluded", "outlier"),
+    "include": ("include",),
+    "verdict": ("ampstatus",),
+    "quantity": ("quantity", "startingquantitysq", "sq"),
+    "dye": ("fluor", "reporter", "dye"),
+    "label": LABEL_HEADINGS,
+}
+NAMING = {*FIELDS["sample"], *FIELDS["assay"], *FIELDS["well"]}
+WELL_TYPE_HEADINGS = {"task", "content", "welltype", "controltype"}
+# These head Cq values only beside a sample and an assay, where nothing else does.
+WEAK_CQ = ("cycle", "cycles", "value")
+CYCLE = ("cycle", "cycles", "cyclenumber", "cycleno", "temperature")
+
+REPLICATE = re.compile(r"(rep|reps|repl|replicate|repeat)(no|number|id)?")
+TECHNICAL = re.compile(r"(t|tech|technical|pcr|qpcr)(rep|replicate)s?(no|number)?")
+# Two rows that differ in one of these are not replicates of each other.
+DESIGN = re.compile(
+    r"(b|bio|biol|biological)(rep|replicate)s?|time|timepoint|visit|day|days|week|dpi"
+    r"|hpi|treatment|tissue|dose|dilution|genotype|strain|cellline|biologicalsetname"
+    r"|biogroupname|group|condition|diagnosis|label"
+)
+REMARK = re.compile(r"(well|sample)?(notes?|comments?|remarks?)|colou?r|flags?")
+COUNTER = re.compile(r"no|nr|n|#|index|row|number|x|")
+
+_DELTA = re.compile(r"[Δ∆△δ]|(?<![^\W_])\?(?=c)|delta[\W_]*", re.IGNORECASE)
+_CQ = r"(?:c[qtpт]|crt|c\([qtp]\)|threshold[\W_]?cycle)"
+_CQ_WORD = re.compile(
+    rf"(?:(?<![a-z])|(?<=(?-i:[a-z]))(?=(?-i:C[tq])))(?:raw[\W_]?)?{_CQ}"
+    r"(?:[\W_]?values?|s)?(?:\s?\(d?rn?\))?"
+    r"(?:(?![a-z])|(?=rep|mean|av)|(?<=(?-i:[qtp]))(?=(?-i:[A-Z])))",
+    re.IGNORECASE,
+)
+_MEAN_WORD = re.compile(r"(?<![a-z])(geo)?(mean|average|avg|ave|median)(?![a-z])", re.I)
+_REPLICATE_WORD = re.compile(
+    r"(?<![a-z])((tech\w*?[\W_]?)?(rep|repl|replicate)[\W_]*(\d{1,2}|[a-d]))(?!\w)"
+    r"|(^|[ _.(-])r\d\)?$",
+    re.IGNORECASE,
+)
+_COMPUTED = re.compile(
+    r"(?<![a-z])(d+[\W_]?(c[qtp]|crt)|fold|fc|rq|nrq|cnrq|ratio|rel|relative|expr"
+    r"|expression|norm|normali[sz]\w+|log|log2fc|2ddct|foldchange)(?![a-z])|\^"
+    r"|\d\d ?- ?c[qt]|^-c[qt]",
+    re.IGNORECASE,
+)
+_FIGURE = re.compile(
+    r"(?<![a-z])(sd|std|stde?v|dev|deviation|sem|se|cv|var|err|error|conf|confidence"
+    r"|threshold|baseline|eff|efficiency|slope|tm\d?|quantity|conc|concentration|copies"
+    r"|ci|score|sum|total|min|max|d?rn|comment|call|quality|status|diff|range|cutoff"
+    r"|p[\W_]?value|number)(?![a-z])",
+    re.IGNORECASE,
+)
+# mRNAs and ribosomal RNAs that serve as references, and words that stand for an assay.
+_KNOWN_ASSAY = re.compile(
+    r"[hmr]?(gapdh|actb|(b|beta|β)?actin|b2m|hprt1?|tbp|ppia|rplp0|rpl\d+a?|rps\d+|ubc"
+    r"|ywhaz|gusb|pgk1|sdha|hmbs|36b4|(b|beta|a|alpha)?tubulin|e?ef1(a|alpha)1?|rnasep"
+    r"|(5|58|16|18|28)s(rrna)?)"
+    r"|(target|gene|assay|marker|ref|reference|goi|hk|hkg|housekeeping|housekeeper"
+    r"|normali[sz]er)(gene)?(\d*|[a-z])|(hsa)?(mir|let)(na)?(\d.*|[a-z]|ref\d*)"
+)
+_SYMBOL = re.compile(r"[^\W_]{2,6}|(?=.*\d)[\w.-]{2,16}|\w{1,6}[-_.]\w{1,6}")
+# Known not to be assays, whatever their values.
+_CLINICAL = re.compile(
+    r"(age|sex|gender|bmi|weight|height|stage|grade|rin|batch|plate|run|lane|site|study"
+    r"|cohort|year|date|time|timepoint|visit|day|week|cycle|cycleday|phase|smoker"
+    r"|smoking|packyears|ca125|ca199|ca153|psa|crp|cea|afp|hb|hba1c|hct|wbc|alt|ast|ldh"
+    r"|mmse|size|dose|volume|survival|os|pfs|status|index|row|label|class|group|outcome"
+    r"|diagnosis|condition|rep|replicate|no|id|ageatdiagnosis|control|ctrl|case|treated"
+    r"|wt|ko|tumou?r|normal|cancer|value|result|temp|(sample|patient|subject|donor))"
+    r"(years?|yrs?|y|kg|kgm2|cm|mm|id|no|number|days|months|gdl|ngml|uml|\d{0,2})"
+)
+PLATE_NAME = re.compile(r"(plate|run|card|chip)[\W_]*(\d+|[a-z])?", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Meaning:
+    """What a heading says of the numbers under it.
+
+    ``name`` is what is left of "Ct_miR-21 rep 2" without the words Ct and rep 2.
+    """
+
+    name: str
+    says_cq: bool
+    is_replicate: bool
+    is_mean: bool
+    is_computed: bool
+    is_figure: bool
+
+    @property
+    def is_plain_cq(self) -> bool:
+        """Whether it heads Cq values and says no more: Ct, Cq 2, Rep 3, Ct Mean."""
+        return (self.says_cq or self.is_replicate) and not self.name
+
+    @property
+    def is_derived(self) -> bool:
+        return self.is_computed or self.is_figure
+
+
+@lru_cache(maxsize=4096)
+def fold(text: str) -> str:
+    """A heading's letters and digits. A Δ becomes d, so that ΔCt is never Ct."""
+    return heading(_DELTA.sub("d", text))
+
+
+@lru_cache(maxsize=4096)
+def meaning(text: str) -> Meaning:
+    plain = _DELTA.sub("d", text) if re.search(_CQ, text, re.IGNORECASE) else text
+    is_computed = bool(_COMPUTED.search(plain) or _DELTA.match(text))
+    name, cq_words = _CQ_WORD.subn(" ", plain)
+    name, means = _MEAN_WORD.subn(" ", name)
+    name, replicates = _REPLICATE_WORD.subn(" ", name.rstrip())
+    if cq_words or means or replicates:
+        name = re.sub(r"\(\s*\)|\[\s*]", "", name).strip(" _.-:,#")
+        name = re.sub(r"^\((.*)\)$", r"\1", name)
+    if cq_words and re.fullmatch(r"\d{1,2}|(?i:cycles)", name):
+        name = ""
+    return Meaning(
+        name=text if is_computed else " ".join(name.split()),
+        says_cq=bool(cq_words) and not is_computed,
+        is_replicate=bool(replicates),
+        is_mean=bool(means),
+        is_computed=is_computed,
+        is_figure=bool(_FIGURE.search(name)) or fold(name) == "rep",
+    )
+
+
+def is_computed(title: str) -> bool:
+    """Whether a title announces values that were worked out from Cq, and no Cq."""
+    plain = _DELTA.sub("d", title)
+    says_cq = _CQ_WORD.search(plain) or re.search(r"\braw\b", plain, re.IGNORECASE)
+    return bool(_COMPUTED.search(plain)) and not says_cq
+
+
+def is_rna(name: str) -> bool:
+    """Whether it is spelt like a small RNA: miR-21, U6, miRNA 1, miR-A."""
+    spelt = re.match(r"(hsa[\W_]?)?mir(na)?([\W_]*\d|[\W_][a-z]+)", name, re.IGNORECASE)
+    return is_small_rna(name) or (bool(spelt) and fold(name) not in NAMING)
+
+
+def is_assay(name: str) -> bool:
+    """Whether a name shows by itself that it is an assay's."""
+    known = _KNOWN_ASSAY.fullmatch(fold(name))
+    return is_rna(name) or bool(known) or Role.of(name).is_control
+
+
+def is_symbol(name: str) -> bool:
+    """Whether it could be a gene's symbol."""
+    return bool(_SYMBOL.fullmatch(name)) and not (name.isdigit() or is_clinical(name))
+
+
+def is_clinical(name: str) -> bool:
+    return bool(_CLINICAL.fullmatch(fold(name)))
+
+
+def well_key(well: str) -> str:
+    """One key for A1, a1 and A01."""
+    return re.sub(r"(?<=[A-Z])0+(?=\d)", "", well.upper())
+
+
+def is_well(text: str) -> bool:
+    """Whether it is a place on a plate: 17, B07, A1a3 or S48-A01."""
+    return bool(re.fullmatch(r"[A-Za-z]{0,2}\d+(-?[A-Za-z]\d+)?", text))

@@ -1,0 +1,345 @@
+"""qPCR exports and hand-typed Cq tables, as one table of wells."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, fields, replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from ...core.files import Files, as_paths, existing
+from ...core.finding import Finding, FindingKind, Severity
+from ...core.text import each, first_spelling, split_names
+from ...errors import InputError, require, suggestion
+from ...options.tables import PlateOptions
+from ..grid import Grid, frame_grid, parse_grids, printable, read_bytes, require_legible
+from ..layout import Layout
+from . import frames, rdml
+from .document import Document, NoPlate, document, read_document
+from .files import is_result, list_files, result_refusal
+from .formats import OWN
+from .headings import fold
+from .names import spell_assays
+from .plan import Reading
+from .platemap import apply_plate_map, read_plate_map
+from .roles import name_findings, stated_roles
+from .samples import Described, describe_samples
+from .status import wells_of
+
+NOT_A_PLATE = FindingKind(
+    "file_not_a_plate",
+    Severity.WARNING,
+    "These files in the folder hold no Cq values, and were passed over: {files:all}.",
+)
+ROWS_AS_SAMPLES = FindingKind(
+    "samples_unnamed",
+    Severity.WARNING,
+    "{files} has no sample names, so each row is taken as a sample of its own. If a "
+    "column names them, pass {--sample-column}.",
+)
+WITHOUT_VALUES = FindingKind(
+    "sample_without_values", Severity.WARNING, "No Cq is given for {samples:all}."
+)
+
+
+@dataclass(frozen=True)
+class Wells:
+    """Plates as they were read.
+
+    Parameters
+    ----------
+    table
+        A row per well and assay, as :func:`read_plates` returns it.
+    samples
+        A row of text per subject: its ``label``, and the other columns of the plates
+        that describe it. A subject whose cells are all blank is here too.
+    layouts
+        How each file was read, the plate map last.
+    findings
+        What was left out or taken for granted.
+    inputs
+        The files that were read.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"Sample": ["P1"], "Age": [61], "miR-21": [24.3]})
+    >>> load_plates(table, PlateOptions()).samples.Age["P1"]
+    '61'
+    """
+
+    table: pd.DataFrame
+    samples: pd.DataFrame
+    layouts: tuple[Layout, ...] = ()
+    findings: tuple[Finding, ...] = ()
+    inputs: tuple[Path, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Gathered:
+    wells: dict[str, np.ndarray]
+    described: list[Described]
+    layouts: list[Layout]
+    findings: list[Finding]
+    inputs: list[Path]
+
+
+def load_plates(
+    source: Files | pd.DataFrame, options: PlateOptions, besides: Iterable[Path] = ()
+) -> Wells:
+    """Read plates, with all that is known of how they were read.
+
+    Parameters
+    ----------
+    source
+        A file, a folder, a list of them, or a DataFrame in any layout.
+    options
+        What the reader is told.
+    besides
+        Files in the folder that are not plates, such as the sample sheet.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"Sample": ["P1"], "miR-21": [24.3], "dCt": [4.1]})
+    >>> print(load_plates(table, PlateOptions()).layouts[0])
+    the table: assays across (scale: cq)
+      Read line 2 under line 1. sample: Sample; cq: miR-21
+      Ignored column dCt: worked out from other columns
+    """
+    gathered = _gather(source, options, besides)
+    table = _table(gathered.wells, options)
+    samples = describe_samples(table, gathered.described)
+    findings = gathered.findings
+    if any("across" in layout.format for layout in gathered.layouts):
+        blank = samples.index.difference(table["sample"].unique(), sort=False)
+        findings += [WITHOUT_VALUES(samples=list(blank))] if len(blank) else []
+    return Wells(
+        table,
+        samples,
+        tuple(gathered.layouts),
+        tuple(dict.fromkeys(findings)),
+        tuple(gathered.inputs),
+    )
+
+
+def read_plates(
+    files: Files | pd.DataFrame,
+    *,
+    columns: Mapping[str, str] | None = None,
+    **options: Any,
+) -> pd.DataFrame:
+    """Read exports into a row per well and assay.
+
+    The columns are ``plate, well, sample, assay, cq, status, control, label``, and
+    ``quantity`` if standards have one. ``status`` is ok, nondetect, failed, omitted,
+    control, standard or empty; ``cq`` is NaN for a non-detect.
+
+    Parameters
+    ----------
+    files
+        A file, a folder, a list of them, or a DataFrame in any layout.
+    columns
+        The heading of the ``sample``, ``assay``, ``cq`` or ``label`` column, where it
+        is not recognised.
+    options
+        The options of ``mirdx read``, such as ``plate_map``, ``aliases``,
+        ``worksheet``, ``header_row`` and ``cq_column``.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"Sample": ["P1"], "miR-21": [24.3], "U6": ["ND"]})
+    >>> read_plates(table)[["sample", "assay", "cq", "status"]]
+      sample   assay    cq     status
+    0     P1  miR-21  24.3         ok
+    1     P1      U6   NaN  nondetect
+    """
+    options |= {f"{role}_column": name for role, name in (columns or {}).items()}
+    known = [field.name for field in fields(PlateOptions)]
+    for name in options.keys() - known:
+        raise InputError(f'There is no option "{name}".{suggestion(name, known)}')
+    told = PlateOptions(**options)
+    return _table(_gather(files, told, ()).wells, told)
+
+
+def _gather(
+    source: Files | pd.DataFrame, options: PlateOptions, besides: Iterable[Path]
+) -> _Gathered:
+    maps = [existing(path) for path in as_paths(options.plate_map)]
+    findings: list[Finding] = []
+    documents: dict[Path | None, Document] = {}
+    if not isinstance(source, pd.DataFrame):
+        documents, findings = _read_files(source, options, [*besides, *maps])
+    elif frames.is_table_of_wells(source, options):
+        wells, described, layout = frames.wells_in(source, options)
+        return _Gathered(wells, [described], [layout], [], [])
+    else:
+        documents[None] = read_document(frames.NAME, [frame_grid(source)], options)
+    layouts = [found.layout for found in documents.values()]
+    _require_columns(layouts, options)
+    readings = _readings(documents)
+    for path in maps:
+        plate_map = read_plate_map(path, options.encoding)
+        readings = [apply_plate_map(reading, plate_map) for reading in readings]
+        layouts.append(plate_map.layout)
+    wells, by_name = _joined(readings, options)
+    findings += [finding for found in documents.values() for finding in found.findings]
+    findings += name_findings(by_name)
+    numbered = dict.fromkeys(each.source for each in readings if each.is_numbered)
+    findings += [ROWS_AS_SAMPLES(files=list(numbered))] if numbered else []
+    described = [reading.described for reading in readings]
+    return _Gathered(
+        wells, described, layouts, findings, [*filter(None, documents), *maps]
+    )
+
+
+def _read_files(
+    source: Files, options: PlateOptions, besides: list[Path]
+) -> tuple[dict[Path | None, Document], list[Finding]]:
+    named = as_paths(source)
+    documents: dict[Path | None, Document] = {}
+    passed: dict[str, NoPlate] = {}
+    for path in list_files(named, besides):
+        try:
+            documents[path] = _read_file(path, options)
+        except NoPlate as refusal:
+            if path in named:
+                raise
+            passed[printable(path.name)] = refusal
+    if not documents:
+        raise next(iter(passed.values()))
+    return documents, [NOT_A_PLATE(files=list(passed))] if passed else []
+
+
+def _read_file(path: Path, options: PlateOptions) -> Document:
+    name = printable(path.name)
+    if is_result(path):
+        raise result_refusal(name)
+    data = read_bytes(path)
+    if not rdml.is_rdml(data, name):
+        grids = parse_grids(data, name, options.encoding)
+        del data
+        return _legible(read_document(name, grids, options), grids[0], options)
+    readings = rdml.read_rdml(data, name)
+    require(readings, f"{name} has no wells.")
+    return document(name, readings, [rdml.CURVES], [])
+
+
+def _legible(found: Document, grid: Grid, options: PlateOptions) -> Document:
+    for reading in () if grid.sheet else found.readings:
+        for role in filter(reading.fields.__contains__, ("sample", "assay", "label")):
+            require_legible(
+                pd.unique(reading.fields[role]), grid.name, options.encoding
+            )
+    return found
+
+
+def _require_columns(layouts: list[Layout], options: PlateOptions) -> None:
+    """One of several Cq columns may be missing from a table, but not from all."""
+    wanted = split_names(options.cq_column)
+    blocks = [block for layout in layouts for block in layout.blocks]
+    read = {fold(column.heading) for block in blocks for column in block.columns}
+    is_one = isinstance(options.cq_column, str) and fold(options.cq_column) in read
+    for name in [] if is_one or len(wanted) == 1 else wanted:
+        is_letter = len(name) <= 2 and name.isalpha() and name.isupper()
+        require(is_letter or fold(name) in read, f'There is no column "{name}".')
+
+
+def _readings(documents: dict[Path | None, Document]) -> list[Reading]:
+    """Each file's readings, under a name that no other file has."""
+    names = Counter(found.layout.file for found in documents.values())
+    readings = []
+    for path, found in documents.items():
+        is_shared = path is not None and names[found.layout.file] > 1
+        folder = f"{printable(path.parent)}/" if path and is_shared else ""
+        readings += [replace(each, folder=folder) for each in found.readings]
+    if sum(reading.is_numbered for reading in readings) < 2:
+        return readings
+    return [_numbered_apart(each) if each.is_numbered else each for each in readings]
+
+
+def _numbered_apart(reading: Reading) -> Reading:
+    """Row 1 of one table is not known to be row 1 of another."""
+    prefix = f"{reading.folder}{reading.source}, line {reading.block.header_line}, "
+    wells = {**reading.fields, "sample": prefix + reading.fields["sample"]}
+    described = {**reading.described, "sample": prefix + reading.described["sample"]}
+    return replace(reading, fields=wells, described=described)
+
+
+def _joined(
+    readings: list[Reading], options: PlateOptions
+) -> tuple[dict[str, np.ndarray], dict[str, int]]:
+    parts = []
+    by_name: dict[str, int] = {}
+    taken: dict[str, list[set[tuple[str, ...]]]] = {}
+    sources = Counter(reading.folder + reading.source for reading in readings)
+    for reading in map(_with_dyes_as_assays, readings):
+        wells, roles = wells_of(reading, options)
+        by_name |= roles.by_name
+        name = reading.folder + reading.source
+        number = (
+            _plate_number(reading, taken.setdefault(name, []))
+            if sources[name] > 1
+            else 1
+        )
+        wells["plate"] = _plates(reading, name if number == 1 else f"{name} ({number})")
+        parts.append(wells)
+    if len(parts) == 1:
+        return parts[0], by_name
+    return {
+        name: np.concatenate([part[name] for part in parts]) for name in parts[0]
+    }, by_name
+
+
+def _with_dyes_as_assays(reading: Reading) -> Reading:
+    """Without names, two dyes in a well would be pooled as replicates."""
+    dyes = reading.fields.get("dye")
+    if dyes is None or reading.column("assay").any():
+        return reading
+    wells = reading.column("well")
+    if len(set(zip(wells, dyes, strict=True))) == len(set(wells)):
+        return reading
+    return replace(reading, fields={**reading.fields, "assay": dyes})
+
+
+def _plate_number(reading: Reading, plates: list[set[tuple[str, ...]]]) -> int:
+    """A table that uses a well again for an assay is another plate, pasted below."""
+    columns = [reading.column(name) for name in ("well", "assay", "dye", "plate")]
+    wells = {well for well in zip(*columns, strict=True) if well[0]}
+    if not plates or wells & plates[-1]:
+        plates.append(set())
+    plates[-1] |= wells
+    return len(plates)
+
+
+def _plates(reading: Reading, name: str) -> np.ndarray:
+    if "plate" not in reading.fields:
+        return np.full(len(reading), name, object)
+    if reading.format is OWN:
+        return each(reading.fields["plate"], lambda plate: plate or name)
+    return each(
+        reading.fields["plate"], lambda plate: f"{name} [{plate}]" if plate else name
+    )
+
+
+def _table(wells: dict[str, np.ndarray], options: PlateOptions) -> pd.DataFrame:
+    wells = dict(wells)
+    wells["sample"] = first_spelling(wells["sample"])
+    wells["assay"] = spell_assays(
+        wells["assay"], wells["sample"], wells["plate"], options.aliases
+    )
+    stated = stated_roles(options)
+    if stated:
+        names = {name.casefold(): name for name in pd.unique(wells["sample"])}
+        for name in stated.keys() - names.keys():
+            raise InputError(
+                f'No sample is named "{name}".{suggestion(name, names.values())}'
+            )
+    if np.isnan(wells.get("quantity", np.nan)).all():
+        wells.pop("quantity", None)
+    columns = {
+        name: pd.Series(wells[name], dtype=wells[name].dtype, copy=False)
+        for name in frames.COLUMNS
+        if name in wells
+    }
+    return pd.DataFrame(columns)

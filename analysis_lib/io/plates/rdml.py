@@ -1,0 +1,247 @@
+"""RDML, the XML format that several qPCR instruments share, zipped or plain."""
+
+import io
+import re
+import zipfile
+import zlib
+from collections import Counter
+from collections.abc import Collection
+from typing import IO
+from xml.etree import ElementTree
+from xml.etree.ElementTree import Element
+
+import numpy as np
+
+from ...errors import InputError, listing, require
+from ..grid import ZIP
+from ..layout import Block, Column, Ignored
+from .formats import RDML
+from .plan import Reading
+
+MAX_XML_BYTES = 96 * 2**20  # some twenty full plates with their curves
+SUFFIXES = (".rdml", ".rdm", ".lc96p")
+CURVES = Ignored("amplification and melting curves", "not Cq values")
+_MAIN = "rdml_data.xml"
+_ROCHE_CALLS = "calculated_data.xml"
+_ROOT = re.compile(rb"<(\w+:)?rdml[\s>]")
+_UUID = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+# Nothing else is kept in memory: the curves are nearly all of a file.
+_WANTED = {
+    *("sample", "description", "type", "quantity", "value", "experiment", "run"),
+    *(
+        "pcrFormat",
+        "columns",
+        "react",
+        "data",
+        "tar",
+        "cq",
+        "excl",
+        "factGraph",
+        "call",
+    ),
+}
+_COLUMNS = {
+    "well": "react",
+    "sample": "sample",
+    "role": "type",
+    "assay": "tar",
+    "cq": "cq",
+    "omit": "excl",
+    "verdict": "call",
+    "quantity": "quantity",
+}
+
+
+def is_rdml(data: bytes, name: str) -> bool:
+    if data.startswith(ZIP):
+        parts = zipfile.ZipFile(io.BytesIO(data)).namelist()
+        return _MAIN in parts or name.lower().endswith(SUFFIXES)
+    return bool(_ROOT.search(data[:2000])) or name.lower().endswith(SUFFIXES)
+
+
+def read_rdml(data: bytes, name: str) -> list[Reading]:
+    """A reading per run."""
+    try:
+        root, calculated = _documents(data, name)
+    except (
+        zipfile.BadZipFile,
+        zlib.error,
+        KeyError,
+        RuntimeError,
+        ElementTree.ParseError,
+    ) as error:
+        raise InputError(f"{name} is not valid RDML: {error}.") from error
+    samples = {sample.get("id", ""): sample for sample in root.iterfind("sample")}
+    calls = _calls(calculated)
+    runs = [
+        (experiment.get("id", ""), run)
+        for experiment in root.iterfind("experiment")
+        for run in experiment.iterfind("run")
+        if run.find("react/data") is not None
+    ]
+    repeated = Counter(run.get("id") for _, run in runs)
+    titles = [
+        f"{experiment}: {run.get('id')}"
+        if repeated[run.get("id")] > 1
+        else run.get("id", "")
+        for experiment, run in runs
+    ]
+    raw = [
+        f'"{title}"'
+        for title, (_, run) in zip(titles, runs, strict=True)
+        if run.find("react/data/cq") is None
+    ]
+    require(
+        not raw,
+        f"{name}: run {listing(raw)} has no Cq at all. Analyse it in the instrument's "
+        "software first, and export it again.",
+    )
+    readings = []
+    for title, (_, run) in zip(titles, runs, strict=True):
+        rows = np.array(_wells(run, samples, calls), object)
+        fields = dict(zip(_COLUMNS, rows.T, strict=True))
+        fields["assay"] = _without_dyes(fields["assay"])
+        columns = [
+            Column(tag, role) for role, tag in _COLUMNS.items() if fields[role].any()
+        ]
+        block = Block(title if len(runs) > 1 else "", None, None, tuple(columns))
+        source = f"{name} [{title}]" if len(runs) > 1 else name
+        readings.append(Reading(source, RDML, block, fields))
+    return readings
+
+
+def _documents(data: bytes, name: str) -> tuple[Element, Element | None]:
+    too_large = (
+        f"{name} holds more than the limit of {MAX_XML_BYTES >> 20} MB of RDML, "
+        "unpacked. Export fewer runs at a time, or export the Cq values as a table."
+    )
+    if not data.startswith(ZIP):
+        require(len(data) <= MAX_XML_BYTES, too_large)
+        return _parse(io.BytesIO(data)), None
+    archive = zipfile.ZipFile(io.BytesIO(data))
+    names = archive.namelist()
+    main = min(
+        names, key=lambda part: (part != _MAIN, not part.endswith(".xml")), default=""
+    )
+    parts = [main, _ROCHE_CALLS] if _ROCHE_CALLS in names else [main]
+    require(
+        sum(archive.getinfo(p).file_size for p in parts) <= MAX_XML_BYTES, too_large
+    )
+    documents = [_parse(archive.open(part)) for part in parts]
+    return documents[0], documents[1] if len(documents) > 1 else None
+
+
+class _Pruner:
+    """Builds the tree of the wanted elements only, and without namespaces."""
+
+    def __init__(self, wanted: Collection[str]) -> None:
+        self.wanted = wanted
+        self.builder = ElementTree.TreeBuilder()
+        self.is_started = False
+        self.skipped_depth = 0
+
+    def start(self, tag: str, attributes: dict[str, str]) -> None:
+        tag = tag.rpartition("}")[2]
+        if self.skipped_depth or (self.is_started and tag not in self.wanted):
+            self.skipped_depth += 1
+        else:
+            self.is_started = True
+            self.builder.start(tag, attributes)
+
+    def end(self, tag: str) -> None:
+        if self.skipped_depth:
+            self.skipped_depth -= 1
+        else:
+            self.builder.end(tag.rpartition("}")[2])
+
+    def data(self, text: str) -> None:
+        if not self.skipped_depth and not text.isspace():
+            self.builder.data(text)
+
+    def close(self) -> Element:
+        return self.builder.close()
+
+
+def _parse(stream: IO[bytes]) -> Element:
+    parser = ElementTree.XMLParser(target=_Pruner(_WANTED))
+    with stream:
+        return ElementTree.parse(stream, parser).getroot()
+
+
+def _calls(calculated: Element | None) -> dict[tuple[str, str, str], str]:
+    """A LightCycler 96 gives every curve a Cq, and its verdict in another part."""
+    runs = [] if calculated is None else calculated.iterfind("experiment/run")
+    return {
+        (
+            run.get("id", ""),
+            reaction.get("id", ""),
+            graph.get("targetId", ""),
+        ): graph.findtext("call", "")
+        for run in runs
+        for reaction in run.iterfind("react")
+        for graph in reaction.iterfind("factGraph")
+    }
+
+
+def _wells(
+    run: Element, samples: dict[str, Element], calls: dict[tuple[str, str, str], str]
+) -> list[tuple[str, ...]]:
+    across = run.findtext("pcrFormat/columns", "").strip()
+    wells = []
+    for reaction in run.iterfind("react"):
+        place = reaction.get("id", "")
+        key = _id(reaction, "sample")
+        sample = samples.get(key, Element("sample"))
+        name = sample.findtext("description", "") if _UUID.fullmatch(key) else key
+        for data in reaction.iterfind("data"):
+            target = _id(data, "tar")
+            kind = _for_target(sample, "type", target).text or ""
+            is_excluded = data.findtext("excl", "false").strip() != "false"
+            wells.append(
+                (
+                    _well(place, int(across) if across.isdigit() else 1),
+                    name.strip(),
+                    # A LightCycler 96 gives its unused wells this type, and no name.
+                    "empty" if kind == "ntp" and not name else kind.strip(),
+                    target,
+                    data.findtext("cq", "").strip(),
+                    "true" if is_excluded else "",
+                    calls.get((run.get("id", ""), place, target), ""),
+                    _for_target(sample, "quantity", target)
+                    .findtext("value", "")
+                    .strip(),
+                )
+            )
+    return wells
+
+
+def _for_target(sample: Element, tag: str, target: str) -> Element:
+    """Since RDML 1.3, a sample may have a type and a quantity for each target."""
+    by_target = {child.get("targetId"): child for child in sample.iterfind(tag)}
+    return by_target.get(target, by_target.get(None, Element(tag)))
+
+
+def _without_dyes(targets: np.ndarray) -> np.ndarray:
+    """FAM@miR-21 is miR-21, unless another dye measures that too or it has no name."""
+    genes = {target: target.partition("@")[2] for target in dict.fromkeys(targets)}
+    counts = Counter(genes.values())
+    names = {
+        target: gene
+        if gene and counts[gene] == 1 and not _UUID.fullmatch(gene)
+        else target
+        for target, gene in genes.items()
+    }
+    return np.array([names[target] for target in targets], object)
+
+
+def _id(parent: Element, tag: str) -> str:
+    child = parent.find(tag)
+    return "" if child is None else child.get("id", "")
+
+
+def _well(label: str, across: int) -> str:
+    """Reactions are numbered along the rows."""
+    if not label.isdigit() or across < 2:
+        return label
+    row, column = divmod(int(label) - 1, across)
+    return f"{chr(ord('A') + row)}{column + 1}" if row < 26 else label

@@ -1,0 +1,170 @@
+"""Which wells are controls, standards or empty."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from ...core.assay import Role
+from ...core.finding import Finding, FindingKind, Severity
+from ...core.text import each, split_names
+from ...options.tables import PlateOptions
+from .formats import OWN
+from .headings import WELL_TYPE_HEADINGS, fold
+from .plan import Reading
+
+# A well's role is an index into this. A subject's well has none.
+ROLES = np.array(["", "negative", "positive", "standard", "empty"], object)
+SUBJECT, NEGATIVE, POSITIVE, STANDARD, EMPTY = range(len(ROLES))
+
+# A column's values, as `fold` writes them and without a trailing number.
+_TYPES = {
+    NEGATIVE: r"ntc|nrt|nort(control)?|notemplate(control)?|blank|water|h2o"
+    r"|neg(ative)?(control|ctrl)(ntc)?|nontemplatecontrol|noamplificationcontrol"
+    r"|nonreversetranscriptioncontrol",
+    POSITIVE: r"pos(itive)?(control|ctrl)|ipc|irc|inter(plate|run)\w*",
+    STANDARD: r"std",
+    EMPTY: r"empty|unused|notinuse",
+}
+# These are diagnoses and treatments too, and count only in a column of well types.
+_AMBIGUOUS_TYPES = {
+    NEGATIVE: r"nac|ntp|neg|negative",
+    POSITIVE: r"pos|positive",
+    STANDARD: r"standard",
+    EMPTY: r"opt|buffer",
+}
+_UNKNOWN = re.compile(r"unkn?|unknown|sample|target")
+# A name alone must be unmistakable: NC, Control and Negative may be patients, and
+# "siRNA NTC" is a sample of cells that were given a non-targeting control.
+_NO_RT = r"(no[\W_]?rt|nrt|rt[\W_]?(minus|neg)|minus[\W_]?rt)"
+_NAMES = {
+    NEGATIVE: r"(?!.*(?<![a-z])(s[ihg]|sirna|shrna|sgrna|mimic|inhibitor)(?![a-z]))"
+    r"(ntc(\b|[\d_]).*|.*[\W_]ntc[\W_]?\d?\)?)"
+    r"|(no[\W_]?(template([\W_]?control)?|c?dna|rna)|h2o|h₂o|water|blank)[\W_]?\d*"
+    rf"|({_NO_RT}|-\s?rt|rt\s?-(?!\d))([\s_].*|\d*)|.*[\W_]{_NO_RT}|.*[\s_](-rt|rt-)",
+    POSITIVE: r"(ipc|irc|(inter[\W_]?(plate|run)[\W_]?)?calibrator"
+    r"|pos(itive)?[\W_]?(control|ctrl))[\W_]?\d*",
+    STANDARD: r"(std|standard)[\W_]?\d*",
+    EMPTY: r"empty|unused",
+}
+_ANY_NAME = re.compile("|".join(f"(?:{p})" for p in _NAMES.values()), re.IGNORECASE)
+# Every name above holds one of these, which is quicker to look for.
+_HINT = re.compile(r"nt|rt|no|h2|h₂|wat|bla|ipc|irc|cal|pos|st|emp|unu", re.IGNORECASE)
+
+_BY_NAME = (
+    "By their names alone, {controls} are taken as controls or standards, and not as "
+    "samples. If one is a sample, name it in {--as-samples}."
+)
+CONTROL_BY_NAME = FindingKind("control_by_name", Severity.NOTE, _BY_NAME)
+MAY_BE_A_SAMPLE = FindingKind("control_by_name", Severity.WARNING, _BY_NAME)
+
+
+@dataclass(frozen=True)
+class Roles:
+    """Each well's role, and the samples that have one by their name alone."""
+
+    of_wells: np.ndarray
+    by_name: Mapping[str, int]
+
+
+def role_of_name(name: str) -> int:
+    if not (_HINT.search(name) and _ANY_NAME.fullmatch(name)):
+        return SUBJECT
+    return _matching(_NAMES, name)
+
+
+def stated_roles(options: PlateOptions) -> dict[str, int]:
+    """The roles that the user gave, by sample name in lower case."""
+    names = {
+        NEGATIVE: options.negative_controls,
+        POSITIVE: options.calibrators,
+        SUBJECT: options.as_samples,
+    }
+    return {
+        name.casefold(): role for role in names for name in split_names(names[role])
+    }
+
+
+def find_roles(reading: Reading, nondetect: np.ndarray, options: PlateOptions) -> Roles:
+    samples = reading.column("sample")
+    role = _by_type(reading)
+    if "standard" in reading.fields:
+        amount = re.compile(r"[0.,]*[1-9][\d.,eE+-]*")
+        role[each(reading.fields["standard"], amount.fullmatch, bool)] = STANDARD
+    _keep_blank_assays(reading, role)
+    stated = stated_roles(options)
+    named = each(samples, role_of_name, np.int8)
+    is_guess = (role == SUBJECT) & (named != SUBJECT) & (reading.format is not OWN)
+    role[is_guess] = named[is_guess]
+    if stated:
+        given = each(samples, lambda name: stated.get(name.casefold(), -1), np.int8)
+        role = np.where(given >= 0, given, role)
+        is_guess &= given < 0
+    role[(role == SUBJECT) & _is_unused(reading, role, nondetect)] = EMPTY
+    return Roles(
+        role, dict(zip(samples[is_guess], named[is_guess].tolist(), strict=True))
+    )
+
+
+def name_findings(by_name: Mapping[str, int]) -> list[Finding]:
+    names = [name for name, role in by_name.items() if role != EMPTY]
+    if not names:
+        return []
+    # IPC1 or STD4 could be a patient's code.
+    is_code = any(by_name[name] != NEGATIVE and name[-1].isdigit() for name in names)
+    return [(MAY_BE_A_SAMPLE if is_code else CONTROL_BY_NAME)(controls=names)]
+
+
+def _matching(patterns: Mapping[int, str], text: str) -> int:
+    for role, pattern in patterns.items():
+        if re.fullmatch(pattern, text, re.IGNORECASE):
+            return role
+    return SUBJECT
+
+
+def _by_type(reading: Reading) -> np.ndarray:
+    if "role" not in reading.fields:
+        return np.zeros(len(reading), np.int8)
+    types = each(reading.fields["role"], lambda text: fold(text).rstrip("0123456789"))
+    headings = {fold(c.heading) for c in reading.block.columns if c.role == "role"}
+    is_well_type = reading.format.is_instrument or bool(headings & WELL_TYPE_HEADINGS)
+    if "well" in reading.fields and not is_well_type:
+        is_well_type = each(types, _UNKNOWN.fullmatch, bool).mean() > 0.5
+
+    def role(word: str) -> int:
+        sure = _matching(_TYPES, word)
+        return sure or (_matching(_AMBIGUOUS_TYPES, word) if is_well_type else SUBJECT)
+
+    return each(types, role, np.int8)
+
+
+def _keep_blank_assays(reading: Reading, role: np.ndarray) -> None:
+    """A panel's blank or spike-in is run on a patient's cDNA, and speaks for it."""
+    controls = np.flatnonzero((role == NEGATIVE) | (role == POSITIVE))
+    if not len(controls) or reading.format is OWN:
+        return
+    samples = reading.column("sample")
+    subjects = set(pd.unique(samples[role == SUBJECT])) - {""}
+    is_blank = each(
+        reading.column("assay")[controls],
+        lambda name: Role.of(name) is Role.BLANK,
+        bool,
+    )
+    is_own = each(samples[controls], subjects.__contains__, bool)
+    role[controls[is_blank & is_own]] = SUBJECT
+
+
+def _is_unused(reading: Reading, role: np.ndarray, nondetect: np.ndarray) -> np.ndarray:
+    samples = reading.column("sample")
+    has_sample = samples.astype(bool)
+    has_assay = reading.column("assay").astype(bool)
+    unused = np.zeros(len(role), bool)
+    if has_sample[role == SUBJECT].any():
+        unused |= ~has_sample
+    if has_assay.any():
+        return unused | (~has_assay & nondetect)
+    # A LightCycler calls an unused well "Sample <its position>".
+    numbered = [name.casefold() == f"sample {i}" for i, name in enumerate(samples, 1)]
+    return unused | (np.array(numbered, bool) & nondetect)

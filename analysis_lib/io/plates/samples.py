@@ -1,0 +1,83 @@
+"""What the plates say of each sample."""
+
+from collections.abc import Iterable, Mapping
+
+import numpy as np
+import pandas as pd
+
+from ...core.text import each, first_spelling
+from ...errors import listing, require
+from .roles import role_of_name
+
+Described = Mapping[str, np.ndarray]
+
+
+def describe_samples(
+    table: pd.DataFrame, described: Iterable[Described]
+) -> pd.DataFrame:
+    """A row per subject, with its label and each column that has one value for it."""
+    names = table["sample"].to_numpy(object)
+    status = table.status.to_numpy(object)
+    is_subject = each(status, lambda s: s not in ("control", "standard", "empty"), bool)
+    is_subject &= ~table.control.to_numpy(object).astype(bool)
+    labels = _runs(
+        {"sample": names[is_subject], "label": table.label.to_numpy(object)[is_subject]}
+    )
+    parts = [_runs(part) for part in described if part]
+    rows = (
+        pd.concat(parts, ignore_index=True).fillna("") if parts else labels[["sample"]]
+    )
+    spelt = first_spelling(np.concatenate([labels["sample"], rows["sample"]]))
+    rows = rows.assign(sample=spelt[len(labels) :])
+    index = pd.Index(pd.unique(labels["sample"]), dtype=object)
+    unmeasured = pd.unique(rows["sample"][index.get_indexer(rows["sample"]) < 0])
+    if len(unmeasured):
+        others = {name.casefold() for name in pd.unique(names[~is_subject])}
+        blank = [
+            n for n in unmeasured if n.casefold() not in others and not role_of_name(n)
+        ]
+        index = index.append(pd.Index(blank, dtype=object))
+    index = index[index != ""].rename("sample")
+    label, clashing = _one_value(labels, "label", index)
+    require(
+        not clashing,
+        f"{listing(clashing)}: one sample name has two labels. Give each subject its "
+        "own name.",
+    )
+    columns = {"label": label}
+    for title in rows.columns.drop("sample"):
+        values, clashing = _one_value(rows, title, index)
+        if not clashing and values.astype(bool).any() and title != "label":
+            columns[title] = values
+    return pd.DataFrame(columns, index, dtype=object)
+
+
+def _runs(columns: Described) -> pd.DataFrame:
+    """The rows that differ from the row before, which is quick to find."""
+    starts = np.zeros(len(columns["sample"]), bool)
+    starts[:1] = True
+    for values in columns.values():
+        starts[1:] |= values[1:] != values[:-1]
+    return pd.DataFrame(
+        {name: values[starts] for name, values in columns.items()}, dtype=object
+    )
+
+
+def _one_value(
+    rows: pd.DataFrame, title: str, index: pd.Index
+) -> tuple[np.ndarray, list[str]]:
+    """Each sample's value in a column, and the samples that have two."""
+    places = index.get_indexer(rows["sample"])
+    values = rows[title].to_numpy(object)
+    is_given = (places >= 0) & values.astype(bool)
+    places = places[is_given]
+    values = values[is_given]
+    found = np.full(len(index), "", object)
+    found[places[::-1]] = values[::-1]
+    differing = np.flatnonzero(found[places] != values)
+    clashing = [
+        index[places[i]]
+        for i in differing
+        if values[i].casefold() != found[places[i]].casefold()
+    ]
+    return found, list(dict.fromkeys(clashing))

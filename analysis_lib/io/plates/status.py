@@ -1,0 +1,136 @@
+"""From the text of each well to its Cq and its status."""
+
+import re
+
+import numpy as np
+
+from ...core.numbers import CQ_FILLERS, parse_numbers
+from ...core.text import each
+from ...errors import InputError, listing
+from ...options.tables import PlateOptions
+from .cells import LATEST_CQ, Kind, classify
+from .formats import OWN
+from .headings import fold
+from .plan import Reading
+from .roles import (
+    EMPTY,
+    NEGATIVE,
+    POSITIVE,
+    ROLES,
+    STANDARD,
+    SUBJECT,
+    Roles,
+    find_roles,
+)
+
+# Where several apply, the first counts.
+STATUSES = ("omitted", "control", "standard", "empty", "nondetect", "failed", "ok")
+_YES = {"true", "yes", "y", "1", "x", "checked", "wahr", "vrai", "verdadero", "ja"}
+_NO = {"false", "no", "n", "0", "unchecked", "falsch", "faux", "falso", "nein"}
+# The instrument saw no proper curve. A number beside this is not to be trusted.
+_DOUBTED = re.compile(
+    r"noamp|inconclusive|fail(ed)?|neg(ative|ntc|reff)?|absence"
+    r"|.*(calluncertain|latecpcall|earlycpcall).*"
+)
+# The instrument could not judge the well, so that no number is no non-detect.
+_INVALID = re.compile(r"invalid|negmultict")
+_EXCLUDED = re.compile(r"omit(ted)?|excluded?")
+
+
+def wells_of(
+    reading: Reading, options: PlateOptions
+) -> tuple[dict[str, np.ndarray], Roles]:
+    """The columns of the table of wells, but for the plate."""
+    kinds, cq = classify(reading.fields["cq"])
+    has_no_cq = np.isnan(cq) | np.isin(cq, CQ_FILLERS)
+    roles = find_roles(reading, has_no_cq, options)
+    role = roles.of_wells
+    omitted = _is_omitted(reading) | (kinds == Kind.LEFT_OUT)
+    is_checked = ~omitted & (role != EMPTY)
+    out_of_range = ~has_no_cq & (role == SUBJECT) & ((cq < 0) | (cq > LATEST_CQ))
+    _refuse_errors(reading, is_checked & (kinds == Kind.ERROR))
+    _refuse_text(reading, is_checked & ((kinds == Kind.TEXT) | out_of_range))
+    invalid = _says(reading, _INVALID) | (kinds == Kind.NO_RESULT)
+    is_control = (role == NEGATIVE) | (role == POSITIVE)
+    applies = [
+        omitted,
+        is_control,
+        role == STANDARD,
+        role == EMPTY,
+        has_no_cq & ~invalid,
+        invalid | _says(reading, _DOUBTED),
+    ]
+    chosen = np.select(applies, range(len(applies)), len(applies))
+    status = np.array(STATUSES, object)[chosen]
+    if reading.format is OWN:
+        stated = reading.fields["status"]
+        is_kept = np.isin(stated, ("omitted", "standard", "empty", "failed"))
+        status = np.where(is_kept & ~is_control, stated, status)
+    wells = {name: reading.column(name) for name in ("well", "sample", "assay")}
+    wells["cq"] = np.where(has_no_cq, np.nan, cq)
+    wells["status"] = status
+    wells["control"] = ROLES[np.where(is_control, role, SUBJECT)]
+    wells["label"] = reading.column("label")
+    wells["quantity"] = _quantities(reading, status)
+    return wells, roles
+
+
+def _is_omitted(reading: Reading) -> np.ndarray:
+    omitted = _says(reading, _EXCLUDED)
+    for name, words in (("omit", _YES), ("include", _NO)):
+        if name in reading.fields:
+            omitted |= each(reading.fields[name], lambda t: t.lower() in words, bool)  # noqa: B023
+    return omitted
+
+
+def _says(reading: Reading, verdict: re.Pattern[str]) -> np.ndarray:
+    """Where the instrument's verdict on a well is this one."""
+    if "verdict" not in reading.fields:
+        return np.zeros(len(reading), bool)
+    return each(reading.fields["verdict"], lambda t: verdict.fullmatch(fold(t)), bool)
+
+
+def _quantities(reading: Reading, status: np.ndarray) -> np.ndarray:
+    """What each standard is said to hold. That of other wells is only an estimate."""
+    quantities = np.full(len(reading), np.nan)
+    texts = reading.fields.get("standard", reading.fields.get("quantity"))
+    if texts is not None:
+        is_standard = status == "standard"
+        has_decimal_commas = any(
+            "," in text for text in reading.fields["cq"][is_standard]
+        )
+        marks = {".": None} if has_decimal_commas else {",": None}
+        plain = each(
+            texts[is_standard], lambda text: text.translate(str.maketrans(marks))
+        )
+        quantities[is_standard] = parse_numbers(plain, reading.source, cq=True)[0]
+    return np.where(np.isfinite(quantities), quantities, np.nan)
+
+
+def _places(reading: Reading, wells: np.ndarray) -> list[str]:
+    if reading.lines is None:
+        return [f"well {well}" for well in reading.column("well")[wells]]
+    if reading.letters is None:
+        return [f"line {line}" for line in reading.lines[wells]]
+    cells = zip(reading.letters[wells], reading.lines[wells], strict=True)
+    return [f"{letter}{line}" for letter, line in cells]
+
+
+def _refuse_errors(reading: Reading, is_error: np.ndarray) -> None:
+    if is_error.any():
+        errors = dict.fromkeys(reading.fields["cq"][is_error])
+        raise InputError(
+            f"{reading.source}: {listing(dict.fromkeys(_places(reading, is_error)))}: a "
+            f"formula has an error or no stored result ({', '.join(errors)}), so the Cq "
+            "is unknown. Mend it in the spreadsheet, and save again."
+        )
+
+
+def _refuse_text(reading: Reading, is_bad: np.ndarray) -> None:
+    if is_bad.any():
+        first = np.flatnonzero(is_bad)[:1]
+        raise InputError(
+            f"{reading.source}, {_places(reading, first)[0]}: "
+            f'"{reading.fields["cq"][first[0]]}" is not a Cq. Write a number of cycles, '
+            '"Undetermined" for a non-detect, or "failed" for a well without a result.'
+        )

@@ -1,0 +1,257 @@
+"""Which column of a sample sheet names the samples."""
+
+import re
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from ..core.sheet import LABEL_HEADINGS
+from ..core.text import each, heading
+from ..errors import InputError, listing, option, require, suggestion
+from ..options.tables import TableOptions
+from . import stems
+from .grid import Grid, require_legible
+from .plates.headings import COUNTER, FIELDS, is_clinical
+
+# A column that matches this share of what the best does could be the right one.
+RIVAL = 0.5
+MOST_TITLE_LINES = 50
+
+
+class NoIds(InputError):
+    """A worksheet names none of the samples."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """The samples that a sheet should name, and each one's plate."""
+
+    samples: list[str]
+    plates: pd.Series | None = None
+
+    @cached_property
+    def by_case(self) -> dict[str, str]:
+        return {name.casefold(): name for name in self.samples}
+
+    @cached_property
+    def by_plate(self) -> list[dict[str, list[str]]]:
+        """The samples of each plate, by its whole name, its file and its [part]."""
+        groups: list[dict[str, list[str]]] = [{}, {}, {}]
+        for sample, plate in () if self.plates is None else self.plates.items():
+            parts = re.fullmatch(r"(.*?)(?: \[(.*)])?", str(plate), re.DOTALL)
+            for group, name in zip(
+                groups, (plate, *parts.groups()) if parts else (), strict=False
+            ):
+                if name:
+                    group.setdefault(str(name), []).append(str(sample))
+        return [group for group in groups if group]
+
+
+@dataclass(frozen=True)
+class Ids:
+    """``samples`` has, for each text of the column that names any, those it names."""
+
+    grid: Grid
+    column: int
+    samples: dict[str, list[str]]
+    role: str = "sample"
+
+    @cached_property
+    def count(self) -> int:
+        return len({sample for some in self.samples.values() for sample in some})
+
+    @cached_property
+    def is_match(self) -> np.ndarray:
+        return each(self.grid.cells[:, self.column], self.samples.__contains__, bool)
+
+    @cached_property
+    def header(self) -> int | None:
+        """Of the rows above the first sample, the first that is full of headings."""
+        above = self.grid.cells[: min(int(self.is_match.argmax()), MOST_TITLE_LINES)]
+        known = {*FIELDS["sample"], *LABEL_HEADINGS}
+
+        def fit(row: int) -> tuple[bool, bool, int]:
+            texts = list(filter(None, above[row]))
+            is_known = len(texts) > 1 and any(heading(text) in known for text in texts)
+            is_key = len(texts) > 1 and heading(above[row, self.column]) in known
+            return (
+                is_key,
+                is_known and len(texts) + 1 >= above.shape[1],
+                len(texts) + (not above[row, 0]),
+            )
+
+        row = max(range(len(above)), key=fit, default=None)
+        is_title = (
+            row is not None and above[row].astype(bool).sum() == 1 and above[row, 0]
+        )
+        return None if is_title and above.shape[1] > 1 else row
+
+    @property
+    def title(self) -> str:
+        text = "" if self.header is None else self.grid.cells[self.header, self.column]
+        return text or self.grid.letter(self.column)
+
+    @property
+    def heading(self) -> str:
+        is_blank = self.header is None or not self.grid.cells[self.header, self.column]
+        return "" if is_blank else heading(self.title)
+
+    @property
+    def is_distinct(self) -> bool:
+        return self.is_match.sum() == len(self.samples)
+
+
+def find_ids(grid: Grid, measured: Measured, options: TableOptions) -> Ids:
+    """The column of ids. A sheet with a column per sample is turned first."""
+    columns = _allowed(grid, options.id_column)
+    found = _matches(grid, columns, measured)
+    if not options.id_column and max((ids.count for ids in found), default=0) < 2:
+        turned = replace(
+            grid,
+            cells=grid.cells.T,
+            lines=np.arange(1, grid.cells.shape[1] + 1),
+            columns=None,
+            merged=None,
+        )
+        across = [_exact(turned, i, measured) for i in range(min(3, len(grid.cells)))]
+        found = [ids for ids in across if ids.count > 1] or found
+    if not found:
+        require_legible(grid.cells[:, columns].ravel(), grid.name, options.encoding)
+        raise NoIds(
+            f"{grid.name} names none of the samples. They are "
+            f"{listing(measured.samples, 4)}; the sheet starts with "
+            f"{listing(grid.cells[:4, columns[0]])}."
+        )
+    return found[0] if options.id_column else _chosen(found)
+
+
+def _allowed(grid: Grid, named: str | None) -> list[int]:
+    columns = range(grid.cells.shape[1])
+    if named is None:
+        return list(columns)
+    top = grid.cells[:MOST_TITLE_LINES]
+    found = [i for i in columns if named in top[:, i]]
+    found += [i for i in columns if heading(named) in map(heading, top[:, i])]
+    found += [i for i in columns if grid.letter(i) == named]
+    header = list(filter(None, max(top, key=lambda cells: cells.astype(bool).sum())))
+    if not found:
+        raise NoIds(
+            f'{grid.name} has no column "{named}".{suggestion(named, header)} '
+            f"Its columns are {listing(header)}."
+        )
+    return found[:1]
+
+
+def _matches(grid: Grid, columns: list[int], measured: Measured) -> list[Ids]:
+    """Each column that names a sample: exactly, else by its stem, else by its file."""
+    found = [_exact(grid, column, measured) for column in columns]
+    most = max(ids.count for ids in found)
+    if most < len(measured.samples):
+        by_stem = [_by_stem(ids, measured) for ids in found]
+        if max(ids.count for ids in by_stem) > most:
+            found = by_stem
+            most = max(ids.count for ids in found)
+    if most <= len(measured.samples) * RIVAL:
+        by_plate = [
+            _by_plate(grid, column, group)
+            for group in measured.by_plate
+            for column in columns
+        ]
+        if max((ids.count for ids in by_plate), default=0) > most:
+            found = [ids for ids in by_plate if ids.is_distinct] or found
+    return [ids for ids in found if ids.count]
+
+
+def _exact(grid: Grid, column: int, measured: Measured) -> Ids:
+    known = set(measured.samples)
+    samples = {}
+    for text in pd.unique(grid.cells[:, column]).tolist():
+        sample = text if text in known else measured.by_case.get(text.casefold())
+        if sample:
+            samples[text] = [sample]
+    return Ids(grid, column, samples)
+
+
+def _by_stem(exact: Ids, measured: Measured) -> Ids:
+    texts = _texts(exact.grid, exact.column)
+    if len(texts) <= min(len(exact.grid.cells), len(measured.samples)) * RIVAL:
+        return exact
+    matched = stems.match(texts, measured.samples)
+    samples = {text: [sample] for text, sample in matched.items()}
+    return Ids(exact.grid, exact.column, samples | exact.samples)
+
+
+def _by_plate(grid: Grid, column: int, group: dict[str, list[str]]) -> Ids:
+    matched = stems.match(_texts(grid, column), list(group))
+    samples = {text: group[plate] for text, plate in matched.items()}
+    return Ids(grid, column, samples, "file or plate")
+
+
+def _texts(grid: Grid, column: int) -> list[str]:
+    return list(filter(None, pd.unique(grid.cells[:, column]).tolist()))
+
+
+def _chosen(found: list[Ids]) -> Ids:
+    """The column that names most samples, unless another would name them otherwise."""
+    best = max(found, key=lambda ids: (ids.count, _preference(ids)))
+    rivals = [
+        ids
+        for ids in found
+        if ids.count >= RIVAL * best.count and ids.is_distinct and _differ(ids, best)
+    ]
+    if not rivals:
+        _refuse_row_numbers(best)
+        return best
+    first, second, *_ = sorted([best, *rivals], key=_preference, reverse=True)
+    require(
+        _preference(first) > _preference(second)
+        and (first is best or _preference(first) == NAMED),
+        f"{best.grid.name}: the samples could be named in {first.title} or in "
+        f"{second.title}, which would give them different rows. Choose one, as in "
+        f"{option('id_column', first.title)}.",
+    )
+    return first
+
+
+NAMED, UNKNOWN, OTHER = 2, 1, 0
+
+
+def _preference(ids: Ids) -> int:
+    if ids.heading.startswith("sample") and ids.heading in FIELDS["sample"]:
+        return NAMED
+    is_person = ids.heading in FIELDS["sample"]
+    is_other = is_clinical(ids.heading) and not COUNTER.fullmatch(ids.heading)
+    return OTHER if is_other and not is_person else UNKNOWN
+
+
+def _differ(first: Ids, second: Ids) -> bool:
+    """Whether some sample is in one row by this column, and in another by that."""
+
+    def rows(ids: Ids) -> dict[str, int]:
+        texts = ids.grid.cells[:, ids.column]
+        return {
+            sample: row
+            for row in np.flatnonzero(ids.is_match).tolist()
+            for sample in ids.samples[texts[row]]
+        }
+
+    if first is second:
+        return False
+    theirs = rows(second)
+    return any(theirs.get(sample, row) != row for sample, row in rows(first).items())
+
+
+def _refuse_row_numbers(ids: Ids) -> None:
+    """Samples named 1, 2, ... match any sheet's row numbers."""
+    if ids.header is None or not COUNTER.fullmatch(ids.heading):
+        return
+    header = ids.grid.cells[ids.header]
+    named = [text for text in header if heading(text) in FIELDS["sample"]]
+    require(
+        not (named and all(map(str.isdigit, ids.samples))),
+        f"{ids.grid.name}: the samples match only the row numbers under {ids.title}, "
+        f"and not the names under {listing(named)}. If that is right, pass "
+        f"{option('id_column', ids.title)}.",
+    )
