@@ -156,10 +156,10 @@ def test_patients_named_like_totals_or_controls_do_not_vanish(training):
     assert list(calls.call[["SD", "Sum"]]) == ["case", "case"]
     diagnosis = mirdx.diagnose(training, CASES / "id_ipc1.csv")
     assert any(
-        "IPC1" in text and "not_controls=" in text
+        "IPC1" in text and "as_samples=" in text
         for text in map(str, diagnosis.findings)
     )
-    assert "IPC1" in calls_of(training, "id_ipc1.csv", not_controls="IPC1").index
+    assert "IPC1" in calls_of(training, "id_ipc1.csv", as_samples="IPC1").index
 
 
 def test_a_patient_without_a_value_is_a_retest(training, write):

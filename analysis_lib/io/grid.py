@@ -127,8 +127,8 @@ def frame_grid(frame: pd.DataFrame, name: str = "the table") -> Grid:
     require(frame.size, f"{name[:1].upper()}{name[1:]} is empty.")
     rows = [np.column_stack([as_text(values) for _, values in frame.items()])]
     if has_headings:
-        levels = frame.columns.to_frame(index=False, allow_duplicates=True)
-        headings = [_as_in_file(list(as_text(level))) for _, level in levels.items()]
+        levels = map(frame.columns.get_level_values, range(frame.columns.nlevels))
+        headings = [_as_in_file(list(as_text(level.to_series()))) for level in levels]
         rows.insert(0, np.array(headings, object))
     return _grid(name, np.concatenate(rows))
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from itertools import groupby
 
 import numpy as np
 
@@ -72,11 +73,7 @@ def read_document(name: str, grids: list[Grid], options: PlateOptions) -> Docume
     places = [part.table.where() for part in missed]
     places += [part.where for part in repeats if part.why == BESIDE_EXPORT]
     ignored += repeats + [part for reading in readings for part in reading.ignored]
-    ignored += [
-        Ignored(part.table.where(), part.refusal.why)
-        for part in unread
-        if not np.isnan(part.table.numbers).all()
-    ]
+    ignored += _unread_places(unread, {reading.block.sheet for reading in readings})
     findings = [NOT_READ(file=name, places=places)] if places else []
     return document(name, readings, ignored, findings)
 
@@ -140,6 +137,19 @@ def _parts(grid: Grid, options: PlateOptions) -> Iterator[Reading | Unread | Ign
             yield follow(plan, rows, bool(options.sample_column))
         except Unreadable as refusal:
             yield Unread(table, refusal)
+
+
+def _unread_places(unread: list[Unread], read_sheets: set[str]) -> list[Ignored]:
+    """The tables with numbers. A sheet without wells is named as a whole."""
+    parts = [part for part in unread if not np.isnan(part.table.numbers).all()]
+    places = []
+    for sheet, in_sheet in groupby(parts, lambda part: part.table.grid.sheet):
+        if sheet not in read_sheets:
+            largest = max(in_sheet, key=lambda part: part.table.kinds.size)
+            places.append(Ignored(where(sheet), largest.refusal.why))
+            continue
+        places += [Ignored(part.table.where(), part.refusal.why) for part in in_sheet]
+    return places
 
 
 def _require_chosen(table: Table, options: PlateOptions, has_headers: bool) -> None:

@@ -1,5 +1,7 @@
 """Propose how a table is to be read: its format, and each column's and row's role."""
 
+import numpy as np
+
 from ...core.text import split_names
 from ...errors import listing, option
 from ...options.tables import PlateOptions
@@ -42,6 +44,8 @@ def sniff(table: Table, options: PlateOptions) -> tuple[Plan, Rows]:
     else:
         refuse_curves(table)
         choice = headed_columns(table, format, fields) or _across(table, format, fields)
+    if not (options.cq_column or fields.keys() & {"sample", "assay", "well"}):
+        _require_measurements(table, choice)
     are_samples = any("sample" in column.names for column in choice.columns)
     if are_samples:
         # The well of an array's assay is the same for all samples: it places none.
@@ -56,6 +60,14 @@ def sniff(table: Table, options: PlateOptions) -> tuple[Plan, Rows]:
     describing = () if are_samples else _describing(table, format, fields, choice)
     describing = tuple(i for i in describing if len(sample) > 1 or i not in sample)
     return Plan(table, format, fields, sample, choice, describing, rows.kept), rows
+
+
+def _require_measurements(table: Table, choice: Choice) -> None:
+    """An instrument's settings have words such as Ct too, but few fractions below."""
+    kinds = table.kinds[np.ix_(table.sampled, [c.index for c in choice.columns])]
+    is_named = any(is_rna(column.names.get("assay", "")) for column in choice.columns)
+    if (kinds == Kind.FRACTION).sum() < 2 and not is_named:
+        raise no_cq_column(table)
 
 
 def _across(table: Table, format: Format, fields: dict[str, int]) -> Choice:
