@@ -14,7 +14,7 @@ from ...core.text import unique_names
 from ...errors import InputError, listing, option, require
 from ..grid import Grid, chosen_sheets, frame_grid, printable, read_grids
 from ..layout import Ignored, where
-from ..plates import list_files
+from ..plates import has_row_per_well, list_files
 from .formats import sniff
 from .matrix import Matrix
 from .parts import joined
@@ -163,10 +163,3 @@ def _one_plan(grids: list[Grid], request: Request, file: str) -> Plan:
 
 def _size(plan: Plan) -> int:
     return len(plan.samples) * len(plan.features)
-
-
-def has_row_per_well(grids):
-    from ..layouts import long_tables
-
-    heads = [replace(grid, cells=grid.cells[:20000]) for grid in grids]
-    return any({"sample", "assay"} <= table.keys() for table in long_tables(heads, {}))
