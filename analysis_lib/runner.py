@@ -243,6 +243,20 @@ def _tidy(notebook: nbformat.NotebookNode) -> None:
         cell.metadata = _only(cell.metadata, "tags", "jupyter")
         if "nbval-ignore-output" in cell.metadata.get("tags", []):
             cell.outputs = []
+        elif cell.cell_type == "code":
+            cell.outputs = _join_streams(cell.outputs)
+
+
+def _join_streams(outputs: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
+    """Printed text arrives in one piece or in several, as the timing has it."""
+    joined: list[nbformat.NotebookNode] = []
+    for output in outputs:
+        is_stream = output.output_type == "stream"
+        if is_stream and joined and joined[-1].get("name") == output.name:
+            joined[-1].text += output.text
+        else:
+            joined.append(output)
+    return joined
 
 
 def _only(metadata: Mapping[str, object], *keys: str) -> dict[str, object]:

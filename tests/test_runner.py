@@ -75,6 +75,14 @@ def test_a_rerun_gives_the_same_bytes(mirdx, project):
     assert notebook.read_bytes() == first
 
 
+def test_printed_text_is_saved_in_one_piece(mirdx, project):
+    code = "print('a', flush=True); print('b', flush=True); display(1); print('c')"
+    notebook = add_notebook(project, "seed = 1", code)
+    mirdx("run", "mine")
+    outputs = nbformat.read(notebook, as_version=4).cells[-1].outputs
+    assert [output.get("text") for output in outputs] == ["a\nb\n", None, "c\n"]
+
+
 def test_a_notebook_runs_again_only_after_a_change(mirdx, project, write, monkeypatch):
     template = write("<p>", "library/page.html")
     monkeypatch.setattr(runner, "LIBRARY", template.parent)
