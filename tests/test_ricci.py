@@ -208,7 +208,7 @@ def test_the_same_as_instrument_plates_and_a_sheet(mirdx, tmp_path):
     training = export("training", tmp_path / "training")
     testing = export("testing", tmp_path / "testing")
     labels = ["--labels", training / "sheet.csv", "--target", "adc"]
-    mirdx("train", training, *labels, "--out", tmp_path)
-    model = tmp_path / "model.json"
-    mirdx("diagnose", model, *testing.glob("*.txt"), "--out", tmp_path)
-    check_calls(pd.read_csv(tmp_path / "calls.csv", dtype=str))
+    mirdx("train", training, *labels, "--out", tmp_path / "test")
+    model = tmp_path / "test/model.json"
+    mirdx("diagnose", model, *testing.glob("*.txt"), "--out", tmp_path / "calls")
+    check_calls(pd.read_csv(tmp_path / "calls/calls.csv", dtype=str))
