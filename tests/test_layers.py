@@ -13,7 +13,7 @@ LAYERS = [
     "options",
     "core stats",
     "io audit simulate",
-    "qpcr discovery",
+    "qpcr discovery expression",
     "datasets",
     "plots",
     "workflows",
@@ -52,7 +52,7 @@ def faults(module, source):
         other = name.split(".")[0]
         if other != own and RANK.get(other, RANK["__init__"]) >= RANK[own]:
             yield f"{module} imports {name}, which is not below it"
-        elif other == "io" and own in ("qpcr", "discovery"):
+        elif other == "io" and own in ("qpcr", "discovery", "expression"):
             yield f"{module} imports {name}, but files are read at the edge"
         elif name.startswith(ONLY_FOR_THE_PAPERS):
             if not module.startswith(ONLY_FOR_THE_PAPERS):

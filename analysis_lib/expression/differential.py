@@ -1,0 +1,169 @@
+"""The table that every paper has: each assay's fold change between two classes."""
+
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+from scipy.special import gammaln
+
+from ..core import Design
+from .censored import censored_effects
+from .effects import CONFIDENCE, EFFECT_COLUMNS, false_discovery_rates, pooled
+from .levels import Levels
+from .linear import moderated_effects
+from .people import People
+from .terms import between_people, columns_of, held_equal, within_people
+
+COLUMNS = [
+    *("assay", "log2_fold_change", "low", "high", "p_value", "fdr", "auc"),
+    *("detected_target", "detected_versus", "n_target", "n_versus"),
+    *("mean_level", "t", "df", "note"),
+]
+AT_LEAST = "at least this much"
+NOT_COMPARED = "cannot be compared"
+_STEPS_PER_DOUBLING = 1e6  # levels closer than one step are tied
+_HIGHEST_STEP = 2**29  # twice this fits a 32-bit integer, which sorts fastest
+
+
+def differential(
+    levels: Levels, design: Design, adjust_for: Sequence[pd.Series] | None = None
+) -> pd.DataFrame:
+    """Compare two classes in every assay. Positive means more RNA in the target class.
+
+    The rows are in the order of the assays. ``low`` and ``high`` are the 95 % interval.
+    The AUC and the detection rates are not adjusted. ``n_target`` and ``n_versus``
+    count the people who have a value or a bound.
+
+    Parameters
+    ----------
+    levels
+        Normalised values, for at least the design's samples.
+    design
+        The classes and people. Someone who is in both classes is compared with
+        themself, and someone's repeats within a class count once.
+    adjust_for
+        Variables to hold equal, with a value for each sample: groups as text, and
+        amounts as numbers. By default they are the design's batches and covariates.
+
+    Examples
+    --------
+    >>> logs = pd.DataFrame({"miR-21": [5.0, 6.0, 7.0, 1.0, 2.0, 3.0]})
+    >>> sheet = pd.DataFrame({"label": ["ill"] * 3 + ["well"] * 3})
+    >>> table = differential(Levels.of_logs(logs), Design.from_sheet(sheet, "ill"))
+    >>> table.iloc[:, :5].round(3)
+        assay  log2_fold_change    low   high  p_value
+    0  miR-21               4.0  1.733  6.267    0.008
+    """
+    levels = levels.of(design.samples)
+    people = People.of(design)
+    variables = held_equal(design) if adjust_for is None else adjust_for
+    columns = columns_of(variables, design.samples)
+    values = levels.values.to_numpy(float)
+    table = _descriptions(levels, people)
+    table[EFFECT_COLUMNS] = np.nan
+    bounded = levels.bounds.sum(axis=0) > 0
+    if not bounded.all():
+        exact = values[:, ~bounded] if bounded.any() else values
+        trend = table.mean_level[~bounded].to_numpy() if levels.are_counts else None
+        effects = _of_values(exact, columns, people, trend)
+        table.loc[~bounded, EFFECT_COLUMNS] = effects.to_numpy()
+    if bounded.any():
+        rows = people.compared
+        effects = censored_effects(
+            values[np.ix_(rows, bounded)],
+            levels.undetected[np.ix_(rows, bounded)],
+            between_people(columns[rows], design.y[rows]),
+            people.weights[rows],
+            pd.factorize(design.person_number[rows])[0],
+        )
+        table.loc[bounded, EFFECT_COLUMNS] = effects.to_numpy()
+        table = _no_surer_than_the_counts(table, bounded)
+    table["fdr"] = false_discovery_rates(table.p_value.to_numpy())
+    is_open = np.isinf(table.low) != np.isinf(table.high)
+    notes = np.select([table.p_value.isna(), is_open], [NOT_COMPARED, AT_LEAST], "")
+    return table.assign(note=notes)[COLUMNS]
+
+
+def _of_values(
+    values: np.ndarray, columns: np.ndarray, people: People, trend: np.ndarray | None
+) -> pd.DataFrame:
+    """Within people where they have both classes, and between people otherwise."""
+    values = people.means(values)
+    columns = people.means(columns)
+    parts = []
+    if len(people.pairs):
+        differences = values[people.pairs[:, 0]] - values[people.pairs[:, 1]]
+        terms = within_people(columns, people.pairs)
+        parts.append(moderated_effects(differences, terms, trend))
+    if len(people.unpaired):
+        rows = people.unpaired
+        terms = between_people(columns[rows], people.y[rows])
+        own = values if len(rows) == len(values) else values[rows]
+        parts.append(moderated_effects(own, terms, trend))
+    return pooled(parts).table()
+
+
+def _no_surer_than_the_counts(table: pd.DataFrame, bounded: np.ndarray) -> pd.DataFrame:
+    """Where a class has no value, only who was detected tells the classes apart.
+
+    The p-value is then at least Fisher's exact one, which holds even if wells fail at
+    random. If that is not significant, the interval is widened to hold zero.
+    """
+    rates = table[["detected_target", "detected_versus"]].to_numpy()
+    people = table[["n_target", "n_versus"]].to_numpy()
+    size = (people * (rates > 0)).sum(axis=1)
+    detected = np.nansum(people * rates, axis=1).round()
+    everyone = people.sum(axis=1)
+    by_chance = gammaln(size + 1) - gammaln(size - detected + 1)
+    by_chance -= gammaln(everyone + 1) - gammaln(everyone - detected + 1)
+    is_absent = bounded & (rates == 0).any(axis=1)
+    floor = np.where(is_absent, (2 * np.exp(by_chance)).clip(max=1), 0)
+    unsure = floor > 1 - CONFIDENCE
+    return table.assign(
+        p_value=table.p_value.clip(lower=floor),
+        low=table.low.mask(unsure, table.low.clip(upper=0)),
+        high=table.high.mask(unsure, table.high.clip(lower=0)),
+    )
+
+
+def _descriptions(levels: Levels, people: People) -> pd.DataFrame:
+    values = levels.values.to_numpy(float)
+    missing = np.isnan(values)
+    detected = ~(levels.undetected | missing)
+    if missing.any():
+        detected = np.where(missing, np.nan, detected)
+    detected = pd.DataFrame(people.means(detected), copy=False)
+    table = pd.DataFrame({"assay": levels.values.columns})
+    for name, members in (("target", people.y), ("versus", ~people.y)):
+        table[f"detected_{name}"] = detected[members].mean()
+        table[f"n_{name}"] = detected[members].count()
+    with np.errstate(invalid="ignore"):
+        total = values.sum(axis=0, where=~missing)
+        table["mean_level"] = total / (~missing).sum(axis=0)
+    ranked = people.means(values)
+    if levels.bounds.any():
+        # A bound says where the sample's references lay, and not where the assay did.
+        ranked = np.where(detected == 0, -np.inf, ranked)
+    return table.assign(auc=aucs(ranked, people.y))
+
+
+def aucs(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """Each column's AUC, with ties as half and missing values left out.
+
+    The class rides along as the last bit of each value, so one sort ranks them. It is
+    done twice, with ties broken each way.
+    """
+    missing = np.isnan(values)
+    steps = (values * _STEPS_PER_DOUBLING).clip(-_HIGHEST_STEP, _HIGHEST_STEP)
+    steps[missing] = _HIGHEST_STEP + 1
+    keys = 2 * np.rint(steps, out=steps).T.astype(np.int32, order="C")
+    targets = (~missing[y]).sum(axis=0)
+    others = (~missing[~y]).sum(axis=0)
+    places = np.arange(len(y), dtype=np.int32)
+    present = places < (targets + others)[:, None]
+    rank_sums = np.zeros(len(keys))
+    for bit in (0, 1):
+        is_target = (np.sort(keys + (y == bit), axis=1) & 1) == bit
+        rank_sums += np.einsum("ij,j->i", is_target & present, places) / 2
+    pairs = np.where(targets * others > 0, targets * others, np.nan)
+    return (rank_sums - targets * (targets - 1) / 2) / pairs
