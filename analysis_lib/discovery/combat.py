@@ -95,8 +95,8 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         )
         values = validate_data(self, self._features(X), dtype=float)
         labels = self._batches(X, batch, len(values))
-        sizes = pd.Series(labels).value_counts().sort_index()
-        self.batches_ = sizes.index[sizes > 1].tolist()
+        names, sizes = np.unique([] if labels is None else labels, return_counts=True)
+        self.batches_ = list(names[sizes > 1])
         self._needs_batch = labels is not None
         require(
             self.reference is None or self.reference in self.batches_,

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.special import logit
 from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
@@ -17,9 +16,7 @@ from .panel import Panel
 from .panel_search import FittedPanel, PanelSearch
 from .preprocess import Preprocessor
 
-# A probability is kept this far from 0 and 1. Nearer to 1 it has too few digits left
-# to put samples in order.
-LEAST_PROBABILITY = 1e-12
+LEAST_PROBABILITY = 1e-12  # keeps the log-odds of a model that is certain finite
 
 
 class PipelineKey(NamedTuple):
@@ -73,8 +70,9 @@ def _score(model: BaseEstimator | None, values: np.ndarray) -> np.ndarray:
         return np.zeros(len(values))
     if hasattr(model, "decision_function"):
         return model.decision_function(values)
-    probability = model.predict_proba(values)[:, 1]
-    return logit(np.clip(probability, LEAST_PROBABILITY, 1 - LEAST_PROBABILITY))
+    # Both columns are needed: a probability near 1 has lost the digits of the other.
+    versus, target = np.maximum(model.predict_proba(values), LEAST_PROBABILITY).T
+    return np.log(target / versus)
 
 
 def fit_fold(

@@ -145,9 +145,10 @@ class PanelSearch:
             onePone = onePone + own_one**2
         least = LEAST_NEW_VARIANCE * variance
         is_copy = left <= least
-        left = np.maximum(left, least)
-        level = (dP1 + d * one / left) ** 2 / (onePone + one * one / left)
-        separation = dPd + d * d / left - level
+        np.maximum(left, least, out=left)
+        weight = d / left
+        level = (weight * one + dP1) ** 2 / (one * one / left + onePone)
+        separation = weight * d + dPd - level
         separation[is_copy] = UNUSABLE
         np.put_along_axis(separation, sets, TAKEN, axis=1)
         return separation
