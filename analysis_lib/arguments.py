@@ -6,9 +6,11 @@ is imported here, so that ``--help`` is instant.
 
 import argparse
 from dataclasses import fields
+from functools import cache
 from typing import NoReturn
 
 from . import __version__
+from .options.chain import ChainOptions
 from .options.matrices import MatrixOptions
 from .options.tables import PlateOptions, TableOptions
 
@@ -48,7 +50,7 @@ def _read(command: Parser) -> None:
 
 def _qc(command: Parser) -> None:
     """Check replicates, controls and plates."""
-    _plates(command)
+    _plates(command, ChainOptions)
     _sheet_and_folder(command)
     _plate_limits(command)
 
@@ -145,11 +147,11 @@ def _run(command: Parser) -> None:
     add("--out", metavar="DIR", help="write here, not in notebooks/ and figures/")
 
 
-def _plates(command: Parser) -> None:
+def _plates(command: Parser, options: type[PlateOptions] = PlateOptions) -> None:
     command.add_argument(
         "files", nargs="+", metavar="FILE", help="exports, tables, or a folder of them"
     )
-    _reading(command, PlateOptions)
+    _reading(command, options)
 
 
 def _sheet_and_folder(command: Parser, several_sheets: bool = False) -> None:
@@ -192,15 +194,16 @@ def _plate_limits(command: Parser) -> None:
 
 def _reading(command: Parser, options: type[TableOptions]) -> None:
     """A flag for each field of the options."""
-    group = command.add_argument_group("if a file is not read as you meant")
+    section = cache(command.add_argument_group)
     for one in fields(options):
         about = one.metadata
-        is_pairs = about["kind"] is dict
+        repeats = about["kind"] in (dict, list)
+        group = section(about.get("section", "if a file is not read as you meant"))
         group.add_argument(
             "--alias" if one.name == "aliases" else "--" + one.name.replace("_", "-"),
             dest=one.name,
-            action="append" if is_pairs else "store",
-            type=str if is_pairs else about["kind"],
+            action="append" if repeats else "store",
+            type=str if repeats else about["kind"],
             metavar=about["metavar"],
             help=about["help"].replace("%", "%%"),
         )

@@ -86,12 +86,12 @@ def test_a_run_of_one_sample_a_plate_fails_as_a_whole(training):
     assert set(calls.call) == {"retest"}
 
 
-def test_a_calibrator_that_moved_fails_its_run():
+def test_a_calibrator_that_moved_corrects_its_run():
     training = mirdx.train(CASES / "lot_training.csv", target="case")
     changed = mirdx.read_plates(CASES / "lot_changed.csv")
     calls = mirdx.diagnose(training, changed).calls
-    assert list(calls.call) == ["retest"] * 60
-    assert calls.reason.str.contains("IPC has miR-21-5p at Cq 27.5").all()
+    assert (calls.call[:30] == "case").sum() >= 25
+    assert (calls.call[30:] == "control").sum() >= 25
     # The whole plate two cycles later, with the usual lot, is no reason to fail.
     usual_lot = changed.assign(cq=changed.cq + 2 - 1.5 * (changed.assay == "miR-21-5p"))
     assert (mirdx.diagnose(training, usual_lot).calls.call == "retest").mean() < 0.1

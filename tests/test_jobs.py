@@ -64,8 +64,8 @@ def test_a_result_shows_a_short_summary_of_what_it_has(results):
 
 def test_every_plot_is_a_labelled_picture(results):
     for result in results:
-        for name in dir(result):
-            if name.startswith("plot_") and name != "plot_pipelines":
+        for name in result.plots:
+            if name != "plot_pipelines":
                 figure = getattr(result, name)()
                 assert figure._repr_png_().startswith(b"\x89PNG")
                 assert figure.get_supxlabel() == "Simulated data"

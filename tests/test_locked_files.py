@@ -126,8 +126,6 @@ def test_an_edited_model_is_refused(write, version, path, value, message):
     ("path", "value"),
     [
         (["rule", "rule_in"], 1.5),
-        (["assays", 0, "efficiency"], 1.9),
-        (["corrects_runs"], True),
         (["covariates"], [{"column": "age", "weight": 0.1}]),
     ],
 )

@@ -88,6 +88,8 @@ class Assay:
         is plausible, the range reaches the detection limit.
     calibrators
         Its Cq in each of training's calibrator samples, by their names.
+    calibrator_error
+        The standard error of each of those values.
     in_red_cells
         Whether haemolysis raises it.
 
@@ -105,6 +107,7 @@ class Assay:
     detection_limit: float | None = None
     training_range: tuple[float, float] | None = None
     calibrators: tuple[tuple[str, float], ...] = ()
+    calibrator_error: float = 0.0
     in_red_cells: bool = False
 
     @property

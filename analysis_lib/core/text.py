@@ -32,6 +32,21 @@ def split_names(names: Names | None) -> list[str]:
     return [name for name in stripped if name]
 
 
+def typed_names(typed: Names | None, known: Iterable[str] = ()) -> list[str]:
+    """The names from a flag that may be repeated, each time with commas.
+
+    A name that is ``known`` keeps a comma of its own.
+    """
+    is_several = isinstance(typed, Iterable) and not isinstance(typed, str)
+    items = split_names(typed if is_several or typed is None else [str(typed)])
+    whole = set(known)
+    return [
+        name
+        for item in items
+        for name in ([item] if item in whole else split_names(item))
+    ]
+
+
 def unique_names(names: Iterable[str]) -> list[str]:
     """Number the repeats of a heading."""
     counts: Counter[str] = Counter()

@@ -2,9 +2,11 @@
 
 from .abundance import Abundance
 from .bayes import Bayes
+from .calibration import Calibration
 from .checks import fold_changes, haemolysis, plate_shifts, reference_stability
 from .classifier import Classifier
 from .controls import control_table
+from .curves import standard_curves
 from .evaluation import cross_validate
 from .fitting import fit_classifier
 from .limits import Limits
@@ -18,6 +20,7 @@ from .score import format_score, parse_score
 __all__ = [
     "Abundance",
     "Bayes",
+    "Calibration",
     "Classifier",
     "Limits",
     "Measurements",
@@ -37,5 +40,6 @@ __all__ = [
     "parse_score",
     "plate_shifts",
     "reference_stability",
+    "standard_curves",
     "summarise_replicates",
 ]

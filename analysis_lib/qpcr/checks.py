@@ -10,10 +10,10 @@ from ..errors import listing
 from .controls import has_role
 from .limits import Limits
 from .measurements import Measurements
+from .stability import FEWEST_TO_RANK, genorm
 
 SHARE_FOR_LEVEL = 0.8  # an assay helps to set a sample's level if this many have it
 SHARE_FOR_REFERENCE = 0.9  # a candidate reference is detected in this many samples
-FEWEST_FOR_GENORM = 3  # assays, and samples
 
 
 def _wholly_detected(groups: pd.DataFrame) -> pd.DataFrame:
@@ -99,6 +99,7 @@ def reference_stability(groups: pd.DataFrame) -> pd.DataFrame:
 
     ``M`` is an assay's mean SD of Cq differences with the others. The least stable is
     dropped in turn, which gives the ``rank``; the last two cannot be told apart.
+    ``V`` is how much an assay changes the mean of those ranked before it.
 
     Parameters
     ----------
@@ -114,20 +115,9 @@ def reference_stability(groups: pd.DataFrame) -> pd.DataFrame:
     """
     table = cq_table(groups[~has_role(groups, Role.SPIKE_IN, Role.BLANK)])
     table = table.loc[:, table.notna().mean() >= SHARE_FOR_REFERENCE].dropna()
-    if min(table.shape) < FEWEST_FOR_GENORM:
+    if min(table.shape) < FEWEST_TO_RANK:
         return pd.DataFrame()
-    covariance = np.cov(table.to_numpy(), rowvar=False)
-    variance = covariance.diagonal()
-    pair_sd = np.sqrt(np.maximum(np.add.outer(variance, variance) - 2 * covariance, 0))
-    stability = pair_sd.sum(axis=0) / (len(pair_sd) - 1)
-    rank = np.ones(len(pair_sd), int)
-    remaining = pair_sd.sum(axis=0)
-    for place in range(len(pair_sd), 2, -1):
-        worst = np.where(rank == 1, remaining, -1).argmax()
-        rank[worst] = place
-        remaining -= pair_sd[worst]
-    result = pd.DataFrame({"assay": table.columns, "M": stability, "rank": rank})
-    return result.sort_values(["rank", "M"], ignore_index=True)
+    return genorm(table).rename_axis("assay").reset_index()
 
 
 def haemolysis(groups: pd.DataFrame) -> pd.DataFrame:
@@ -205,19 +195,25 @@ def fold_changes(
     for column, assay in enumerate(data.assays):
         others = yardsticks & (np.arange(len(weights)) != column)
         delta = data.cq[:, column] - data.cq @ others / max(others.sum(), 1)
-        change = delta[y].mean() - delta[~y].mean()
-        variance = sum(delta[side].var(ddof=1) / side.sum() for side in (y, ~y))
-        words = f"{2 ** abs(change):.3g}-fold {'up' if change < 0 else 'down'}"
-        if data.bounded[:, column].any():
-            words += " (with non-detects)"
+        has_bounds = bool(data.bounded[:, column].any())
+        change = fold_change(pd.Series(delta), y, has_bounds)
+        against = listing(np.array(data.assays)[others], 3)
         rows.append(
-            {
-                "assay": assay,
-                "weight": weights[column],
-                "against": listing(np.array(data.assays)[others], 3),
-                "ΔΔCq": change,
-                "standard error": np.sqrt(variance),
-                "in the target class": words,
-            }
+            {"assay": assay, "weight": weights[column], "against": against, **change}
         )
     return pd.DataFrame(rows)
+
+
+def fold_change(
+    delta: pd.Series, y: np.ndarray, has_bounds: bool, person: np.ndarray | None = None
+) -> dict[str, float | str]:
+    """ΔΔCq from each sample's ΔCq, with a person's samples in a class counted once."""
+    person = np.arange(len(y)) if person is None else person
+    target, versus = (delta[side].groupby(person[side]).mean() for side in (y, ~y))
+    change = target.mean() - versus.mean()
+    words = f"{2 ** abs(change):.3g}-fold {'up' if change < 0 else 'down'}"
+    return {
+        "ΔΔCq": change,
+        "standard error": np.hypot(target.sem(), versus.sem()),
+        "in the target class": f"{words} (with non-detects)" if has_bounds else words,
+    }

@@ -14,6 +14,7 @@ from .reasons import no_reasons
 
 ON_PLATE = ["plate", "sample"]
 FEWEST_TO_COMPARE = 3  # of fewer samples, none can be told to be the odd one
+UNNAMED = "positive control"
 MAD_TO_SD = 1.4826
 
 
@@ -118,11 +119,15 @@ def _spike_in_fault(measured: pd.DataFrame, assay: Assay) -> pd.Series:
 
 
 def calibrator_table(wells: pd.DataFrame) -> pd.DataFrame:
-    """The mean ``cq`` of each positive control, by ``plate, sample, assay``."""
+    """The positive controls by ``plate, sample, assay``, as replicate groups are."""
     positives = wells[wells.control.to_numpy() == "positive"]
     positives = positives[positives.status == "control"]
-    by_group = positives.groupby(["plate", "sample", "assay"], sort=False)
-    return by_group.cq.mean().reset_index()
+    if positives.empty:
+        return positives[["plate", "sample", "assay", "cq"]]
+    positives = positives.assign(sample=positives["sample"].replace("", UNNAMED))
+    by_group = positives.groupby(["plate", "sample", "assay"], sort=False).cq
+    table = by_group.agg(n="size", detected="count", cq="mean", sd="std").reset_index()
+    return table.assign(control_cq=control_cq(wells, table))
 
 
 def control_table(groups: pd.DataFrame) -> pd.DataFrame:

@@ -36,8 +36,18 @@ class Limits:
         How far an assay may lie outside its training range: 16 times more or less
         input, which a score whose weights sum to zero does not feel.
     calibrator_margin
-        How far a calibrator may move one assay against the others, if its noise
-        allows no more.
+        How far a calibrator may move one assay against the others without being
+        corrected, if its noise allows no more.
+    calibration_p
+        The p-value below which a plate's calibrators count as having moved.
+    worth_correcting
+        How many times their noise variance they must have moved, for all the plate's
+        assays to be corrected: at 2, a correction removes as much error as it adds.
+    largest_correction
+        How far one assay may be corrected against the others: eightfold. More is a
+        fault, and no change of reagents.
+    calibrator_wells
+        The fewest wells that a correction may rest on.
     standard_errors
         How many standard errors noise is allowed: one good value in 1,000 is beyond.
     outside_p
@@ -63,6 +73,10 @@ class Limits:
     repeat_margin: float = 1.0
     range_margin: float = 4.0
     calibrator_margin: float = 0.5
+    calibration_p: float = 0.01
+    worth_correcting: float = 2.0
+    largest_correction: float = 3.0
+    calibrator_wells: int = 2
     standard_errors: float = 3.3
     outside_p: float = 0.005
     profile_p: float = 0.001

@@ -23,8 +23,12 @@ from ..core.locked import (
 )
 from ..core.names import find_assay
 from ..core.rule import RETEST
+from .calibration import Calibration
+from .calibrators import check_calibrators
 from .checks import is_haemolysed
 from .classifier import Classifier
+from .curves import with_efficiencies
+from .locked_calibration import calibrate_to_test
 from .measurements import Measurements, measure
 from .model_file import (
     FORMAT,
@@ -83,6 +87,10 @@ class Model:
         By which it knows its training samples again.
     training
         The verdict and the figures of its training.
+    normaliser
+        The references that its fold changes were against. The score needs none.
+    corrects_runs
+        Whether a calibrator that has moved corrects its plate, or only fails it.
 
     Examples
     --------
@@ -100,6 +108,8 @@ class Model:
     stops: tuple[Finding, ...] = ()
     fingerprints: Fingerprints = field(default_factory=Fingerprints)
     training: Mapping[str, Any] = field(default_factory=dict)
+    normaliser: tuple[str, ...] = ()
+    corrects_runs: bool = True
 
     def __repr__(self) -> str:
         target, versus = self.names
@@ -173,6 +183,28 @@ class Model:
         """
         return replace(self, rule=replace(self.rule, prevalence=prevalence))
 
+    @property
+    def efficiencies(self) -> dict[str, float]:
+        """The factor by which a cycle multiplies each assay's product."""
+        return {assay.name: assay.efficiency for assay in self.assays}
+
+    def calibrate(
+        self, groups: pd.DataFrame, calibrators: pd.DataFrame | None = None
+    ) -> Calibration:
+        """Set each plate against training, by its own calibrators alone.
+
+        Parameters
+        ----------
+        groups, calibrators
+            As for :meth:`judge`.
+        """
+        if calibrators is None:
+            return Calibration()
+        checked = check_calibrators(calibrators, self.noise, self.classifier.limits)
+        return calibrate_to_test(
+            groups, checked, self.classifier, self.spike_ins, self.corrects_runs
+        )
+
     def call(self, groups: pd.DataFrame) -> pd.DataFrame:
         """``sample, score, probability, call, confidence, reason, zone``.
 
@@ -193,9 +225,11 @@ class Model:
         groups
             Replicate groups, checked by this model's noise and limits.
         calibrators
-            The ``plate, sample, assay, cq`` of the positive controls.
+            The positive controls, summarised as the groups are. Without them no plate
+            is corrected.
         """
-        data = self._measure(groups)
+        calibration = self.calibrate(groups, calibrators)
+        data = self._measure(calibration.applied(groups))
         decided = self.classifier.decide(data, self.rule)
         problem = decided.problem.to_numpy(object, copy=True)
         haemolysed = is_haemolysed(groups, data.samples, self.classifier.limits)
@@ -203,7 +237,7 @@ class Model:
         # A sample with a problem of its own says nothing about its run.
         judged = (data.problem == "") & ~spoiled
         out_of_range = pd.Series(decided.out_of_range.to_numpy(), data.samples)
-        failed = self._failed_runs(groups, calibrators, out_of_range[judged])
+        failed = self._failed_runs(groups, calibration, out_of_range[judged])
         for run in failed:
             members = pd.Index(data.samples).isin(run.samples)
             add_reason(problem, members, run.reason)
@@ -219,17 +253,16 @@ class Model:
             find_assay(name, present, where): limit
             for name, limit in self.limits.items()
         }
+        groups = with_efficiencies(groups, self.efficiencies)
         return measure(groups, limits, self.classifier.limits)
 
     def _failed_runs(
         self,
         groups: pd.DataFrame,
-        calibrators: pd.DataFrame | None,
+        calibration: Calibration,
         out_of_range: pd.Series,
     ) -> list[FailedRun]:
-        failed: list[FailedRun] = []
-        if calibrators is not None:
-            failed += failed_by_controls(groups, calibrators, self.classifier)
+        failed = list(failed_by_controls(groups, calibration.findings))
         for run in failed:
             out_of_range = out_of_range.drop(run.samples, errors="ignore")
         return failed + [
@@ -276,6 +309,8 @@ class Model:
             versus=self.versus,
             rule=StoredRule(**vars(self.rule)),
             assays=tuple(map(StoredAssay.of, self.assays + self.spike_ins)),
+            normaliser=self.normaliser,
+            corrects_runs=self.corrects_runs,
             score=StoredScore.of(self.classifier),
             limits=StoredLimits(**vars(self.classifier.limits)),
             replicate_noise=StoredNoise(**vars(self.noise)),
@@ -307,6 +342,8 @@ class Model:
                 loaded_stops(stored.stops),
                 stored.fingerprints,
                 asdict(stored.training),
+                stored.normaliser,
+                stored.corrects_runs,
             )
         refuse_unsupported(file, stored.reserved_parts())
         return model

@@ -12,7 +12,6 @@ from msgspec.structs import asdict
 
 from ..audit import Fingerprints
 from ..core import Assay, Role, Rule
-from ..core.assay import FULL_EFFICIENCY
 from ..core.locked import (
     Labels,
     Name,
@@ -27,6 +26,7 @@ from ..core.locked import (
 from ..errors import require
 from .bayes import Bayes
 from .classifier import Classifier
+from .curves import GIVEN
 from .limits import Limits
 from .noise import NoiseModel, Variance
 from .ranges import Profile
@@ -54,10 +54,11 @@ class StoredAssay(Stored):
     role: Role
     weight: float
     accession: str | None
-    efficiency: Annotated[float, msgspec.Meta(gt=1)]
+    efficiency: Annotated[float, msgspec.Meta(ge=GIVEN[0], le=GIVEN[1])]
     detection_limit: Positive | None
     training_range: tuple[float, float] | None
     calibrators: dict[Name, Positive]
+    calibrator_error: NotNegative
     in_red_cells: bool
 
     @classmethod
@@ -148,6 +149,10 @@ class StoredLimits(Stored):
     repeat_margin: Positive
     range_margin: NotNegative
     calibrator_margin: Positive
+    calibration_p: Probability
+    worth_correcting: NotNegative
+    largest_correction: Positive
+    calibrator_wells: Annotated[int, msgspec.Meta(ge=1)]
     standard_errors: Positive
     outside_p: Probability
     profile_p: Probability
@@ -202,8 +207,8 @@ class ModelFile(Stored, kw_only=True):
     versus: Labels
     rule: StoredRule
     assays: tuple[StoredAssay, ...]
-    normaliser: tuple[Name, ...] = ()  # the references that fold changes are against
-    corrects_runs: bool = False  # whether calibrators correct a run, or only fail it
+    normaliser: tuple[Name, ...]  # the references that fold changes are against
+    corrects_runs: bool  # whether calibrators correct a run, or only fail it
     covariates: tuple[StoredCovariate, ...] = ()
     score: StoredScore
     limits: StoredLimits
@@ -233,10 +238,7 @@ class ModelFile(Stored, kw_only=True):
     def reserved_parts(self) -> dict[str, object]:
         """The parts of the format that this release does not apply, if they are set."""
         cutoffs = (self.rule.rule_out, self.rule.rule_in)
-        efficiencies = {assay.efficiency for assay in self.assays}
         return {
             "a cut-off on the score": cutoffs != (None, None),
-            "efficiencies": efficiencies != {FULL_EFFICIENCY},
-            "correction by calibrators": self.corrects_runs,
             "covariates": self.covariates,
         }

@@ -55,6 +55,10 @@ _LIMITS = StoredLimits(
     range_margin=4.0,
     profile_p=0.001,
     calibrator_margin=0.5,
+    calibration_p=0.01,
+    worth_correcting=2.0,
+    largest_correction=3.0,
+    calibrator_wells=2,
 )
 
 
@@ -74,6 +78,7 @@ class _Assay(Stored):
             detection_limit=self.detection_limit,
             training_range=None,
             calibrators={},
+            calibrator_error=0.0,
             in_red_cells=is_red_cell(self.name),
         )
 
@@ -114,6 +119,8 @@ class ModelFileV1(Stored):
                 prevalence=self.prevalence, probability=0.5, confident_odds=9.0
             ),
             assays=tuple(assay.upgraded() for assay in self.assays),
+            normaliser=(),
+            corrects_runs=False,
             score=StoredScore(
                 n=classes.n,
                 classes=StoredNormals(mean=classes.mean, sd=classes.sd),

@@ -10,7 +10,7 @@ from ..core import Finding, Role, Severity
 from ..core.assay import is_plate_control
 from ..core.finding import FindingKind
 from ..core.names import find_assay
-from ..core.text import Names, heading, split_names
+from ..core.text import Names, heading, typed_names
 from ..errors import listing, option, require
 from .abundance import Abundance
 from .noise import KNEE
@@ -166,8 +166,9 @@ def choose_normaliser(
     else:
         candidates = candidates.loc[classes.index]
         unchanged = unchanged_assays(candidates, classes)
-    if split_names(reference):
-        normaliser = _asked_for(split_names(reference), detected, list(candidates))
+    names = typed_names(reference, detected.columns)
+    if names:
+        normaliser = _asked_for(names, detected, list(candidates))
         findings = _doubts(normaliser, detected, classes, unchanged)
     else:
         best = _steadiest(candidates[unchanged.assays], classes)

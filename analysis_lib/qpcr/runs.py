@@ -1,6 +1,6 @@
 """Why a run fails as a whole: its controls, or too many samples out of range."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -8,10 +8,7 @@ import pandas as pd
 from scipy.special import bdtrc
 
 from ..core import Finding, Severity
-from ..core.finding import FindingKind
-from ..core.names import assay_key
-from ..core.text import each
-from .classifier import Classifier
+from ..core.finding import FindingKind, with_severity
 from .limits import Limits
 
 _RUN_FAILED = "The run of {plates} failed: {cause}. None of its samples gets a call."
@@ -34,66 +31,12 @@ class FailedRun:
 
 
 def failed_by_controls(
-    groups: pd.DataFrame, calibrators: pd.DataFrame, classifier: Classifier
+    groups: pd.DataFrame, findings: Iterable[Finding]
 ) -> Iterator[FailedRun]:
-    """Plates whose positive controls are absent, or not where training had them."""
-    for plate, controls in calibrators.groupby("plate", sort=False):
-        controls = controls.assign(key=each(controls.assay, assay_key))
-        findings = [
-            *_absent_controls(str(plate), controls, classifier),
-            *_moved_calibrators(str(plate), controls, classifier),
-        ]
-        if findings:
-            samples = groups["sample"][groups.plate == plate].unique()
-            yield FailedRun(np.asarray(samples, object), findings[0])
-
-
-def _absent_controls(
-    plate: str, controls: pd.DataFrame, classifier: Classifier
-) -> Iterator[Finding]:
-    """A positive control need not hold an assay that it lacked in training too."""
-    knows_controls = any(assay.calibrators for assay in classifier.assays)
-    for assay in classifier.assays:
-        cq = controls.cq[controls.key == assay_key(assay.name)]
-        expected = assay.calibrators or not knows_controls
-        if expected and len(cq) and cq.isna().all():
-            cause = f"{assay.name} did not amplify in the positive control"
-            yield CONTROL_FAILED(plates=plate, cause=cause)
-
-
-def _moved_calibrators(
-    plate: str, controls: pd.DataFrame, classifier: Classifier
-) -> Iterator[Finding]:
-    limits = classifier.limits
-    weights = classifier.weights
-    least = limits.calibrator_margin * np.abs(weights).sum() / 2
-    noise = limits.standard_errors * np.sqrt(2 * classifier.noise)
-    keys = [assay_key(assay.name) for assay in classifier.assays]
-    for name, wells in controls.groupby("sample", sort=False):
-        cq = wells.groupby("key").cq.mean().reindex(keys).to_numpy()
-        trained = np.array(
-            [_trained_cq(assay.calibrators, str(name)) for assay in classifier.assays]
-        )
-        moved = cq - trained
-        if np.isnan(moved).all():
-            continue
-        # An assay on this plate that the calibrator lacks is taken to move with the
-        # others. A plate with one assay moves it against those on other plates.
-        elsewhere = np.nanmean(moved) if np.isfinite(moved).sum() > 1 else 0.0
-        shift = weights @ np.nan_to_num(moved, nan=elsewhere)
-        if abs(shift) > max(least, noise):
-            worst = np.nanargmax(np.abs(weights * moved))
-            cause = (
-                f"the calibrator {name} has {classifier.assays[worst].name} at Cq "
-                f"{cq[worst]:.1f}, against {trained[worst]:.1f} in training, which "
-                f"moves every score by {abs(shift):.1f}"
-            )
-            yield CALIBRATOR_MOVED(plates=plate, cause=cause, shift=shift)
-
-
-def _trained_cq(calibrators: tuple[tuple[str, float], ...], name: str) -> float:
-    by_name = {known.casefold(): cq for known, cq in calibrators}
-    return by_name.get(name.casefold(), np.nan)
+    """The runs that a calibration's stops concern."""
+    for finding in with_severity(findings, Severity.STOP):
+        samples = groups["sample"][groups.plate == finding.values["plates"]].unique()
+        yield FailedRun(np.asarray(samples, object), finding)
 
 
 def failed_by_samples(

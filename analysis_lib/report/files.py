@@ -16,6 +16,7 @@ _REPLICATE_COLUMNS = [
     *("plate", "sample", "assay", "n", "detected", "lost"),
     *("cq", "sd", "sd_limit", "flag", "usable", "reason"),
 ]
+_CORRECTIONS = ("run_shift", "efficiency", "quantity", "extrapolated")
 
 
 def files_of(result: Result) -> dict[str, str]:
@@ -28,7 +29,8 @@ def _rounded(table: pd.DataFrame) -> str:
 
 
 def _of_qc(plates: Plates) -> dict[str, str]:
-    groups = plates.groups[_REPLICATE_COLUMNS]
+    corrections = [name for name in _CORRECTIONS if name in plates.groups]
+    groups = plates.groups[_REPLICATE_COLUMNS + corrections]
     return {"replicates.csv": to_csv(groups.round(CQ_DECIMALS))}
 
 

@@ -1,6 +1,6 @@
 """Plates and their sample sheet, from wherever they come."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from typing import Any, TypeAlias
 
@@ -17,7 +17,9 @@ from ..core.text import Names, each, heading
 from ..errors import require
 from ..io import Wells, load_plates, load_sheet
 from ..io.mirbase import match_assays
+from ..options.chain import ChainOptions
 from ..options.tables import PlateOptions
+from .exclusions import without_excluded
 from .result import Result
 
 LABELS_DIFFER = FindingKind(
@@ -33,6 +35,7 @@ class LabelledWells:
 
     wells: Wells
     labels: pd.Series
+    options: ChainOptions = field(default_factory=ChainOptions)
 
 
 PlateSource: TypeAlias = Files | pd.DataFrame | Result
@@ -45,7 +48,11 @@ def read_labelled(
     options: PlateOptions,
     target: Names | None,
 ) -> LabelledWells:
-    """Read plates, join their sheet, and find the column that holds ``target``."""
+    """Read plates, join their sheet, and find the column that holds ``target``.
+
+    What the options leave out is then taken away.
+    """
+    chain = _chain_options(options, ChainOptions())
     if isinstance(source, Result):
         earlier: Any = getattr(source, "plates", source)
         require(
@@ -53,14 +60,27 @@ def read_labelled(
         )
         again = load_plates(earlier.source.table, options)
         wells = replace(earlier.source, table=again.table)
+        chain = _chain_options(options, earlier.options)
     else:
         sheet_file = as_paths(sheet) if isinstance(sheet, str | PathLike) else []
         wells = load_plates(source, options, besides=sheet_file)
     if sheet is None:
-        return LabelledWells(
+        read = LabelledWells(
             wells, _labels(wells.samples, target, options.label_column)
         )
-    return _with_sheet(wells, sheet, options, target)
+    else:
+        read = _with_sheet(wells, sheet, options, target)
+    kept = without_excluded(read.wells, chain)
+    return LabelledWells(kept, read.labels[kept.samples.index], chain)
+
+
+def _chain_options(options: PlateOptions, earlier: ChainOptions) -> ChainOptions:
+    """A job's options. How an earlier result made quantities holds, unless restated."""
+    given = {one.name: getattr(options, one.name, None) for one in fields(ChainOptions)}
+    for name in ("efficiency", "calibrate", "reference"):
+        if given[name] is None:
+            given[name] = getattr(earlier, name)
+    return ChainOptions(**given)
 
 
 def _labels(samples: pd.DataFrame, target: Names | None, name: str | None) -> pd.Series:

@@ -12,11 +12,13 @@ from ..core import Role
 from ..core.text import Names
 from ..errors import listing, option, require
 from ..io import Wells
-from ..options.tables import PlateOptions
+from ..options.chain import ChainOptions
+from ..qpcr.curves import curves_in_words, standards
 from ..qpcr.detection import detection_limits, limit_of_run
 from ..qpcr.limits import DROPOUT_MARGIN, USUAL_DETECTION_LIMIT
 from ..qpcr.noise import ALPHA
 from ..qpcr.replicates import censor
+from .chain import Chain, chain_of_study, chain_of_test
 from .job import job, reading_options
 from .plate_findings import limit_findings, plate_findings, plates_verdict, sample_table
 from .plate_reading import LabelledWells, PlateSource, SheetSource, read_labelled
@@ -47,9 +49,17 @@ class Plates(Result):
     detection_limit
         The Cq that a non-detect is known to exceed.
     shifts
-        How far the plates differ, for each assay.
+        How far the plates still differ, for each assay.
     haemolysis
         Each sample's index of haemolysis, if it was measured.
+    options
+        What the job was told.
+    curves
+        The standard curves, if there are any.
+    efficiencies
+        Those that correct the values, by assay.
+    calibration
+        How far calibrators show the plates to have moved.
     verdict, findings, audit, layouts, inputs, simulated
         As in every :class:`Result`.
 
@@ -76,6 +86,10 @@ class Plates(Result):
     detection_limit: float
     shifts: pd.DataFrame
     haemolysis: pd.DataFrame
+    options: ChainOptions
+    curves: pd.DataFrame
+    efficiencies: Mapping[str, float]
+    calibration: qpcr.Calibration
 
     @property
     def title(self) -> str:
@@ -88,6 +102,12 @@ class Plates(Result):
         flags = self.groups.flag.value_counts()
         counts = listing(f"{count:,} {flag}" for flag, count in flags.items())
         return [self.verdict.text, f"Groups: {counts}."]
+
+    @property
+    def plots(self) -> list[str]:
+        """The names of the methods that have a figure to draw."""
+        needs = {"plot_curves": self.curves, "plot_calibration": self.calibration.table}
+        return [name for name in super().plots if len(needs.get(name, self.groups))]
 
     @property
     def wells(self) -> pd.DataFrame:
@@ -109,15 +129,49 @@ class Plates(Result):
         return qpcr.Abundance.of_measurements(data)
 
     @cached_property
+    def normaliser(self) -> qpcr.Normaliser:
+        """The references that were asked for, or that these samples suggest."""
+        reference = self.options.reference
+        return qpcr.choose_normaliser(self.abundance, self.labels, reference)
+
+    @property
     def stability(self) -> pd.DataFrame:
-        """The candidate references, by geNorm."""
-        return qpcr.reference_stability(self.groups)
+        """The candidate references, by geNorm and NormFinder."""
+        return self.normaliser.stability
+
+    @property
+    def curve_table(self) -> pd.DataFrame:
+        """The standard curves as a paper gives them."""
+        return curves_in_words(self.curves)
+
+    @property
+    def chain_summary(self) -> dict[str, Any]:
+        """What ``summary.json`` holds of the corrections, whatever the job."""
+        return {
+            "curves": self.curves.to_dict("records"),
+            "efficiencies": dict(self.efficiencies),
+            "calibration": self.calibration.summary,
+        }
 
     def plot_replicates(self) -> Figure:
         """Each group's SD against its Cq, with its limit."""
         from ..plots.qpcr import replicate_scatter
 
         return self._drawn(replicate_scatter(self.groups))
+
+    def plot_curves(self) -> Figure:
+        """The standard curves, with their wells."""
+        from ..plots.quantities import standard_curves
+
+        require(len(self.curves), "These plates have no standards of known quantity.")
+        return self._drawn(standard_curves(standards(self.wells), self.curves))
+
+    def plot_calibration(self) -> Figure:
+        """How far each plate's calibrators had moved."""
+        from ..plots.quantities import plate_movements
+
+        require(len(self.calibration.table), "No calibrator links these plates.")
+        return self._drawn(plate_movements(self.calibration.table))
 
     def _figures(self) -> dict[str, Any]:
         failed = self.samples[self.samples.status == "failed"]
@@ -128,10 +182,12 @@ class Plates(Result):
             "flags": self.groups.flag.value_counts().to_dict(),
             "failed": dict(zip(failed["sample"], failed.reason, strict=True)),
             "detection_limit": self.detection_limit,
+            **self.chain_summary,
+            "normaliser": self.normaliser.summary,
         }
 
 
-@job(PlateOptions)
+@job(ChainOptions)
 def qc(
     files: PlateSource,
     *,
@@ -172,9 +228,14 @@ def qc(
     1 of 10 samples failed, in 1 of 30 replicate groups.
     ...
     """
-    options = reading_options(PlateOptions, reading, columns)
+    options = reading_options(ChainOptions, reading, columns)
     read = read_labelled(files, labels, options, target)
-    return check_new_plates(read, alpha, detection_limit, noise)
+    plates = check_new_plates(read, alpha, detection_limit, noise)
+    if plates.options.reference is None:
+        return plates
+    findings = (*plates.findings, *plates.normaliser.findings)
+    verdict = plates_verdict(plates.groups, plates.samples, findings)
+    return replace(plates, findings=findings, verdict=verdict)
 
 
 def check_new_plates(
@@ -201,7 +262,8 @@ def check_new_plates(
     is_own = noise is None
     noise = noise or qpcr.fit_noise(summary, alpha)
     groups = qpcr.check_replicates(summary, noise, own=is_own, limits=limits)
-    return _described(read, groups, noise, limits, limit)
+    chain = chain_of_study(read, groups, noise, limits)
+    return _described(read, chain, noise, limits, limit)
 
 
 def check_by_model(read: LabelledWells, model: qpcr.Model) -> Plates:
@@ -211,25 +273,28 @@ def check_by_model(read: LabelledWells, model: qpcr.Model) -> Plates:
     groups = qpcr.check_replicates(
         summary, model.noise, limits=limits, spike_ins=model.spike_ins
     )
-    return _described(read, groups, model.noise, limits, min(model.limits.values()))
+    chain = chain_of_test(read, groups, model)
+    return _described(read, chain, model.noise, limits, min(model.limits.values()))
 
 
 def _described(
     read: LabelledWells,
-    groups: pd.DataFrame,
+    chain: Chain,
     noise: qpcr.NoiseModel,
     limits: qpcr.Limits,
     detection_limit: float,
 ) -> Plates:
     source = read.wells
+    groups = chain.groups
     measured = pd.Index(groups["sample"].unique(), dtype=object, name="sample")
     everyone = measured.append(read.labels.index.difference(measured, sort=False))
     labels = read.labels.reindex(everyone).fillna("").astype(object)
-    shifts = qpcr.plate_shifts(groups, labels)
+    calibrated = groups.assign(cq=groups.cq - groups.get("run_shift", 0.0))
+    shifts = qpcr.plate_shifts(calibrated, labels)
     haemolysis = qpcr.haemolysis(groups)
     samples = sample_table(groups, labels)
     own = plate_findings(source.table, groups, shifts, haemolysis)
-    findings = (*own, *source.findings)
+    findings = (*own, *chain.findings, *source.findings)
     return Plates(
         verdict=plates_verdict(groups, samples, findings),
         findings=findings,
@@ -245,4 +310,8 @@ def _described(
         detection_limit=detection_limit,
         shifts=shifts,
         haemolysis=haemolysis,
+        options=read.options,
+        curves=chain.curves,
+        efficiencies=chain.efficiencies,
+        calibration=chain.calibration,
     )

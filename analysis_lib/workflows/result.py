@@ -88,6 +88,11 @@ class Result:
         return [one.message for one in with_severity(self.findings, Severity.NOTE)]
 
     @property
+    def plots(self) -> list[str]:
+        """The names of the methods that have a figure to draw."""
+        return [name for name in dir(type(self)) if name.startswith("plot_")]
+
+    @property
     def summary(self) -> dict[str, Any]:
         """What ``summary.json`` holds."""
         return {
@@ -116,9 +121,8 @@ class Result:
         if len(self.warnings) > len(shown):
             warnings.append(f"{len(self.warnings) - len(shown)} more are in .findings.")
         tables = [name for name in self.tables if getattr(self, name) is not None]
-        plots = [name for name in dir(type(self)) if name.startswith("plot_")]
         parts = [f".{name}" for name in [*tables, "findings", "layouts"]]
-        parts += [f".{name}()" for name in plots]
+        parts += [f".{name}()" for name in self.plots]
         return [
             *self.headline,
             *(f"Warning: {text}" for text in warnings),

@@ -2,11 +2,15 @@
 
 from dataclasses import replace
 
+import pandas as pd
+
 from .. import qpcr
-from ..core import Assay
+from ..core import Assay, Design
+from ..core.assay import FULL_EFFICIENCY
 from ..core.names import assay_key
 from ..io.mirbase import accession_of
-from ..qpcr.controls import calibrator_table, describe_spike_ins
+from ..qpcr.checks import fold_change
+from ..qpcr.controls import describe_spike_ins
 from .plates import Plates
 
 # If this many training samples look haemolysed, red cells belong in the specimen.
@@ -21,15 +25,13 @@ def limits_for_calls(plates: Plates) -> qpcr.Limits:
 
 
 def with_controls(classifier: qpcr.Classifier, plates: Plates) -> qpcr.Classifier:
-    """The classifier, with each assay's accession and its Cq in the calibrators."""
-    measured = calibrator_table(plates.wells).dropna()
-    usual = measured.groupby(["assay", "sample"]).cq.median()
+    """The classifier, with each assay's accession, efficiency and calibrators."""
     accessions = accession_of(assay.name for assay in classifier.assays)
     assays = [
         replace(
-            assay,
+            _with_calibrators(assay, plates.calibration),
             accession=accessions.get(assay.name),
-            calibrators=tuple(usual.get(assay.name, {}).items()),
+            efficiency=plates.efficiencies.get(assay.name, FULL_EFFICIENCY),
         )
         for assay in classifier.assays
     ]
@@ -39,5 +41,49 @@ def with_controls(classifier: qpcr.Classifier, plates: Plates) -> qpcr.Classifie
 def checked_spike_ins(classifier: qpcr.Classifier, plates: Plates) -> tuple[Assay, ...]:
     """The spike-ins outside the score, with the ranges that new samples must keep."""
     in_score = {assay_key(assay.name) for assay in classifier.assays}
-    spike_ins = describe_spike_ins(plates.groups, plates.limits)
-    return tuple(one for one in spike_ins if assay_key(one.name) not in in_score)
+    return tuple(
+        _with_calibrators(one, plates.calibration)
+        for one in describe_spike_ins(plates.groups, plates.limits)
+        if assay_key(one.name) not in in_score
+    )
+
+
+def _with_calibrators(assay: Assay, calibration: qpcr.Calibration) -> Assay:
+    usual = calibration.usual
+    own = usual if usual.empty else usual[usual.index.isin([assay.name], "assay")]
+    if own.empty:
+        return assay
+    return replace(
+        assay,
+        calibrators=tuple(own.usual.droplevel("assay").items()),
+        calibrator_error=float(own.usual_variance.mean() ** 0.5),
+    )
+
+
+def normaliser_for(plates: Plates, design: Design) -> qpcr.Normaliser:
+    """What the fold changes are against. It enters no score, and no held-out figure."""
+    classes = pd.Series(design.y, design.samples)
+    abundance = plates.abundance.of(design.samples)
+    return qpcr.choose_normaliser(abundance, classes, plates.options.reference)
+
+
+def fold_changes_for(
+    plates: Plates,
+    design: Design,
+    classifier: qpcr.Classifier,
+    normaliser: qpcr.Normaliser,
+) -> pd.DataFrame:
+    """Each assay of the score: its weight, and its fold change as 2^-ΔΔCq."""
+    normalised = normaliser.apply(plates.abundance.of(design.samples))
+    rows = []
+    for assay in classifier.assays:
+        delta = -normalised.log2[assay.name]
+        has_bounds = normalised.bounded[assay.name].any()
+        change = fold_change(delta, design.y, has_bounds, design.person_number)
+        if normaliser.assays == (assay.name,):
+            change["in the target class"] = "the reference"
+        against = normaliser.description
+        rows.append(
+            {"assay": assay.name, "weight": assay.weight, "against": against, **change}
+        )
+    return pd.DataFrame(rows)

@@ -1,0 +1,74 @@
+"""Standard curves, and how far plates had moved."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from .style import BLUE, COLOURS, GREY, RED, entry, panels, short, styled
+
+MOST_CURVES = 12
+MOST_PLATES_NAMED = 30
+MARKERS = "osD^vP*"
+
+
+@styled
+def standard_curves(wells: pd.DataFrame, curves: pd.DataFrame) -> Figure:
+    """A panel for each curve, with the poor ones first."""
+    shown = curves.sort_values("problem", key=lambda text: text == "", kind="stable")
+    shown = shown.head(MOST_CURVES)
+    figure, axes = panels(len(shown), columns=3, width=2.9, height=2.5)
+    for ax, curve in zip(axes, shown.itertuples(), strict=True):
+        own = wells[(wells.plate == curve.plate) & (wells.assay == curve.assay)]
+        colour = RED if curve.problem else BLUE
+        ax.plot(own.quantity, own.cq, "o", color=colour, markersize=3.5, alpha=0.7)
+        ends = np.array([curve.detection_limit, curve.highest])
+        ax.plot(ends, curve.intercept + curve.slope * np.log10(ends), color=GREY, lw=1)
+        title = short(curve.assay, 24)
+        if curves.plate.nunique() > 1:
+            title += f"\n{_plate_name(curve.plate)}"
+        ax.set(title=title, xscale="log", xlabel="Quantity", ylabel="Cq")
+        ax.tick_params(axis="x", which="minor", labelbottom=False)
+        lines = ["not used"] if curve.problem else []
+        if np.isfinite(curve.efficiency):
+            lines += [f"efficiency {curve.efficiency - 1:.1%}", f"R² {curve.r2:.3f}"]
+        text = "\n".join(lines)
+        ax.text(0.97, 0.97, text, transform=ax.transAxes, ha="right", va="top", size=8)
+    return figure
+
+
+@styled
+def plate_movements(table: pd.DataFrame) -> Figure:
+    """Each assay's movement on each plate, filled where it was corrected by it."""
+    figure, (ax,) = panels(1, width=6.5, height=3.2)
+    position, plates = pd.factorize(table.plate)
+    by_size = table.moved.abs().groupby(table.assay).max().nlargest(len(COLOURS))
+    ax.axhline(0, color=GREY, lw=0.8)
+    for number, assay in enumerate(by_size.index):
+        rows = (table.assay == assay).to_numpy()
+        own = table[rows]
+        x = position[rows] + 0.08 * (number - (len(by_size) - 1) / 2)
+        colour = COLOURS[number]
+        look: dict[str, Any] = {
+            "color": colour,
+            "marker": MARKERS[number],
+            "markersize": 4.5,
+            "ls": "",
+        }
+        ax.vlines(x, own.moved - 2 * own.error, own.moved + 2 * own.error, colour, lw=1)
+        ax.plot(x, own.moved, markerfacecolor="white", **look)
+        ax.plot(x[own.own], own.moved[own.own], label=entry(short(assay, 24)), **look)
+    if len(plates) <= MOST_PLATES_NAMED:
+        names = [_plate_name(plate) for plate in plates]
+        is_crowded = sum(map(len, names)) > 50
+        ax.set_xticks(range(len(plates)), names, rotation=90 if is_crowded else 0)
+    ax.set_xlim(-0.6, len(plates) - 0.4)
+    ax.set(xlabel="Plate", ylabel="Cycles later than usual")
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+def _plate_name(plate: str) -> str:
+    """Its own name, where it is one of several in a file."""
+    return short(plate.rpartition(" [")[2].removesuffix("]"), 24)
