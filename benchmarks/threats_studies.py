@@ -1,14 +1,13 @@
 """Simulated studies, each with one threat to its verdict. See ``threats.py``."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
-RED_CELL = {"miR-451a": 1.0, "miR-486-5p": 0.8, "miR-16-5p": 0.8, "miR-92a-3p": 0.6}
+RED_CELL = {"miR-451a": 1.0, "miR-16-5p": 0.8, "miR-92a-3p": 0.6}
 # Haemolysis also raises this many miRNAs that the audit does not know, a little.
-UNLISTED_RED_CELL = {"miR-1005": 0.3, "miR-1006": 0.2}
+UNLISTED_RED_CELL = {"miR-1003": 0.3, "miR-1004": 0.2}
 MARKERS = {"miR-1001": 1.0, "miR-1002": -1.0}
 BIOLOGICAL_SD = 0.6  # doublings
 TECHNICAL_SD = 0.15
@@ -22,7 +21,9 @@ class Study:
     logs: pd.DataFrame
     sheet: pd.DataFrame
     rng: np.random.Generator
+    nature: np.random.Generator  # for what two cohorts of one laboratory share
     reads: np.ndarray | None = None  # each library's depth, if they are sequenced
+    values: pd.DataFrame | None = None  # once they are measured
 
     @property
     def y(self) -> np.ndarray:
@@ -34,23 +35,36 @@ class Study:
 
     def measured(self) -> tuple[pd.DataFrame, str]:
         """Cq values or counts per million, and their scale."""
+        if self.values is None:
+            self.values = self._measure()
+        return self.values, "cq" if self.reads is None else "counts"
+
+    def take_from(self, earlier: "Study", share: float) -> None:
+        """Put an earlier study's measurements under the first samples' names."""
+        count = round(share * len(self.y))
+        values, _ = self.measured()
+        values.iloc[:count] = earlier.measured()[0].iloc[:count].to_numpy()[::-1]
+        self.sheet.iloc[:count] = earlier.sheet.iloc[:count].to_numpy()[::-1]
+
+    def _measure(self) -> pd.DataFrame:
         logs = self.logs + self.rng.normal(0, TECHNICAL_SD, self.logs.shape)
         if self.reads is None:
             amount = self.rng.normal(0, 0.8, (len(logs), 1))
-            return (34 - logs + amount).round(2), "cq"
+            return (34 - logs + amount).round(2)
         shares = (2**logs).div((2**logs).sum(axis=1), axis=0)
         counts = self.rng.poisson(shares * self.reads[:, None])
         per_million = counts / counts.sum(axis=1, keepdims=True) * 1e6
-        return pd.DataFrame(per_million, logs.index, logs.columns).round(2), "counts"
+        return pd.DataFrame(per_million, logs.index, logs.columns).round(2)
 
 
 def clean_study(
-    people: int, assays: int, effect: float, world: int, seed: list[int]
+    people: int, assays: int, effect: float, seed: list[int], cohort: int
 ) -> Study:
     """Serum of ``people`` a class, whose two markers differ by ``effect`` SDs each."""
-    rng = np.random.default_rng(seed)
+    nature = np.random.default_rng([*seed, 1])
+    rng = np.random.default_rng([*seed, 2 + cohort])
     names = [f"miR-{1001 + number}" for number in range(assays - 4)]
-    levels = pd.Series(np.random.default_rng(world).uniform(4, 10, len(names)), names)
+    levels = pd.Series(nature.uniform(4, 10, len(names)), names)
     blood = {"miR-451a": 12, "miR-23a-3p": 8, "miR-16-5p": 11, "miR-92a-3p": 10}
     levels = pd.concat([levels, pd.Series(blood)])
     y = rng.permutation(2 * people) < people
@@ -60,7 +74,7 @@ def clean_study(
     for name, sign in MARKERS.items():
         logs[name] += sign * effect * BIOLOGICAL_SD * y
     sheet = pd.DataFrame({"diagnosis": np.where(y, "case", "control")}, samples)
-    return Study(logs, sheet, rng)
+    return Study(logs, sheet, rng, nature)
 
 
 def none(study: Study, strength: float) -> None:
@@ -70,7 +84,7 @@ def none(study: Study, strength: float) -> None:
 def batch(study: Study, share: float) -> None:
     """Two plates shift each assay by 1 SD. ``share`` of the cases are on the first."""
     first = study.leaning(share)
-    shifts = study.rng.normal(0, 1.0, study.logs.shape[1])
+    shifts = study.nature.normal(0, 1.0, study.logs.shape[1])
     study.logs += np.outer(first, shifts)
     study.sheet["plate"] = np.where(first, "A", "B")
 
@@ -95,7 +109,7 @@ def depth(study: Study, fold: float) -> None:
 def spike_in(study: Study, cycles: float) -> None:
     """Extraction loses ``cycles`` more in cases, and not equally of every miRNA."""
     loss = cycles * study.y + study.rng.normal(0, 0.7, len(study.y))
-    study.logs -= np.outer(loss, study.rng.normal(0.5, 0.35, study.logs.shape[1]))
+    study.logs -= np.outer(loss, study.nature.normal(0.5, 0.35, study.logs.shape[1]))
     study.logs[SPIKE_IN] = 12 - loss
 
 
@@ -136,4 +150,11 @@ def losses(study: Study, share: float) -> None:
     study.logs.loc[lost, "miR-1001"] = np.nan
 
 
-Threat = Callable[[Study, float], None]
+def reuse(study: Study, share: float) -> None:
+    """``share`` of the samples chose the panel; see :meth:`Study.take_from`."""
+
+
+def too_few(study: Study, people: float) -> None:
+    """Only ``people`` of each class are measured."""
+    study.sheet = study.sheet.groupby("diagnosis").head(int(people))
+    study.logs = study.logs.loc[study.sheet.index]

@@ -1,0 +1,260 @@
+"""An artefact is never endorsed, and the verdict names its cause."""
+
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import FIXTURES, codes
+from pytest import approx
+
+import analysis_lib
+from analysis_lib import simulate
+from analysis_lib.cli import main
+from analysis_lib.discovery.candidate import Candidate
+
+CASES = FIXTURES / "cases" / "verdicts"
+QUICK = {"selectors": "none", "repeats": 1, "permutations": 39, "jobs": 1}
+OPTIONS = {
+    "train": ["--target", "case"],
+    "discover": ["--target", "case", *(f"--{k}={v}" for k, v in QUICK.items())],
+}
+ENDORSED = {"train": "reliable", "discover": "signal", "validate": "confirmed"}
+
+
+@pytest.fixture(scope="module")
+def run(tmp_path_factory):
+    """Run a command on a case and its sheet. The summary gains its folder, as "out"."""
+
+    def run(job, case, *options, locked=None):
+        out = tmp_path_factory.mktemp(job)
+        files = [CASES / f"{case}.csv"]
+        if locked is not None:
+            files.insert(0, locked)
+        sheet = CASES / f"{case}_sheet.csv"
+        if sheet.exists():
+            files += ["--labels", sheet]
+        words = [job, *files, *OPTIONS.get(job, []), *options, "--out", out]
+        assert main([str(word) for word in words]) == 0
+        return json.loads((out / "summary.json").read_text()) | {"out": out}
+
+    return run
+
+
+@pytest.fixture(scope="module")
+def panel(run):
+    found = run("discover", "discovery")
+    assert found["signal"]
+    return found["out"] / "panel.json"
+
+
+def failed(summary):
+    return [row["threat"] for row in summary["audit"] if row["outcome"] == "failed"]
+
+
+def assert_stopped(summary, threat, words):
+    assert summary[ENDORSED[summary["job"]]] is False
+    assert failed(summary)[0] == threat
+    stop = summary["findings"][0]
+    assert stop["severity"] == "stop"
+    assert words in stop["message"]
+    assert summary["verdict"].startswith(stop["message"])
+
+
+def test_a_panel_is_not_validated_on_the_samples_that_chose_it(run):
+    noise = run("discover", "noise_counts")["out"] / "panel.json"
+    summary = run("validate", "noise_counts", locked=noise)
+    assert_stopped(summary, "Samples seen before", "chose the panel (30 of the 30)")
+    assert summary["auc"] is None
+    assert "holds up" not in (summary["out"] / "report.html").read_text()
+
+
+def test_a_test_is_not_judged_on_the_samples_that_chose_its_panel(run):
+    noise = run("discover", "noise_cq")["out"] / "panel.json"
+    summary = run("train", "noise_cq", "--panel", noise)
+    assert_stopped(summary, "Samples seen before", "chose the panel")
+    assert summary["auc"] is None
+    assert summary["sensitivity"] is None
+
+
+def test_training_samples_get_calls_but_validate_nothing(run):
+    model = run("train", "modest_marker")["out"] / "model.json"
+    out = run("diagnose", "modest_marker", locked=model)["out"]
+    assert len(pd.read_csv(out / "calls.csv")) == 40
+    report = (out / "report.html").read_text()
+    assert "40 of these 40 samples trained the test" in report
+    assert "<h2>Validation" not in report
+
+
+def test_old_samples_among_new_ones_are_left_out_however_saved(panel):
+    def per_million(case):
+        counts = pd.read_csv(CASES / f"{case}.csv", index_col=0).T
+        sheet = pd.read_csv(CASES / f"{case}_sheet.csv", index_col=0)
+        return (counts.div(counts.sum(axis=1), axis=0) * 1e6).round(1).join(sheet)
+
+    old = per_million("discovery")[::4].rename("renamed {}".format)
+    new = per_million("failed_library").drop("V20")
+    assays = [*Candidate.load(panel).weights.index, "diagnosis"]
+    mixed = pd.concat([old, new]).sample(frac=1, random_state=0)[assays]
+    result = analysis_lib.validate(panel, mixed, scale="counts")
+    assert set(result.scores["sample"]) == set(new.index)
+    assert "seen_before" in codes(result)
+    assert result.verdict.endorsed
+
+
+def test_train_leaves_out_those_who_chose_the_panel():
+    logs, sheet = simulate.expression(80, 12, markers=2, effect=2.5)
+    cq = simulate.as_cq(logs, sheet.label).round(2)
+    found = analysis_lib.discover(cq[:40], target="case", scale="cq", **QUICK)
+    training = analysis_lib.train(
+        simulate.wells(cq, sigma=0), target="case", panel=found
+    )
+    assert set(training.subjects.index) <= set(cq.index[40:])
+    assert (training.excluded.reason == "it helped to choose the panel").sum() == 40
+
+
+def test_visits_are_not_people(run):
+    summary = run("train", "visits")
+    assert_stopped(summary, "Too few subjects", "8 case and 8 control")
+    assert summary["auc_low"] < 0.5
+
+
+def test_replicate_libraries_are_grouped_unasked(run):
+    summary = run("discover", "replicate_libraries")
+    assert summary["people"] == {"case": 15, "control": 15}
+    assert summary["panel_auc"] == approx(0.66, abs=0.01)
+    assert summary["signal"] is False
+
+
+def test_lanes_are_grouped_by_their_names(run):
+    summary = run("discover", "two_lanes")
+    assert summary["people"] == {"case": 12, "control": 12}
+    assert summary["signal"] is False
+    assert "P01_L001 = P01_L002" in summary["warnings"][0]
+
+
+def test_lanes_that_may_not_be_grouped_are_a_stop(run):
+    summary = run("discover", "two_lanes", "--group", "none")
+    assert_stopped(summary, "Replicates counted as people", "from 24 people")
+
+
+@pytest.mark.parametrize(
+    ("job", "case", "threat", "words"),
+    [
+        ("train", "plate_is_class", "Plate or batch", "plate and class cannot be told"),
+        ("train", "plate_mostly_class", "Plate or batch", "allowing for plate"),
+        ("train", "batch_in_sheet", "Plate or batch", "batch and class cannot be told"),
+        ("train", "haemolysed_cases", "Haemolysis", "19 of 30 case and 0 of 30"),
+        ("discover", "haemolysed_cases_matrix", "Haemolysis", "15 of 20 case and 0 of"),
+        ("discover", "depth_cpm", "Depth and detection", "sequencing depth"),
+    ],
+)
+def test_a_technical_variable_that_explains_the_signal(run, job, case, threat, words):
+    assert_stopped(run(job, case), threat, words)
+
+
+def test_turning_batches_off_does_not_turn_the_audit_off(run):
+    summary = run("train", "batch_in_sheet", "--batch", "none")
+    assert_stopped(summary, "Plate or batch", "cannot be told apart")
+
+
+def test_a_true_marker_survives_uneven_plates():
+    subjects = simulate.qpcr_subjects(40)
+    first = (subjects.label == "case") == (np.arange(80) < 60)
+    subjects.loc[first, "ref"] += 1
+    wells = simulate.wells(subjects)
+    wells["plate"] = np.where(first[wells["sample"]], "A", "B")
+    training = analysis_lib.train(wells, target="case")
+    assert training.verdict.endorsed
+    assert "within batches" in training.verdict.text
+    assert "batch_imbalance" in codes(training)
+
+
+@pytest.mark.parametrize(
+    ("case", "name"),
+    [("diagnosis_code_column", "Cancer"), ("tumour_size_column", "Tumour size")],
+)
+def test_a_clinical_column_is_no_assay(run, case, name):
+    summary = run("train", case)
+    assert set(summary["weights"]) == {"miR-21", "miR-16", "U6"}
+    assert not summary["reliable"]
+    assert any(name in row["detail"] for row in summary["audit"])
+
+
+def test_clinical_columns_are_no_features(run):
+    summary = run("discover", "clinical_columns_matrix")
+    assert summary["features"] == 6
+    assert summary["signal"] is False
+
+
+def test_derived_columns_get_no_weight(run):
+    assert run("train", "derived_columns")["score"] == "U6 - miR-21"
+
+
+def test_a_spike_in_stays_out_of_the_panel(run):
+    summary = run("discover", "spike_in_differs")
+    assert "cel-miR-39-3p" not in summary["panel"]
+    assert_stopped(summary, "Spike-ins", "cel-miR-39-3p, which differs by class")
+
+
+def test_spike_ins_under_vendors_names_stay_out_of_the_score(run):
+    summary = run("train", "spike_in_vendor_names")
+    assert len(summary["weights"]) == 2
+    assert any("000200_cel-miR-39 and Ce_miR-39_1" in note for note in summary["notes"])
+    assert_stopped(summary, "Spike-ins", "differs by class")
+
+
+@pytest.mark.parametrize("job", ["validate", "discover"])
+def test_a_failed_library_is_named_and_left_out(run, panel, job):
+    summary = run(job, "failed_library", locked=panel if job == "validate" else None)
+    assert (summary["n_target"], summary["n_versus"]) == (10, 9)
+    assert "V20 (50 reads" in summary["warnings"][0]
+    assert summary[ENDORSED[job]]
+
+
+def test_a_validation_cannot_rest_on_losses(run, panel):
+    summary = run("validate", "blank_cq_in_controls", locked=panel)
+    assert_stopped(summary, "Failed or lost samples", "0 of 12 case and 6 of 12")
+
+
+def test_three_against_three_confirm_nothing(run, panel):
+    summary = run("validate", "three_against_three", locked=panel)
+    assert_stopped(summary, "Too few subjects", "3 case and 3 control")
+
+
+def test_a_prevalence_leaves_the_cut_off(run):
+    even = run("train", "modest_marker")
+    rare = run("train", "modest_marker", "--prevalence", 0.02)
+    assert rare["reliable"]
+    assert rare["threshold"] == even["threshold"]
+    assert rare["sensitivity"] == even["sensitivity"]
+    assert rare["ppv"] < 0.2
+
+
+def test_a_panels_stop_is_stored_without_names_and_repeated(run):
+    stopped = run("discover", "haemolysed_cases_matrix")["out"] / "panel.json"
+    assert "P01" not in json.dumps(json.loads(stopped.read_text())["stops"])
+    weights = Candidate.load(stopped).weights
+    y = np.arange(60) % 2 == 0
+    noise = np.random.default_rng(0).normal(25, 0.5, (60, len(weights)))
+    new = pd.DataFrame(noise - np.outer(3 * y, weights), columns=weights.index)
+    new = new.rename("N{}".format).assign(label=np.where(y, "case", "control"))
+    validation = analysis_lib.validate(stopped, new, scale="cq")
+    training = analysis_lib.train(simulate.wells(new), target="case", panel=stopped)
+    for result in (validation, training):
+        assert result.summary["auc_low"] > 0.5
+        assert not result.verdict.endorsed
+        assert result.verdict.text.startswith("When the panel was chosen")
+        assert "haemolysis_follows_class" in codes(result, "stop")
+
+
+def test_every_job_answers_every_threat(run, panel):
+    summaries = [
+        run("train", "modest_marker"),
+        run("discover", "discovery"),
+        run("validate", "failed_library", locked=panel),
+    ]
+    threats = [[row["threat"] for row in one["audit"]] for one in summaries]
+    assert len(threats[0]) == 9
+    assert threats[0] == threats[1] == threats[2]
+    assert not any(failed(one) for one in summaries)
