@@ -9,7 +9,7 @@ person, nothing is adjusted, and the interval is that of a fixed score.
 
 import argparse
 from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
@@ -17,7 +17,13 @@ import pandas as pd
 import analysis_lib as mirdx
 from analysis_lib import qpcr, stats
 from analysis_lib.core import Scale
-from analysis_lib.discovery import Cohort, CrossValidation, Panel, permutation_test
+from analysis_lib.discovery import (
+    Cohort,
+    CrossValidation,
+    Panel,
+    fit_fold,
+    permutation_test,
+)
 from analysis_lib.discovery.candidate import Candidate
 from analysis_lib.io import Matrix
 
@@ -27,7 +33,8 @@ from .threats_studies import Study
 PEOPLE = 25  # in each class
 EFFECT = 1.5  # of each of two markers, in SDs: a true AUC of 0.93 for the pair
 ASSAYS = {"train": 8, "discover": 30, "validate": 30}
-QUICK = {"selectors": "none", "repeats": 1, "permutations": 19, "jobs": 1}
+FOLDS = 3
+PERMUTATIONS = 19  # the fewest that can reach p = 0.05
 PANEL_SIZE = 3
 ALL_JOBS = ("train", "discover", "validate")
 
@@ -103,15 +110,27 @@ def train(study: Study, panel: Candidate | None) -> Endorsed:
     return Endorsed(_is_above_chance(y, held_out["rank"]), training.verdict.endorsed)
 
 
-def _discover(study: Study, **options: object) -> "mirdx.Discovery":
+def _discover(study: Study, permutations: int) -> "mirdx.Discovery":
     values, scale = study.measured()
-    table = _as_table(study, values)
-    settings = QUICK | {"panel_size": PANEL_SIZE, "progress": False} | options
-    return mirdx.discover(table, target="case", scale=scale, **settings)
+    source = Matrix(values, study.sheet, Scale(scale))
+    if "Tumour size" in study.sheet:
+        source = _as_table(study, values)  # so that the reader must tell it apart
+    return mirdx.discover(
+        source,
+        target="case",
+        scale=scale,
+        panel_size=PANEL_SIZE,
+        selectors="none",
+        folds=FOLDS,
+        repeats=1,
+        permutations=permutations,
+        jobs=1,
+        progress=False,
+    )
 
 
 def discover(study: Study, panel: None) -> Endorsed:
-    found = _discover(study)
+    found = _discover(study, PERMUTATIONS)
     values, scale = study.measured()
     plain = Cohort(_with_clinical(study, values), study.y, scale)
     test = found.permutation
@@ -122,8 +141,8 @@ def discover(study: Study, panel: None) -> Endorsed:
         test = permutation_test(
             plain,
             panel=Panel(PANEL_SIZE),
-            permutations=QUICK["permutations"],
-            splitter=CrossValidation(repeats=1),
+            permutations=PERMUTATIONS,
+            splitter=CrossValidation(FOLDS, repeats=1),
             jobs=1,
             progress=False,
         )
@@ -140,7 +159,7 @@ def validate(study: Study, panel: Candidate) -> Endorsed:
 
 
 def _panel(scenario: Scenario, earlier: Study, study: Study) -> Candidate:
-    """The panel of an earlier study with the same threat, whose own stops are dropped.
+    """The panel of an earlier study with the same threat, chosen without an audit.
 
     The new study's audit alone must then catch the artefact.
     """
@@ -148,10 +167,14 @@ def _panel(scenario: Scenario, earlier: Study, study: Study) -> Candidate:
         return Candidate(pd.Series(studies.MARKERS), "case", "control")
     if scenario.threat is studies.reuse:
         study.take_from(earlier, scenario.strength)
-    elif scenario.threat is not studies.too_few:
+        return _discover(earlier, permutations=0).candidate
+    if scenario.threat is not studies.too_few:
         scenario.threat(earlier, scenario.strength)
-    found = _discover(earlier, permutations=0, folds=2, batch="none")
-    return replace(found.candidate, stops=())
+    values, scale = earlier.measured()
+    cohort = Cohort(values, earlier.y, scale)
+    whole = fit_fold(cohort, None, (), (), Panel(PANEL_SIZE))
+    members, weights, _ = whole.panels[PANEL_SIZE]
+    return Candidate(pd.Series(weights, whole.features[members]), "case", "control")
 
 
 def one_study(job: str, scenario: Scenario, effect: float, seed: list[int]) -> Endorsed:
@@ -172,11 +195,14 @@ def main() -> None:
     parser.add_argument("--studies", type=int, default=100)
     parser.add_argument("--seed", type=int, default=1)
     parser.add_argument("--jobs", default=",".join(ALL_JOBS))
+    parser.add_argument("--threats", help="only these, such as batch,depth")
     arguments = parser.parse_args()
     print("job,threat,strength,markers,studies,without_audit,with_audit,with_both")
     for job in arguments.jobs.split(","):
         for number, scenario in enumerate(SCENARIOS):
-            if job not in scenario.jobs:
+            name = scenario.threat.__name__
+            wanted = (arguments.threats or name).split(",")
+            if job not in scenario.jobs or name not in wanted:
                 continue
             both_ways = scenario.harmless or scenario.with_markers
             for effect in (0, EFFECT) if both_ways else (0,):
@@ -185,7 +211,7 @@ def main() -> None:
                     for study in range(arguments.studies)
                 )
                 counts = [len(runs), *runs.sum(), runs.all(axis=1).sum()]
-                what = [job, scenario.threat.__name__, scenario.strength, effect > 0]
+                what = [job, name, scenario.strength, effect > 0]
                 print(*what, *counts, sep=",", flush=True)
 
 
