@@ -33,9 +33,10 @@ def _colorectal(mirror: Path) -> Result:
 
 def _elias(mirror: Path) -> Result:
     table = pd.read_csv(mirror / "elias2017/mirna_tpm.csv", index_col=0)
-    table["study"] = ["ERASMOS" if name[0] == "e" else "PMP" for name in table.index]
-    others = sorted(set(table.label) - {"cancer"})
-    return discover(table.drop("81195"), target="cancer", versus=others, scale="tpm")
+    table = table.drop("81195")
+    study = ["ERASMOS" if name.startswith("e") else "PMP" for name in table.index]
+    sheet = table[["label"]].assign(study=study)
+    return discover(table.drop(columns="label"), labels=sheet, target="1", scale="tpm")
 
 
 def cohorts(mirror: Path) -> dict[str, Callable[[], Result]]:
@@ -96,6 +97,7 @@ def cohorts(mirror: Path) -> dict[str, Callable[[], Result]]:
         "GSE167630": matrix(
             "more_matrices/GSE167630_series_matrix.txt.gz",
             target="Huntington disease",
+            versus="healthy",
         ),
         "GSE226762": matrix(
             "more_matrices/GSE226762_counts.csv",

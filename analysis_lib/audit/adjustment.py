@@ -12,6 +12,7 @@ from scipy.special import chdtrc, expit, logit, ndtr
 
 from ..core import Design
 
+FOLLOWS = 0.05  # the p-value below which a variable follows the class
 # What must be left to compare, as Σ p (1 - p) over people, where p is the chance of
 # the target class given the variables. This is five people against five.
 LEAST_OVERLAP = 2.5
@@ -90,12 +91,14 @@ def adjust(
     design: Design,
     variables: Sequence[pd.Series],
     parts: Sequence[pd.Series] = (),
+    reliability: float = RELIABILITY,
 ) -> Adjusted:
     """Compare the score between people who are alike in these variables.
 
     This is the score test of a logistic model of the class, with a robust variance.
     People whose class the variables give away carry no weight. ``parts`` are further
-    amounts, whose share in the score is taken out.
+    amounts, whose share in the score is taken out. The amounts are taken to show only
+    the share ``reliability`` of what they stand for.
     """
     amounts = [values for values in variables if values.dtype != object]
     groups = [values for values in variables if values.dtype == object]
@@ -117,7 +120,7 @@ def adjust(
     difference, error = _difference(own, y, chance, held, stratum)
     if amounts:
         unadjusted, _ = _difference(own, y, share[mixed], held[:, :0], stratum)
-        difference -= max(unadjusted - difference, 0) * (1 / RELIABILITY - 1)
+        difference -= max(unadjusted - difference, 0) * (1 / reliability - 1)
     return Adjusted(difference / error, float(np.sum(chance * (1 - chance))))
 
 

@@ -6,19 +6,36 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
-from ..core import Design, Scale
+from ..core import Design, Scale, blood
 from ..core.finding import Finding, FindingKind, Severity, with_severity
 from ..errors import listing
 from ..stats.roc import Z95
-from .adjustment import Adjusted, adjust, class_counts, moves_score
+from .adjustment import (
+    FOLLOWS,
+    RELIABILITY,
+    Adjusted,
+    adjust,
+    class_counts,
+    moves_score,
+)
 from .checks import Check, Outcome
-from .variables import Threat, Unmeasured, Variable, batch_variables, measure
+from .levels import log2_levels
+from .variables import (
+    Threat,
+    Unmeasured,
+    Variable,
+    batch_variables,
+    haemolysis_variable,
+    measure,
+)
 
-# A variable follows the class below the first p-value. Chance does that often, so it
-# counts below the second only if it also moves the score, below the third.
-FOLLOWS = 0.05
+# Chance often makes a variable follow the class. Unless it does so plainly, below the
+# first p-value, it counts only if it also moves the score, below the second.
 PLAINLY_FOLLOWS = 0.002
 MOVES_SCORE = 0.1
+# A spike-in or a date is only a trace of what happened to a sample. A score that
+# follows it may well measure that cause better than it does.
+INDIRECT_RELIABILITY = 0.35
 FEWEST_COMPARABLE = 5  # people who share a batch with one of the other class
 
 _REMEDIES = {
@@ -92,6 +109,18 @@ def is_confounded(design: Design) -> bool:
         return False
     comparable = class_counts(design.batch, design).min(axis=1).sum()
     return bool(comparable < min(FEWEST_COMPARABLE, *design.people) - 1e-9)
+
+
+def raised_by_haemolysis(
+    values: pd.DataFrame, scale: Scale, design: Design
+) -> list[str]:
+    """The main red-cell miRNAs, if haemolysis plainly follows the class."""
+    main = blood.main_red_cell(values.columns)
+    if not main:
+        return []
+    logs = log2_levels(values.loc[design.samples], scale)
+    found = haemolysis_variable(logs, scale, design, ())
+    return main if isinstance(found, Variable) and found.p < PLAINLY_FOLLOWS else []
 
 
 def check_technical(
@@ -179,13 +208,23 @@ def _adjusted(suspects: list[Variable], design: Design, signal: Signal) -> Adjus
     if design.batch is not None:
         variables.append(design.batch.astype(object))
     parts = [part for suspect in suspects for _, part in suspect.parts.items()]
-    return adjust(signal.score, design, variables, parts)
+    is_only_a_trace = any(
+        suspect.is_indirect
+        and moves_score(suspect.values, signal.score, design) < FOLLOWS
+        for suspect in suspects
+    )
+    reliability = INDIRECT_RELIABILITY if is_only_a_trace else RELIABILITY
+    return adjust(signal.score, design, variables, parts, reliability)
+
+
+def _capitalised(text: str) -> str:
+    return text[0].upper() + text[1:]
 
 
 def _finding(kind: FindingKind, variable: Variable) -> Finding:
     named = replace(kind, code=kind.code.format(_CODES[variable.threat]))
     return named(
-        Name=variable.name[0].upper() + variable.name[1:],
+        Name=_capitalised(variable.name),
         name=variable.name,
         contrast=variable.contrast,
         remedy=_REMEDIES[variable.threat],
@@ -217,5 +256,5 @@ def _check(
         names = listing(found.name for found in variables)
         detail = f"The classes do not differ in {names} by more than chance."
     if threat is Threat.HAEMOLYSIS:
-        detail += f" {variables[0].contrast.partition(';')[0]}."
+        detail += f" {_capitalised(variables[0].contrast)}."
     return Check.of(threat.value, detail)

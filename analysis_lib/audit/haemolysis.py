@@ -74,7 +74,7 @@ def is_not_serum_or_plasma(logs: pd.DataFrame, sheet: pd.DataFrame) -> bool:
         return True
     names = _usually_detected(logs)
     solid = logs[[name for name in names if blood.is_of_solid_tissue(name)]].median()
-    return bool(solid.max() > logs[blood.main_red_cell(names)].median().max())
+    return bool(solid.max() > logs[blood.main_red_cell(names)[:1]].median().max())
 
 
 def _usually_detected(logs: pd.DataFrame) -> list[str]:

@@ -10,7 +10,7 @@ import pandas as pd
 from ..core import Design, Role, Scale
 from ..errors import option
 from . import libraries
-from .adjustment import class_counts, follows_class
+from .adjustment import FOLLOWS, class_counts, follows_class
 from .columns import technical_columns
 from .haemolysis import is_not_serum_or_plasma, measure_haemolysis
 from .levels import dependable, log2_levels, overall_level
@@ -49,6 +49,12 @@ class Variable:
     parts: pd.DataFrame = field(default_factory=pd.DataFrame)
     reaches_score: bool = True
 
+    @property
+    def is_indirect(self) -> bool:
+        """Whether it is an amount that only hints at how a sample was handled."""
+        is_amount = self.values.dtype != object
+        return is_amount and self.threat in (Threat.SPIKE_IN, Threat.BATCH)
+
 
 @dataclass(frozen=True)
 class Unmeasured:
@@ -86,8 +92,7 @@ def measure(
     roles = np.array([Role.of(str(name)) for name in logs])
     own = logs.loc[:, roles == Role.MARKER]
     spike_ins = logs.loc[:, roles == Role.SPIKE_IN]
-    if scale.is_reads:
-        spike_ins = spike_ins.sub(overall_level(dependable(own)), axis=0)
+    others = dependable(own.drop(columns=list(scored), errors="ignore"))
     no_batches = Unmeasured(
         Threat.BATCH,
         "No plates or batches are told apart. If the samples were not all handled "
@@ -96,15 +101,16 @@ def measure(
     batches: Sequence[Variable | Unmeasured] = batch_variables(design)
     return [
         *(batches or [no_batches]),
-        _haemolysis(own, scale, design, scored),
+        haemolysis_variable(own, scale, design, scored),
         *_depth(values, own, scale, design, scored),
-        *_spike_ins(spike_ins, scale, design),
+        *_spike_ins(spike_ins, others, scale, design),
     ]
 
 
-def _haemolysis(
+def haemolysis_variable(
     logs: pd.DataFrame, scale: Scale, design: Design, scored: Sequence[str]
 ) -> Variable | Unmeasured:
+    """``logs`` has the assays that measure the person, in the design's samples."""
     if is_not_serum_or_plasma(logs, design.sheet):
         return Unmeasured(
             Threat.HAEMOLYSIS,
@@ -126,8 +132,10 @@ def _haemolysis(
         for side, name in zip((design.y, ~design.y), design.classes.names, strict=True)
     ]
     contrast = f"{counts[0]} and {counts[1]} samples are haemolysed"
-    if affected[design.y].mean() == affected[~design.y].mean():
-        contrast += f"; red-cell miRNAs are {_fold(found.index, design)}"
+    if not affected.any():
+        contrast = "no sample is plainly haemolysed"
+    if p < FOLLOWS and follows_class(affected.astype(float), design) >= FOLLOWS:
+        contrast += f", and red-cell miRNAs are {_fold(found.index, design)}"
     return Variable(
         Threat.HAEMOLYSIS, "haemolysis", found.index, contrast, p, found.red_cell
     )
@@ -175,8 +183,9 @@ def _depth(
 
 
 def _spike_ins(
-    logs: pd.DataFrame, scale: Scale, design: Design
+    logs: pd.DataFrame, others: pd.DataFrame, scale: Scale, design: Design
 ) -> list[Variable | Unmeasured]:
+    """Each spike-in as measured, or over the ``others`` if that differs more."""
     measured = logs.loc[:, logs.count().to_numpy() >= len(logs) / 4]
     if measured.empty:
         remedy = (
@@ -184,10 +193,18 @@ def _spike_ins(
             "extraction, would show whether the classes were handled alike."
         )
         return [Unmeasured(Threat.SPIKE_IN, remedy)]
-    return [
-        _amount(Threat.SPIKE_IN, f"the spike-in {name}", level, design)
-        for name, level in measured.fillna(measured.min() - 1).items()
-    ]
+    has_level = others.shape[1] >= libraries.FEWEST_ASSAYS
+    level = overall_level(others)
+    variables: list[Variable | Unmeasured] = []
+    for assay, log2 in measured.fillna(measured.min() - 1).items():
+        name = f"the spike-in {assay}"
+        # Reads mean nothing but as a share of the library.
+        views = [] if scale.is_reads and has_level else [log2]
+        if has_level:
+            views.append(log2 - level)
+        found = [_amount(Threat.SPIKE_IN, name, view, design) for view in views]
+        variables.append(min(found, key=lambda variable: variable.p))
+    return variables
 
 
 def _amount(threat: Threat, name: str, log2: pd.Series, design: Design) -> Variable:

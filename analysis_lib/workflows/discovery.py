@@ -60,6 +60,12 @@ NOT_CORRECTED = FindingKind(
 EXCLUDED = FindingKind(
     "features_excluded", Severity.NOTE, "Left out, as asked: {features}."
 )
+RED_CELL_LEFT_OUT = FindingKind(
+    "red_cell_mirnas_left_out",
+    Severity.WARNING,
+    "Kept out of the panel, as haemolysis raises them and differs by class: "
+    "{features}.",
+)
 UNTESTED = (
     "No permutations were run, so the signal is untested. The candidate panel has a "
     "cross-validated AUC of {auc}."
@@ -170,6 +176,10 @@ def discover(
     checks.refuse_copies(cohort)
     screening = Screening.of(read, group, batch)
     cohort = screening.applied_to(cohort)
+    red_cell = screening.red_cell(cohort, required)
+    if red_cell:
+        findings.append(RED_CELL_LEFT_OUT(features=red_cell))
+        cohort = replace(cohort, values=cohort.values.drop(columns=red_cell))
     splitter = CrossValidation(folds, repeats, seed)
     splitter.split(cohort.y, cohort.person)  # refuses too few subjects, before any work
     known = encode_covariates(cohort, list(read.design.covariates))

@@ -16,6 +16,7 @@ from .matrices import Labelled
 # Smaller groups leave a fold too few pairs to compare, so they are not taken as
 # batches unasked. The audit allows for them afterwards.
 SMALLEST_BATCH = 8
+FEWEST_LEFT = 10  # features to choose a panel from
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,16 @@ class Screening:
         """The cohort, with these people and batches."""
         found = Cohort.from_design(cohort.values, cohort.scale, self.design)
         return replace(cohort, group=found.group, batch=found.batch)
+
+    def red_cell(self, cohort: Cohort, required: Iterable[str]) -> list[str]:
+        """The features that would put haemolysis in the panel, if others are left."""
+        read = self.read.cohort
+        raised = confounding.raised_by_haemolysis(read.values, read.scale, self.design)
+        if cohort.values.shape[1] - len(raised) < FEWEST_LEFT:
+            return []
+        return [
+            name for name in raised if name in cohort.values and name not in required
+        ]
 
     def audit(
         self,
