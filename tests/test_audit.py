@@ -230,3 +230,10 @@ def test_losses_stop_only_where_they_follow_the_class(lost, auc_low, outcome):
     gone = design.samples[1:12:2] if lost == "control" else design.samples[:6]
     used = design.samples.difference(gone)
     assert evidence.check_losses(design, used, auc_low).outcome == outcome
+
+
+def test_small_plates_are_not_people():
+    plate = np.arange(48) // 4
+    design = design_of(plate % 2 == 0, plate=plate.astype(str))
+    shifts = 3 * noise(design, seed=1).to_numpy()[plate]
+    assert people_found(noise(design) + shifts, design) == (24, 24)

@@ -21,6 +21,7 @@ ON_OFF_SHARE = 0.05
 _MOST_SAMPLES = 0.8
 _SMALLEST_VALUES = 40
 _SHORTEST_GAPS = 8
+_SAMPLES_TRIED = 50
 
 FAILED_LIBRARY = FindingKind(
     "failed_library",
@@ -36,13 +37,14 @@ def one_read(values: pd.DataFrame) -> pd.Series | None:
     Rescaled counts are still whole multiples of one read, which gives away the depth
     that counts per million hide.
     """
-    numbers = np.nan_to_num(values.to_numpy(float))
-    counted = numbers[numbers > 0]
+    some = values.iloc[:: 1 + len(values) // _SAMPLES_TRIED].to_numpy(float)
+    counted = some[some > 0]
     # Some tools share a read among the miRNAs that it fits, which leaves fractions.
-    if np.count_nonzero(counted % 1) <= len(counted) / 2:
+    if np.count_nonzero(counted != np.rint(counted)) <= len(counted) / 2:
         return pd.Series(1.0, values.index)
     if values.shape[1] < FEWEST_ASSAYS:
         return None
+    numbers = np.nan_to_num(values.to_numpy(float))
     units = pd.Series([_unit(row) for row in numbers], values.index)
     is_only_rounding = units.round(9).nunique() < 3
     if is_only_rounding or units.notna().mean() < _MOST_SAMPLES:

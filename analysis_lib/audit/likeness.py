@@ -9,6 +9,8 @@ from .levels import dependable, overall_level
 # Replicates lie at most this share of the distance to the nearest other person. The
 # closest unrelated people of the public cohorts in docs/audit.md lie above it.
 CLOSENESS = (0.55, 0.35, 0.2, 0.1, 0.01)
+LOOSE = 0.8  # the same, where most samples have a repeat
+UNUSUAL_GAP = 0.1  # the chance of a gap that counts towards that
 ACROSS_CLASSES = 0.35  # the same, for samples with different labels
 MOST_REPLICATES = 8  # two libraries on four lanes
 FEWEST_GROUPS = 5  # fewer tight groups are classes or batches, and not people
@@ -16,9 +18,9 @@ FALSE_ALARM = 1e-4
 EXCESS = 10  # close pairs must outnumber those of chance by this factor
 COMMON = 0.2  # the share of samples with a replicate at which more are looked for
 REPLICATE_SPREAD = 1.7  # how much further than the median a replicate may lie
-# With fewer assays than this a sample's overall level helps to tell it from others,
-# and single pairs of replicates cannot be told from chance.
-MANY_ASSAYS = 10
+MANY_ASSAYS = 10  # with fewer, a single pair of replicates cannot be told from chance
+# Replicates may differ in input, so the overall level counts only among fewer assays.
+ENOUGH_WITHOUT_LEVEL = 5
 MOST_COMPARED = 10_000  # every pair of samples is compared
 MOST_COMPARED_ON_FEW_ASSAYS = 2_000
 LEAST_SHARED_VARIANCE = 0.25  # what a person's visits have in common, at the least
@@ -39,9 +41,11 @@ def profiles(logs: pd.DataFrame) -> np.ndarray:
     gaps = np.diff(np.sort(points, axis=0), axis=0)
     unit = np.where(gaps > 1e-9, gaps, np.inf).min(axis=0)
     points = points + unit * np.random.default_rng(0).uniform(-0.5, 0.5, points.shape)
-    # The level counts for one assay, or it would outweigh all the others.
     level = points.mean(axis=1, keepdims=True)
     shape = points - level
+    if table.shape[1] >= ENOUGH_WITHOUT_LEVEL:
+        return shape
+    # The level counts for one assay, or it would outweigh all the others.
     return shape + level * shape.std() / (level.std() * table.shape[1] ** 0.5 + 1e-12)
 
 
@@ -53,11 +57,7 @@ def can_compare(points: np.ndarray) -> bool:
 
 
 def replicate_pairs(points: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Pairs of rows that are far closer to each other than to anyone else.
-
-    In d dimensions, chance puts a nearest neighbour within a share r of the distance
-    to the next with probability r^d. Pairs count only if they far outnumber that.
-    """
+    """Pairs of rows that are far closer to each other than to anyone else."""
     if not can_compare(points):
         return np.empty((0, 2), int)
     most = int(np.clip(len(points) // FEWEST_GROUPS - 1, 1, MOST_REPLICATES - 1))
@@ -67,15 +67,49 @@ def replicate_pairs(points: np.ndarray, y: np.ndarray) -> np.ndarray:
     ratios = distances[:, :-1] / np.maximum(beyond, 1e-12)
     ratios[beyond == 0] = 1
     dimensions = _dimensions(points)
+    pairs = np.r_[
+        _where_all_repeat(neighbours, ratios, dimensions, y),
+        _closest_pairs(neighbours, ratios, dimensions, y),
+    ]
+    return _completed(np.unique(pairs, axis=0), points, y, neighbours, distances)
+
+
+def _closest_pairs(
+    neighbours: np.ndarray, ratios: np.ndarray, dimensions: float, y: np.ndarray
+) -> np.ndarray:
+    """The close pairs, if they far outnumber those of chance.
+
+    In d dimensions, chance puts a nearest neighbour within a share r of the distance
+    to the next with probability r^d.
+    """
     for closeness in CLOSENESS:
         pairs = _mutual(neighbours, ratios < closeness)
         same_class = y[pairs[:, 0]] == y[pairs[:, 1]]
         closest = _mutual(neighbours, ratios < min(closeness, ACROSS_CLASSES))
         pairs = np.unique(np.r_[pairs[same_class], closest], axis=0)
         found = len(np.unique(pairs)) // 2
-        by_chance = len(points) / 2 * closeness**dimensions
+        by_chance = len(y) / 2 * closeness**dimensions
         if found > EXCESS * by_chance and gammainc(found, by_chance) < FALSE_ALARM:
-            return _completed(pairs, points, y, neighbours, distances)
+            return pairs
+    return np.empty((0, 2), int)
+
+
+def _where_all_repeat(
+    neighbours: np.ndarray, ratios: np.ndarray, dimensions: float, y: np.ndarray
+) -> np.ndarray:
+    """Looser pairs, where most samples have a gap after as many neighbours.
+
+    Chance leaves such a gap after m neighbours with probability r^(m d).
+    """
+    for repeats in range(ratios.shape[1], 0, -1):
+        ratio = ratios[:, repeats - 1]
+        has_gap = (ratio < LOOSE) & (ratio ** (repeats * dimensions) < UNUSUAL_GAP)
+        has_gap &= (y[neighbours[:, :repeats]] == y[:, None]).all(axis=1)
+        groups = has_gap.sum() // (repeats + 1)
+        by_chance = UNUSUAL_GAP * len(y) / (repeats + 1)
+        if has_gap.mean() >= 0.5 and gammainc(groups, by_chance) < FALSE_ALARM:
+            near = np.arange(ratios.shape[1]) < repeats
+            return _mutual(neighbours, has_gap[:, None] & near)
     return np.empty((0, 2), int)
 
 
@@ -90,9 +124,10 @@ def _completed(
     if len(np.unique(pairs)) < COMMON * len(points):
         return pairs
     apart = np.linalg.norm(points[pairs[:, 0]] - points[pairs[:, 1]], axis=1)
-    more = _mutual(neighbours, distances <= REPLICATE_SPREAD * np.median(apart))
-    more = more[y[more[:, 0]] == y[more[:, 1]]]
-    return np.unique(np.r_[pairs, more], axis=0)
+    close = distances[:, 0] <= REPLICATE_SPREAD * np.median(apart)
+    alone = ~np.isin(np.arange(len(y)), pairs)
+    rows = np.flatnonzero(alone & close & (y[neighbours[:, 0]] == y))
+    return np.r_[pairs, np.c_[rows, neighbours[rows, 0]]]
 
 
 def likeness_within(points: np.ndarray, group: np.ndarray, cell: np.ndarray) -> float:

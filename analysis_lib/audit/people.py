@@ -13,11 +13,13 @@ from ..core.sheet import column
 from ..errors import counted, listing, option
 from . import likeness
 from .checks import Check, Outcome
-from .columns import is_technical
+from .columns import is_technical, technical_columns
 from .levels import log2_levels
 
 THREAT = "Replicates counted as people"
 CONFIRMED = 1e-4  # the p-value at which the values confirm a guess from names
+FEWEST_A_BATCH = 4  # on average; the mean of fewer samples is mostly their own
+NAMES_TRIED = 1_000  # a pattern that these first names do not show is not tried on all
 MOST_A_PERSON = 12  # on average; larger groups are classes, sites or plates
 
 # What only a repeat of one person is called. It must follow a name with a number in
@@ -69,6 +71,7 @@ def find_people(
     Without ``regroup`` the design stays as it is, and replicates are a stop.
     """
     points = likeness.profiles(log2_levels(values.loc[design.samples], scale))
+    points = _less_batch_means(points, design)
     person = design.person_number
     evidence: list[str] = []
     if design.person is None:
@@ -95,6 +98,17 @@ def find_people(
         first_sample = design.samples.to_series().groupby(person).transform("first")
         design = replace(design, person=first_sample.astype(str).rename("person"))
     return design, _check(design, sources, points, findings)
+
+
+def _less_batch_means(points: np.ndarray, design: Design) -> np.ndarray:
+    """Samples of one plate are alike too, without being from one person."""
+    table = pd.DataFrame(points)
+    for groups in (design.batch, *technical_columns(design).values()):
+        if groups is None or groups.dtype != object:
+            continue
+        if len(groups) >= FEWEST_A_BATCH * groups.nunique():
+            table = table - table.groupby(groups.to_numpy()).transform("mean")
+    return table.to_numpy()
 
 
 def _check(
@@ -132,6 +146,8 @@ def _from_names_and_sheet(
     person = design.person_number
     evidence = []
     for source, texts in _all_names(names, design):
+        if not _REPEAT.search("\n".join(texts)):
+            continue
         stems = _numbered([_stem(text) for text in texts])
         if _could_be_people(stems):
             person = stems
@@ -175,7 +191,11 @@ def _guesses(names: list[str], design: Design) -> Iterator[tuple[str, np.ndarray
             stated = column(design.sheet, title)
             own = stated.mask(stated == "", pd.Series(names, stated.index))
             yield f'the column "{title}"', _numbered(own)
+    first = names[:NAMES_TRIED]
     for pattern in _MAYBE_REPEAT:
+        stems = [pattern.sub("", name) for name in first]
+        if stems == first or len(set(stems)) < likeness.FEWEST_GROUPS:
+            continue
         yield "their names", _numbered([pattern.sub("", name) for name in names])
 
 
