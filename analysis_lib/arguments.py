@@ -10,7 +10,7 @@ from functools import cache
 from typing import NoReturn
 
 from . import __version__
-from .options.chain import ChainOptions
+from .options.chain import ChainOptions, ExclusionOptions
 from .options.matrices import MatrixOptions
 from .options.tables import PlateOptions, TableOptions
 
@@ -57,7 +57,7 @@ def _qc(command: Parser) -> None:
 
 def _train(command: Parser) -> None:
     """Train and lock a test on labelled plates."""
-    _plates(command)
+    _plates(command, ChainOptions)
     _sheet_and_folder(command)
     _design(command)
     add = command.add_argument
@@ -65,15 +65,30 @@ def _train(command: Parser) -> None:
     add("--score", metavar="FORMULA", help='such as "miR-21 - U6" (default: learned)')
     add("--panel", metavar="FILE", help="take the assays from this panel.json")
     _prevalence(command)
+    add = command.add_argument_group("for a clinical study").add_argument
+    add(
+        "--cutoff",
+        action="append",
+        metavar="RULE",
+        help="youden, sensitivity=S, specificity=S or probability=P; the middle two "
+        "together make a rule-out and rule-in pair",
+    )
+    add("--covariates", metavar="COLUMNS", help="do the miRNAs add to these?")
+    add("--lock", metavar="WHAT", help="mirnas (default), or combined with those")
+    add("--subgroups", metavar="COLUMNS", help="give the rates by these, such as stage")
     _plate_limits(command)
 
 
 def _diagnose(command: Parser) -> None:
     """Call new samples with a locked test."""
     command.add_argument("model", help="model.json, from train")
-    _plates(command)
+    _plates(command, ExclusionOptions)
     _sheet_and_folder(command)
     _prevalence(command)
+    add = command.add_argument_group("for a validation study, with labels").add_argument
+    add("--group", metavar="COLUMN", help="each sample's person (default: recognised)")
+    add("--batch", metavar="COLUMN", help="each sample's batch (default: recognised)")
+    add("--subgroups", metavar="COLUMNS", help="give the rates by these, such as stage")
 
 
 def _discover(command: Parser) -> None:

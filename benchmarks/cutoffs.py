@@ -4,6 +4,7 @@ Also: how often do miRNAs seem to add to a clinical model? All data are simulate
 Run ``python -m benchmarks.cutoffs``.
 """
 
+from collections.abc import Callable, Iterable
 from itertools import product
 
 import numpy as np
@@ -11,12 +12,20 @@ import pandas as pd
 from joblib import Parallel, delayed
 
 from analysis_lib import qpcr, simulate, stats
-from analysis_lib.core import Rule
+from analysis_lib.core import Classes, Design, Rule
 from analysis_lib.core.cutoff import Cutoff
 from analysis_lib.qpcr.combining import combine
 from analysis_lib.qpcr.cutoffs import place_cutoff
 from analysis_lib.qpcr.evaluation import cross_validate_covariates
 from analysis_lib.qpcr.fitting import fit_score
+from analysis_lib.workflows import diagnose, train
+from analysis_lib.workflows.added_value import (
+    BOTH,
+    CLINICAL,
+    MIRNAS,
+    SIGNIFICANT,
+    AddedValue,
+)
 
 NEW_PEOPLE = 500  # a class, for each study
 MARKER_EFFECT = 1.5  # in SDs of one assay, which leaves an AUC near 0.85
@@ -102,8 +111,6 @@ def rates_in_new_people(
 
 def retests(n: int, assays: int, studies: int = 40) -> dict[str, object]:
     """The share of good new samples that diagnose sends to retest, from wells on."""
-    import analysis_lib as mirdx
-
     names = [f"miR-{letter}" for letter in "ABCDEFG"[: assays - 1]] + ["ref"]
 
     def plate(size: int, seed: int) -> pd.DataFrame:
@@ -112,9 +119,9 @@ def retests(n: int, assays: int, studies: int = 40) -> dict[str, object]:
 
     shares = []
     for study in range(studies):
-        training = mirdx.train(plate(n, 2 * study), target="case")
+        training = train(plate(n, 2 * study), target="case")
         new = plate(100, 2 * study + 1).assign(label="")
-        shares.append(mirdx.diagnose(training, new).summary["retest_rate"])
+        shares.append(diagnose(training, new).summary["retest_rate"])
     return {
         "assays": assays,
         "n a class": n,
@@ -124,31 +131,37 @@ def retests(n: int, assays: int, studies: int = 40) -> dict[str, object]:
 
 
 def added_value(n: int, effect: float, studies: int = 200) -> dict[str, object]:
-    """How often the paired interval says that five assays add to a clinical model."""
+    """How often five assays are said to add to a clinical model."""
     rng = np.random.default_rng([n, int(10 * effect)])
-    gains = []
+    rows = []
     for _ in range(studies):
         data, y = people(rng, n, effect=effect)
         sheet = clinical_sheet(rng, y)
-        both = qpcr.cross_validate(data, y, covariates=sheet)["rank"]
-        clinical = cross_validate_covariates(sheet, y, np.arange(len(y)))
-        gains.append(stats.auc_gain(y, both, clinical))
-    table = pd.DataFrame(gains)
-    return {
-        "marker's effect": effect,
-        "n a class": n,
-        "mean gain": table.estimate.mean(),
-        "said to add": (table.low > 0).mean(),
-    }
+        labels = pd.Series(np.where(y, "case", "control"))
+        design = Design(Classes(("case",), ("control",)), labels, covariates=sheet)
+        scores = {
+            CLINICAL: cross_validate_covariates(sheet, y, design.person_number),
+            MIRNAS: qpcr.cross_validate(data, y)["rank"],
+            BOTH: qpcr.cross_validate(data, y, covariates=sheet)["rank"],
+        }
+        added = AddedValue(design, pd.DataFrame(scores), len(data.assays) - 1)
+        rows.append(
+            {
+                "mean gain": added.gains.estimate.iloc[0],
+                "said to add": added.adds,
+                "by the logistic test alone": added.improvement.p < SIGNIFICANT,
+            }
+        )
+    return {"marker's effect": effect, "n a class": n, **pd.DataFrame(rows).mean()}
 
 
-def show(function, cases) -> None:
+def show(function: Callable[..., dict[str, object]], cases: Iterable[tuple]) -> None:
     rows = Parallel(-1)(delayed(function)(*case) for case in cases)
     print(pd.DataFrame(rows).round(3).to_string(index=False), end="\n\n", flush=True)
 
 
 if __name__ == "__main__":
-    show(rates_in_new_people, product((30, 38, 60, 100), (3, 8), SHAPES))
+    show(rates_in_new_people, product((30, 45, 100), (3, 8), SHAPES))
     pair = "sensitivity=0.95,specificity=0.9"
     show(rates_in_new_people, product((30, 100), [5], SHAPES, [pair], (False, True)))
     show(retests, product((15, 30, 60, 100), (3, 5, 8)))

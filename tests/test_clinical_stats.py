@@ -51,7 +51,7 @@ def test_the_roc_curve_matches_proc():
 def test_a_limit_covers_its_share_of_new_values_whatever_their_shape(draw):
     values = getattr(np.random.default_rng(0), draw)(size=(2000, 60))
     covered = [(row[30:] < stats.limit_for_share(row[:30], 0.9)) for row in values]
-    assert np.mean(covered) == approx(28 / 31, abs=0.006)
+    assert np.mean(covered) == approx(0.9, abs=0.006)
 
 
 @pytest.mark.parametrize(("share", "fewest"), [(0.9, 9), (0.95, 19), (0.99, 99)])

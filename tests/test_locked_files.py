@@ -122,20 +122,6 @@ def test_an_edited_model_is_refused(write, version, path, value, message):
         qpcr.Model.load(write(json.dumps(content), "model.json"))
 
 
-@pytest.mark.parametrize(
-    ("path", "value"),
-    [
-        (["rule", "rule_in"], 1.5),
-        (["covariates"], [{"column": "age", "weight": 0.1}]),
-    ],
-)
-def test_a_part_that_is_not_applied_is_never_ignored(write, path, value):
-    content = stored("model_v2.json")
-    edit(content, path, value)
-    with pytest.raises(InputError, match="which this mirdx cannot apply"):
-        qpcr.Model.load(write(json.dumps(content), "model.json"))
-
-
 @pytest.mark.parametrize("version", [1, 2])
 @pytest.mark.parametrize(
     ("path", "value", "message"),

@@ -43,7 +43,7 @@ class Covariate:
 
     Examples
     --------
-    >>> print(Covariate("CA-125", logged=True, usual=35))
+    >>> print(Covariate("CA-125", logged=True, usual=35, training_range=(1, 9000)))
     log2(CA-125 / 35)
     """
 
@@ -54,6 +54,13 @@ class Covariate:
     offset: float = 0.0
     usual: float = 0.0
     training_range: tuple[float, float] | None = None
+
+    def __post_init__(self) -> None:
+        if self.category is not None:
+            return
+        low, high = self.training_range or (-np.inf, np.inf)
+        is_sound = low <= self.usual <= high and (not self.logged or low > -self.offset)
+        require(is_sound, f"the training range of {self.column} does not fit it")
 
     def __str__(self) -> str:
         if self.category is not None:
@@ -159,6 +166,7 @@ def _describe_numbers(name: str, numbers: np.ndarray) -> Covariate:
         logs = np.log2(numbers + offset)
         if _skewness(numbers) > max(SKEWED, abs(_skewness(logs))):
             low, high = (2**end - offset for end in _widened(logs))
+            low = max(low, 0.0)
             return Covariate(name, 0.0, None, True, offset, usual, (low, high))
     low, high = _widened(numbers)
     if numbers.min() >= 0:  # so that a code such as -1 is not taken for a value

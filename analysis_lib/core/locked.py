@@ -36,11 +36,12 @@ class StoredCovariate(Stored):
     """A clinical variable in a score: a number, or one category of a column."""
 
     column: Name
-    weight: float = 0.0
-    category: str | None = None
-    logged: bool = False
-    usual: float = 0.0  # stands in for a missing value
-    training_range: tuple[float, float] | None = None
+    weight: float
+    category: Name | None
+    logged: bool
+    offset: NotNegative
+    usual: float
+    training_range: tuple[float, float] | None
 
 
 class _Heading(msgspec.Struct):

@@ -13,11 +13,11 @@ from ..core import Assay, Classes, Finding, Rule, Severity
 from ..core.files import File
 from ..core.finding import FindingKind
 from ..core.locked import (
+    StoredCovariate,
     as_json,
     check_classes,
     loaded_stops,
     read_locked,
-    refuse_unsupported,
     refused_if_damaged,
     stored_stops,
 )
@@ -46,6 +46,7 @@ from .reasons import add_reason
 from .runs import FailedRun, failed_by_controls, failed_by_samples
 from .score import format_score
 
+BETWEEN = "the score lies between the rule-out and the rule-in cut-off"
 ONE_CALL_FOR_ALL = FindingKind(
     "one_call_for_all",
     Severity.STOP,
@@ -61,6 +62,7 @@ class Calls:
 
     table: pd.DataFrame
     data: Measurements
+    decided: pd.DataFrame
     out_of_range: pd.Series
     findings: tuple[Finding, ...]
 
@@ -148,7 +150,12 @@ class Model:
     @property
     def score(self) -> str:
         """The score as a formula."""
-        return format_score(self.weights)
+        terms = [
+            f"{'-' if term.weight < 0 else '+'} {abs(term.weight):.3g}*{term}"
+            for term in self.classifier.covariates
+            if term.weight
+        ]
+        return " ".join([format_score(self.weights), *terms])
 
     @property
     def limits(self) -> dict[str, float]:
@@ -205,18 +212,25 @@ class Model:
             groups, checked, self.classifier, self.spike_ins, self.corrects_runs
         )
 
-    def call(self, groups: pd.DataFrame) -> pd.DataFrame:
+    def call(
+        self, groups: pd.DataFrame, sheet: pd.DataFrame | None = None
+    ) -> pd.DataFrame:
         """``sample, score, probability, call, confidence, reason, zone``.
 
         Parameters
         ----------
         groups
             Replicate groups, checked by this model's noise and limits.
+        sheet
+            The covariates by sample, if the score has any.
         """
-        return self.judge(groups).table
+        return self.judge(groups, sheet=sheet).table
 
     def judge(
-        self, groups: pd.DataFrame, calibrators: pd.DataFrame | None = None
+        self,
+        groups: pd.DataFrame,
+        calibrators: pd.DataFrame | None = None,
+        sheet: pd.DataFrame | None = None,
     ) -> Calls:
         """Call each sample alone, then withhold the calls of the runs that failed.
 
@@ -227,10 +241,12 @@ class Model:
         calibrators
             The positive controls, summarised as the groups are. Without them no plate
             is corrected.
+        sheet
+            The covariates by sample, if the score has any.
         """
         calibration = self.calibrate(groups, calibrators)
         data = self._measure(calibration.applied(groups))
-        decided = self.classifier.decide(data, self.rule)
+        decided = self.classifier.decide(data, self.rule, sheet)
         problem = decided.problem.to_numpy(object, copy=True)
         haemolysed = is_haemolysed(groups, data.samples, self.classifier.limits)
         spoiled = self.classifier.check_haemolysis(haemolysed, problem)
@@ -243,7 +259,7 @@ class Model:
             add_reason(problem, members, run.reason)
         table = self._table(data, decided, problem, haemolysed)
         findings = tuple(run.finding for run in failed)
-        return Calls(table, data, out_of_range, findings)
+        return Calls(table, data, decided, out_of_range, findings)
 
     def _measure(self, groups: pd.DataFrame) -> Measurements:
         plates = groups.plate.unique()
@@ -276,7 +292,12 @@ class Model:
         problem: np.ndarray,
         haemolysed: np.ndarray,
     ) -> pd.DataFrame:
-        decision = self.rule.decide(decided.log_ratio, self.names)
+        decision = self.rule.decide(
+            decided.log_ratio,
+            self.names,
+            score=decided.score,
+            direction=self.classifier.classes.direction,
+        )
         retest = problem != ""
         share = 100 * self.rule.confident_odds / (1 + self.rule.confident_odds)
         doubt = f"doubtful: the odds are below {share:.0f}:{100 - share:.0f}"
@@ -284,7 +305,8 @@ class Model:
         add_reason(
             remark, data.bounded.any(axis=1), "the score and the odds are bounds"
         )
-        add_reason(remark, ~decision.is_confident, doubt)
+        add_reason(remark, decision.confidence == "low", doubt)
+        add_reason(remark, decision.is_indeterminate, BETWEEN)
         add_reason(remark, haemolysed, "signs of haemolysis")
         if self.findings:
             add_reason(
@@ -311,6 +333,9 @@ class Model:
             assays=tuple(map(StoredAssay.of, self.assays + self.spike_ins)),
             normaliser=self.normaliser,
             corrects_runs=self.corrects_runs,
+            covariates=tuple(
+                StoredCovariate(**vars(term)) for term in self.classifier.covariates
+            ),
             score=StoredScore.of(self.classifier),
             limits=StoredLimits(**vars(self.classifier.limits)),
             replicate_noise=StoredNoise(**vars(self.noise)),
@@ -345,5 +370,4 @@ class Model:
                 stored.normaliser,
                 stored.corrects_runs,
             )
-        refuse_unsupported(file, stored.reserved_parts())
         return model

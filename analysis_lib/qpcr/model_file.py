@@ -12,6 +12,8 @@ from msgspec.structs import asdict
 
 from ..audit import Fingerprints
 from ..core import Assay, Role, Rule
+from ..core.covariate import Covariate
+from ..core.cutoff import Cutoff
 from ..core.locked import (
     Labels,
     Name,
@@ -41,12 +43,13 @@ class StoredRule(Stored):
     probability: Probability | None
     confident_odds: Annotated[float, msgspec.Meta(gt=1)]
     # Cut-offs on the score itself, and how they were chosen. Between two, no call.
-    rule_out: float | None = None
-    rule_in: float | None = None
-    chosen_by: str | None = None
+    rule_out: float | None
+    rule_in: float | None
+    chosen_by: str | None
 
     def loaded(self) -> Rule:
-        return Rule(self.prevalence, self.probability, self.confident_odds)
+        Cutoff.parse(self.chosen_by)
+        return Rule(**asdict(self))
 
 
 class StoredAssay(Stored):
@@ -209,7 +212,7 @@ class ModelFile(Stored, kw_only=True):
     assays: tuple[StoredAssay, ...]
     normaliser: tuple[Name, ...]  # the references that fold changes are against
     corrects_runs: bool  # whether calibrators correct a run, or only fail it
-    covariates: tuple[StoredCovariate, ...] = ()
+    covariates: tuple[StoredCovariate, ...]
     score: StoredScore
     limits: StoredLimits
     replicate_noise: StoredNoise
@@ -222,23 +225,19 @@ class ModelFile(Stored, kw_only=True):
         assays = [assay.loaded() for assay in self.assays if not assay.only_checked]
         require(any(assay.weight for assay in assays), "no assay has a weight")
         score = self.score
+        classes = Bayes(score.classes.mean, score.classes.sd, score.n)
+        gap = (self.rule.rule_in or 0) - (self.rule.rule_out or 0)
+        require(classes.direction * gap >= 0, "the two cut-offs are exchanged")
         return Classifier(
             tuple(assays),
-            Bayes(score.classes.mean, score.classes.sd, score.n),
+            classes,
             Bayes(score.usual_range.mean, score.usual_range.sd, score.n),
             score.noise,
             Tempering(**asdict(score.tempering)),
             None if score.profile is None else score.profile.loaded(len(assays)),
             Limits(**asdict(self.limits)),
+            tuple(Covariate(**asdict(term)) for term in self.covariates),
         )
 
     def spike_ins(self) -> tuple[Assay, ...]:
         return tuple(assay.loaded() for assay in self.assays if assay.only_checked)
-
-    def reserved_parts(self) -> dict[str, object]:
-        """The parts of the format that this release does not apply, if they are set."""
-        cutoffs = (self.rule.rule_out, self.rule.rule_in)
-        return {
-            "a cut-off on the score": cutoffs != (None, None),
-            "covariates": self.covariates,
-        }

@@ -116,11 +116,17 @@ class ModelFileV1(Stored):
             target=self.target,
             versus=self.versus,
             rule=StoredRule(
-                prevalence=self.prevalence, probability=0.5, confident_odds=9.0
+                prevalence=self.prevalence,
+                probability=0.5,
+                confident_odds=9.0,
+                rule_out=None,
+                rule_in=None,
+                chosen_by=None,
             ),
             assays=tuple(assay.upgraded() for assay in self.assays),
             normaliser=(),
             corrects_runs=False,
+            covariates=(),
             score=StoredScore(
                 n=classes.n,
                 classes=StoredNormals(mean=classes.mean, sd=classes.sd),

@@ -35,7 +35,10 @@ def _of_qc(plates: Plates) -> dict[str, str]:
 
 
 def _of_training(training: Training) -> dict[str, str]:
-    return _of_qc(training.plates) | {"model.json": training.model.to_json()}
+    return _of_qc(training.plates) | {
+        "model.json": training.model.to_json(),
+        "held_out.csv": _rounded(training.held_out),
+    }
 
 
 def _of_diagnosis(diagnosis: Diagnosis) -> dict[str, str]:

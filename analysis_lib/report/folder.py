@@ -11,7 +11,7 @@ REPORT = "report.html"
 # What each job writes beside its report and its summary. The first is its own alone,
 # except for qc, which therefore comes last.
 OWN_FILES = {
-    "train": ("model.json", "replicates.csv"),
+    "train": ("model.json", "replicates.csv", "held_out.csv"),
     "diagnose": ("calls.csv", "replicates.csv"),
     "discover": ("panel.json", "results.csv", "predictions.csv"),
     "validate": ("scores.csv",),

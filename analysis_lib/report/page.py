@@ -6,7 +6,7 @@ The prose is in ``templates/``, with one page for each job.
 import base64
 import platform
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
 
@@ -20,6 +20,8 @@ from ..display import format_cell
 from ..errors import counted, listing, option
 from ..plots.style import render
 from ..workflows import Result
+from ..workflows.accuracy import percent
+from ..workflows.locked_test import cutoffs_in_words
 
 FIGURE_DPI = 130
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
@@ -95,10 +97,14 @@ def _templates() -> jinja2.Environment:
     environment.filters |= {
         "cell": format_cell,
         "counted": counted,
+        "cutoffs": cutoffs_in_words,
         "exp": np.exp,
+        "fine_rate": partial(percent, decimals=1),
         "listing": listing,
         "percent": "{:.0%}".format,
         "png": _png,
+        "rate": percent,
+        "ratio": _ratio,
         "thousands": "{:,}".format,
     }
     environment.globals |= {
@@ -108,6 +114,15 @@ def _templates() -> jinja2.Environment:
         "version": __version__,
     }
     return environment
+
+
+def _ratio(row: pd.Series) -> str:
+    """An estimate with its interval. A likelihood ratio may be infinite."""
+    estimate, low, high = (
+        "∞" if np.isposinf(value) else format_cell(value, 2)
+        for value in (row.estimate, row.low, row.high)
+    )
+    return estimate if np.isnan(row.low) else f"{estimate} ({low} to {high})"
 
 
 def _png(figure: Figure) -> str:

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 from ..errors import require
 from . import ties
 
-_ROUNDING = 1e-9  # so that 0.9 of 10 people is 9 of them, and equal scores stay equal
+_ROUNDING = 1e-9  # so that 0.9 of 10 people is 9 of them
+_ABOVE_TIES = 1e-7  # a value equal to the limit, as non-detects are, stays below it
 
 
 def best_cutoff(
@@ -73,11 +74,12 @@ def best_cutoff(
 def limit_for_share(
     values: ArrayLike, share: float, weight: ArrayLike | None = None
 ) -> float:
-    """A limit below which, on average, at least this share of new values will lie.
+    """A limit below which, on average, this share of new values will lie.
 
     A new value is as likely to take any place among n others, whatever their
     distribution. So it lies below the k-th smallest with probability k / (n + 1)
-    (Wilks 1941). The limit is infinite where n is too small for the share.
+    (Wilks 1941). The limit is the value at k = share × (n + 1), interpolated. It is
+    infinite where n is too small for the share.
 
     Parameters
     ----------
@@ -90,8 +92,8 @@ def limit_for_share(
 
     Examples
     --------
-    >>> round(limit_for_share(np.arange(1, 31), 0.9))  # the 28th of 30
-    28
+    >>> round(limit_for_share(np.arange(1, 31), 0.9), 3)
+    27.9
     >>> limit_for_share(np.arange(1, 16), 0.95)
     inf
     """
@@ -99,8 +101,8 @@ def limit_for_share(
     shares = np.ones(len(seen)) if weight is None else np.asarray(weight, float)
     order = np.argsort(seen)
     needed = share * (shares.sum() + 1) - _ROUNDING
-    place = np.cumsum(shares[order]).searchsorted(needed)
-    return float(np.r_[seen[order], np.inf][place] + _ROUNDING)
+    limit = np.interp(needed, np.cumsum(shares[order]), seen[order], right=np.inf)
+    return float(limit + _ABOVE_TIES)
 
 
 def fewest_for_share(share: float) -> int:

@@ -1,28 +1,33 @@
 """From a locked test and new plates to calls."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from .. import qpcr, stats
+from .. import qpcr
 from ..core import Finding, Scale, Severity, Verdict
+from ..core.design import Grouping
 from ..core.files import File
 from ..core.finding import FindingKind, worded
 from ..core.names import assay_key
-from ..core.rule import RETEST
-from ..errors import listing
-from ..options.tables import PlateOptions
+from ..core.rule import INDETERMINATE, RETEST
+from ..core.text import Names, heading
+from ..errors import listing, option, require
+from ..options.chain import ExclusionOptions
 from ..qpcr.controls import calibrator_table
 from ..qpcr.model import Calls
+from .accuracy import Accuracy
+from .calls_study import Participants, Study
 from .job import job, reading_options
 from .locked_inputs import given_model
+from .locked_test import draw_zones, training_in_words
 from .plate_reading import PlateSource, SheetSource, read_labelled, with_names_of
 from .plates import Plates, check_by_model
 from .result import Figure, Result
-from .training_result import Training
+from .training_result import Area, Training
 
 TRAINED_ON_SIMULATION = FindingKind(
     "trained_on_simulated_data",
@@ -52,6 +57,7 @@ CONTROL_ABSENT = FindingKind(
     Severity.WARNING,
     "Training had {controls}, and these plates do not, so that check was not made.",
 )
+TRAINED = ("auc", "auc_low", "auc_high", "sensitivity", "specificity")
 COUNTS = "{samples:#sample}: {counts}."
 DOUBTS = "Doubtful calls, with low confidence: {doubtful:,}."
 
@@ -77,6 +83,11 @@ class Diagnosis(Result):
     validation
         Sensitivity, specificity and AUC, in the labelled samples that got a call and
         did not train the test.
+    accuracy
+        All else about those samples: likelihood ratios, subgroups, calibration and
+        flow. None without labels.
+    area
+        Their AUC.
     verdict, findings, audit, layouts, inputs, simulated
         As in every :class:`Result`.
 
@@ -91,7 +102,13 @@ class Diagnosis(Result):
     """
 
     job: ClassVar[str] = "diagnose"
-    tables: ClassVar[tuple[str, ...]] = ("calls", "validation", "plates", "model")
+    tables: ClassVar[tuple[str, ...]] = (
+        "calls",
+        "validation",
+        "accuracy",
+        "plates",
+        "model",
+    )
 
     plates: Plates
     model: qpcr.Model
@@ -100,6 +117,8 @@ class Diagnosis(Result):
     seen_before: pd.Series
     out_of_range: pd.Series
     validation: pd.DataFrame
+    accuracy: Accuracy | None
+    area: Area
 
     @property
     def title(self) -> str:
@@ -109,20 +128,26 @@ class Diagnosis(Result):
     @property
     def headline(self) -> list[str]:
         """The verdict, and that of the test's training unless it is part of it."""
+        if not self.validation.empty:
+            beside = [] if self.model.stops else [training_in_words(self.model)]
+            return [self.verdict.text, *beside, _tally(self.calls, self.model)]
         if self.model.stops:
             return [self.verdict.text]
         trained = self.model.training.get("verdict", "Nothing was recorded.")
         return [self.verdict.text, f"The test, when trained: {trained}"]
 
+    @property
+    def beside_training(self) -> pd.DataFrame:
+        """The validation, with what cross-validation gave when the test was trained."""
+        trained = pd.Series(self.model.training).reindex(self.validation.index)
+        table = self.validation.assign(**{"when trained": trained.astype(float)})
+        return table.rename_axis("measure")
+
     def plot_zones(self) -> Figure:
         """The samples' scores over the zones of the test."""
-        from ..plots.qpcr import zones
-
-        model = self.model
         points = self.calls.set_index("sample")[["score"]]
         points = points.assign(target=self.target, bias_outlier=self.out_of_range)
-        fits = {"score": model.classifier.classes}
-        return self._drawn(zones(points, fits, model.names, model.thresholds))
+        return self._drawn(draw_zones(points, self.model))
 
     def plot_replicates(self) -> Figure:
         """Each replicate group's SD against its Cq, with its limit."""
@@ -138,18 +163,25 @@ class Diagnosis(Result):
             "calls": _call_counts(self.calls, self.model),
             "retest_rate": len(retests) / len(self.calls),
             "retests": dict(zip(retests["sample"], retests.reason, strict=True)),
+            **self.plates.chain_summary,
             "seen_before": int(self.seen_before.sum()),
             "validation": self.validation.to_dict("index") or None,
+            "confirmed": self.verdict.endorsed and not self.validation.empty,
+            "when_trained": {name: self.model.training.get(name) for name in TRAINED},
+            **(self.accuracy.summary if self.accuracy else {}),
         }
 
 
-@job(PlateOptions)
+@job(ExclusionOptions)
 def diagnose(
     model: File | qpcr.Model | Training,
     files: PlateSource,
     *,
     labels: SheetSource | None = None,
     prevalence: float | None = None,
+    group: Grouping | None = None,
+    batch: Grouping | None = None,
+    subgroups: Names = (),
     columns: Mapping[str, str] | None = None,
     **reading: Any,
 ) -> Diagnosis:
@@ -162,9 +194,12 @@ def diagnose(
     files
         An export, several, a folder, a DataFrame, or the result of :func:`qc`.
     labels
-        A sample sheet, which adds sensitivity, specificity and AUC. It changes no call.
+        A sample sheet. Its labels make this a validation study, and change no call.
+        A combined test takes its covariates from it.
     prevalence
         The target class's share of those tested, in place of the test's own.
+    group, batch, subgroups
+        For a validation study, as for :func:`train`.
     columns
         As for :func:`qc`.
     **reading
@@ -184,18 +219,27 @@ def diagnose(
     locked, model_files = given_model(model)
     if prevalence is not None:
         locked = locked.at_prevalence(prevalence)
-    options = reading_options(PlateOptions, reading, columns)
+    options = reading_options(ExclusionOptions, reading, columns)
     read = read_labelled(files, labels, options, locked.target + locked.versus)
     plates = check_by_model(with_names_of(read, list(locked.limits)), locked)
+    plates = replace(plates, labels=_without_covariates(plates.labels, locked))
     calibrators = calibrator_table(plates.wells)
-    judged = locked.judge(plates.groups, calibrators)
+    judged = locked.judge(plates.groups, calibrators, _covariate_sheet(locked, plates))
     samples = plates.labels.index
     calls = _everyone(judged.table, samples)
     seen = _seen_before(locked, judged).reindex(samples, fill_value=False)
     target = locked.classes.encode(plates.labels)
+    study = Study()
+    if target.notna().any():
+        results = _results(judged, locked, calls).assign(seen=seen)
+        who = Participants(group, batch, subgroups)
+        study = Study.of(locked, plates, results, who, prevalence)
+    else:
+        require(not subgroups, f"{option('subgroups')} needs the samples' labels.")
     findings = (
         *locked.findings,
         *judged.findings,
+        *study.findings,
         *_validation_findings(locked, plates.labels, target, seen),
         *_absent_controls(locked, plates.groups, calibrators),
         *plates.findings,
@@ -203,8 +247,9 @@ def diagnose(
     if locked.training.get("simulated"):
         findings += (TRAINED_ON_SIMULATION(),)
     return Diagnosis(
-        verdict=_verdict(calls, locked, findings),
+        verdict=_verdict(calls, locked, study, findings),
         findings=findings,
+        audit=study.audit,
         layouts=plates.layouts,
         inputs=plates.inputs + model_files,
         simulated=plates.simulated,
@@ -214,7 +259,9 @@ def diagnose(
         target=target,
         seen_before=seen,
         out_of_range=judged.out_of_range.reindex(samples, fill_value=False),
-        validation=_validation(calls, target.mask(seen), locked),
+        validation=study.table,
+        accuracy=study.accuracy,
+        area=study.area,
     )
 
 
@@ -266,39 +313,62 @@ def _absent_controls(
         yield CONTROL_ABSENT(controls=absent)
 
 
-def _validation(
-    calls: pd.DataFrame, target: pd.Series, model: qpcr.Model
-) -> pd.DataFrame:
-    counts = target.notna().to_numpy() & (calls.call != RETEST).to_numpy()
-    if not counts.any():
-        return pd.DataFrame()
-    y = target[counts].to_numpy(bool)
-    table = stats.confusion(y, calls.call[counts] == model.names[0])
-    if y.any() and not y.all():
-        area = stats.auc(y, model.classifier.classes.direction * calls.score[counts])
-        table = table.astype({"right": object, "wrong": object})
-        table.loc["auc"] = (
-            "",
-            "",
-            area,
-            *stats.auc_interval(area, y.sum(), (~y).sum()),
-        )
-    return table
+def _results(judged: Calls, model: qpcr.Model, calls: pd.DataFrame) -> pd.DataFrame:
+    """What a validation needs of each sample, with ranks that rise to the target."""
+    direction = model.classifier.classes.direction
+    of_assays = direction * judged.data.cq @ model.classifier.weights
+    table = judged.decided[["rank", "log_ratio"]].assign(assay_rank=of_assays)
+    table = table.set_axis(judged.data.samples).reindex(calls["sample"])
+    return table.assign(call=calls.call.to_numpy())
+
+
+def _covariate_sheet(model: qpcr.Model, plates: Plates) -> pd.DataFrame | None:
+    """The columns that a combined test scores."""
+    names = dict.fromkeys(term.column for term in model.classifier.covariates)
+    sheet = plates.source.samples
+    present = {heading(str(title)) for title in sheet}
+    absent = [name for name in names if heading(name) not in present]
+    require(
+        not absent,
+        f"This test also scores {listing(absent)}. Give a sheet that has "
+        f"{listing(names)} for each sample, with {option('labels')}.",
+    )
+    return sheet if names else None
+
+
+def _without_covariates(labels: pd.Series, model: qpcr.Model) -> pd.Series:
+    """A sheet of covariates alone has no labels, though a column may look like them."""
+    columns = {heading(term.column) for term in model.classifier.covariates}
+    if heading(str(labels.name)) in columns:
+        return pd.Series("", labels.index, dtype=object)
+    return labels
 
 
 def _call_counts(calls: pd.DataFrame, model: qpcr.Model) -> dict[str, int]:
     counts = calls.call.value_counts()
-    return {name: int(counts.get(name, 0)) for name in (*model.names, RETEST)}
+    no_class = [INDETERMINATE, RETEST] if model.rule.is_pair else [RETEST]
+    return {name: int(counts.get(name, 0)) for name in (*model.names, *no_class)}
 
 
-def _verdict(
-    calls: pd.DataFrame, model: qpcr.Model, findings: tuple[Finding, ...]
-) -> Verdict:
+def _tally(calls: pd.DataFrame, model: qpcr.Model) -> str:
     counts = _call_counts(calls, model)
     tally = [f"{count:,} {name}" for name, count in counts.items()]
     text = worded(COUNTS, samples=len(calls), counts=tally)
     doubtful = np.count_nonzero(calls.confidence == "low")
-    if doubtful:
-        text += " " + worded(DOUBTS, doubtful=doubtful)
-    clear = not doubtful and not counts[RETEST]
+    return f"{text} {worded(DOUBTS, doubtful=doubtful)}" if doubtful else text
+
+
+def _verdict(
+    calls: pd.DataFrame, model: qpcr.Model, study: Study, findings: tuple[Finding, ...]
+) -> Verdict:
+    """That of the validation, if there is one, and else the count of the calls."""
+    if study.has_figures:
+        return Verdict.of(
+            findings,
+            supported=study.supports,
+            claim=study.in_words(stopped=False),
+            if_stopped=study.in_words(stopped=True),
+        )
+    text = _tally(calls, model)
+    clear = bool((calls.confidence == "high").all())
     return Verdict.of(findings, supported=clear, claim=text, if_stopped=text)

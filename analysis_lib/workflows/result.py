@@ -24,6 +24,13 @@ def is_simulated(samples: Iterable[object]) -> bool:
     return all(_SIMULATED_NAME.fullmatch(str(name)) for name in samples)
 
 
+def drawn(figure: Figure, simulated: bool) -> Figure:
+    """The figure, which says so if its data are simulated."""
+    from ..plots.style import label_simulated
+
+    return label_simulated(figure) if simulated else figure
+
+
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
 class Result:
     """What a job found. It shows itself as a short summary.
@@ -111,9 +118,7 @@ class Result:
         raise NotImplementedError
 
     def _drawn(self, figure: Figure) -> Figure:
-        from ..plots.style import label_simulated
-
-        return label_simulated(figure) if self.simulated else figure
+        return drawn(figure, self.simulated)
 
     def _paragraphs(self) -> list[str]:
         shown = self.warnings[:MOST_WARNINGS_SHOWN]

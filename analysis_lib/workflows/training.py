@@ -1,34 +1,41 @@
 """From labelled plates to a locked test."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import pandas as pd
+from scipy.special import logit
 
 from .. import __version__, qpcr, stats
+from ..audit.confounding import is_confounded
 from ..core import Design, Finding, Rule, Severity, Verdict
 from ..core.classes import match_labels
+from ..core.cutoff import Cutoff, CutoffChoice
 from ..core.design import Grouping
 from ..core.files import File, checksums
 from ..core.finding import FindingKind, with_severity, worded
-from ..core.rule import RETEST
+from ..core.rule import INDETERMINATE, RETEST
 from ..core.text import Names
-from ..errors import InputError, listing, option, require
-from ..options.tables import PlateOptions
-from ..qpcr.checks import is_haemolysed
-from ..qpcr.classifier import failed_reactions
-from ..qpcr.detection import detection_limits
-from ..qpcr.evaluation import FEWEST
+from ..errors import listing, option, require
+from ..options.chain import ChainOptions
 from ..qpcr.noise import ALPHA
-from ..qpcr.reasons import add_reason
+from .accuracy import Accuracy
+from .added_value import BOTH, MIRNAS, AddedValue
 from .job import job, reading_options
 from .locked_inputs import given_panel
 from .plate_reading import PlateSource, SheetSource, read_labelled, with_names_of
 from .plates import Plates, check_new_plates
+from .subgroups import subgroup_columns
 from .training_audit import Enrolment, Judgement, judge
-from .training_lock import checked_spike_ins, limits_for_calls, with_controls
+from .training_fit import Recipe, Trained, fit_test
+from .training_lock import (
+    checked_spike_ins,
+    fold_changes_for,
+    normaliser_for,
+    with_controls,
+)
 from .training_result import Training
 from .training_score import ScorePlan, learned_score, panel_score, typed_score
 
@@ -36,10 +43,18 @@ if TYPE_CHECKING:
     from ..discovery.candidate import Candidate
     from .discovery import Discovery
 
+LOCKS = ("mirnas", "combined")
+
 NO_SEPARATION = FindingKind(
     "no_separation",
     Severity.STOP,
     "The score does not separate {target} from {versus}. Do not use this test.",
+)
+NEVER_CALLED = FindingKind(
+    "class_never_called",
+    Severity.STOP,
+    "At this cut-off nobody was called {name} in cross-validation. Ask less of "
+    "{--cutoff}.",
 )
 PANEL_REVERSED = FindingKind(
     "panel_reversed",
@@ -52,17 +67,7 @@ IF_STOPPED = "Its cross-validated AUC of {area} does not show that it works."
 NO_AUC = "No AUC is quoted."
 
 
-@dataclass(frozen=True)
-class Fit:
-    """A classifier, the samples that it was fitted to, and why others were not."""
-
-    classifier: qpcr.Classifier
-    data: qpcr.Measurements
-    subjects: pd.DataFrame
-    reasons: pd.Series
-
-
-@job(PlateOptions)
+@job(ChainOptions)
 def train(
     files: PlateSource,
     *,
@@ -75,6 +80,10 @@ def train(
     score: str | None = None,
     panel: "File | Candidate | Discovery | None" = None,
     prevalence: float | None = None,
+    cutoff: CutoffChoice | None = None,
+    covariates: Names = (),
+    lock: str = "mirnas",
+    subgroups: Names = (),
     detection_limit: float | None = None,
     alpha: float = ALPHA,
     noise: qpcr.NoiseModel | None = None,
@@ -109,7 +118,18 @@ def train(
         :func:`discover`.
     prevalence
         The target class's share of those who will be tested. It changes probabilities
-        and predictive values, and no call.
+        and predictive values, and no call unless the cut-off is a probability.
+    cutoff
+        "youden", "sensitivity=0.95", "specificity=0.9" or "probability=0.2". A
+        sensitivity and a specificity together make a rule-out and rule-in pair. By
+        default a sample is called for the class that its evidence favours.
+    covariates
+        Columns of the sheet, such as "age,CA-125". The result says whether the miRNAs
+        add to them.
+    lock
+        What the locked test scores: "mirnas" alone, or "combined" with the covariates.
+    subgroups
+        Columns of the sheet, such as "stage", by which to give the rates.
     detection_limit, alpha, noise, columns
         As for :func:`qc`.
     **reading
@@ -129,14 +149,14 @@ def train(
         score is None or panel is None,
         f"Give {option('score')} or {option('panel')}, not both.",
     )
-    rule = Rule() if prevalence is None else Rule(prevalence)
+    asked = Cutoff.parse(cutoff)
     candidate, panel_files = (None, ()) if panel is None else given_panel(panel)
-    options = reading_options(PlateOptions, reading, columns)
+    options = reading_options(ChainOptions, reading, columns)
     read = read_labelled(files, labels, options, target)
     if candidate is not None:
         read = with_names_of(read, list(candidate.weights.index))
     plates = check_new_plates(read, alpha, detection_limit, noise)
-    design = _design(plates, target, versus, ignore, group, batch)
+    design = _design(plates, target, versus, ignore, group, batch, covariates)
     if score is not None:
         plan = typed_score(score, plates.groups)
     elif candidate is not None:
@@ -145,10 +165,14 @@ def train(
         plan = learned_score(plates.groups, design)
     plates = replace(plates, inputs=plates.inputs + panel_files)
     enrolment = Enrolment.of(plates, design, plan, candidate, group, batch)
+    recipe = _recipe(plan, design, prevalence, asked, lock)
+    divisions = subgroup_columns(design, subgroups)
     reasons = _not_enrolled(plates, design, enrolment.design)
-    fit = _fit(plates, enrolment.design, plan, rule, reasons)
-    judged = judge(enrolment, plan, fit.subjects["rank"], plates)
-    return _result(plates, enrolment, plan, fit, judged, rule, prevalence)
+    trained = fit_test(plates, enrolment.design, recipe, reasons)
+    accuracy = _accuracy(
+        enrolment.design, trained, prevalence, divisions, plates.simulated
+    )
+    return _result(plates, enrolment, recipe, trained, accuracy)
 
 
 def _design(
@@ -158,12 +182,20 @@ def _design(
     ignore: Names,
     group: Grouping | None,
     batch: Grouping | None,
+    covariates: Names,
 ) -> Design:
     labels = plates.labels
     name = labels.name or "label"
     sheet = plates.source.samples.reindex(labels.index).assign(**{name: labels})
     design = Design.from_sheet(
-        sheet, target, versus, ignore=ignore, label=name, group=group, batch=batch
+        sheet,
+        target,
+        versus,
+        ignore=ignore,
+        label=name,
+        group=group,
+        batch=batch,
+        covariates=covariates,
     )
     known = {"", *match_labels(labels, ignore), *design.labels.unique()}
     stray = [label for label in labels.unique() if label not in known]
@@ -190,78 +222,117 @@ def _not_enrolled(plates: Plates, labelled: Design, enrolled: Design) -> pd.Seri
     return reasons
 
 
-def _fit(
-    plates: Plates, design: Design, plan: ScorePlan, rule: Rule, reasons: pd.Series
-) -> Fit:
-    """Fit to every usable sample, and decide each by a fit to the other people."""
-    limits = limits_for_calls(plates)
-    bounds = detection_limits(plates.groups, plan.assays, plates.detection_limit)
-    everyone = qpcr.measure(plates.groups, bounds, limits)
-    problems = pd.Series(everyone.problem, everyone.samples, dtype=object)
-    problems = problems.reindex(reasons.index, fill_value="not measured")
-    reasons = reasons.mask(reasons == "", problems)
-    data = everyone[(reasons[everyone.samples] == "").to_numpy()]
-    usable = design.of(data.samples)
-    _require_enough(usable, reasons)
-    person = usable.person_number
-    classifier = qpcr.fit_classifier(
-        data, usable.y, plan.weights, plan.start, person=person, limits=limits
+def _recipe(
+    plan: ScorePlan,
+    design: Design,
+    prevalence: float | None,
+    cutoff: Cutoff,
+    lock: str,
+) -> Recipe:
+    choice = str(lock).lower()
+    require(choice in LOCKS, f'{option("lock")} is {" or ".join(LOCKS)}, not "{lock}".')
+    combined = choice == "combined"
+    require(
+        not combined or not design.covariates.empty,
+        f"{option('lock', 'combined')} needs {option('covariates')}.",
     )
-    subjects = qpcr.cross_validate(
-        data, usable.y, plan.weights, plan.start, rule, person=person, limits=limits
+    names = map(str.casefold, design.classes.names)
+    require(
+        not (cutoff.sensitivity and cutoff.specificity and INDETERMINATE in names),
+        f'With two cut-offs, a class cannot be called "{INDETERMINATE}". Rename it.',
     )
-    problem = subjects.problem.to_numpy(object, copy=True)
-    classifier.check_haemolysis(
-        is_haemolysed(plates.groups, data.samples, limits), problem
+    rule = Rule() if prevalence is None else Rule(prevalence)
+    return Recipe(plan, rule, cutoff, combined)
+
+
+def _accuracy(
+    design: Design,
+    trained: Trained,
+    prevalence: float | None,
+    subgroups: tuple[str, ...],
+    simulated: bool,
+) -> Accuracy:
+    """Everyone who was tested counts, whichever check denied them a call."""
+    subjects = trained.subjects
+    call = np.where(subjects.is_target, *design.classes.names).astype(object)
+    call[subjects.is_indeterminate] = INDETERMINATE
+    call[subjects.problem != ""] = RETEST
+    results = pd.DataFrame(
+        {
+            "call": call,
+            "rank": subjects["rank"],
+            "log_ratio": subjects.log_odds - logit(trained.rule.prevalence),
+            "reason": subjects.problem,
+        }
     )
-    subjects = subjects.assign(problem=problem, score=data.cq @ classifier.weights)
-    failures = _failed_reactions(data, classifier)
-    reasons[data.samples] = failures
-    sound = failures == ""
-    return Fit(classifier, data[sound], subjects[sound], reasons)
+    unused = {"call": RETEST, "reason": trained.reasons}
+    return Accuracy(
+        design,
+        results.reindex(design.samples).fillna(unused),
+        trained.reasons.drop(design.samples),
+        is_pair=trained.rule.is_pair or bool(subjects.is_indeterminate.any()),
+        stated_prevalence=prevalence,
+        subgroup_columns=subgroups,
+        simulated=simulated,
+    )
+
+
+def _judged(
+    enrolment: Enrolment, recipe: Recipe, trained: Trained, plates: Plates
+) -> tuple[Judgement, AddedValue | None]:
+    """The audit is of the miRNAs' score, so that covariates cannot hide an artefact."""
+    complete = trained.ranks.dropna()
+    ranks = complete if recipe.combined else trained.ranks
+    judged = judge(enrolment, recipe.plan, ranks[MIRNAS], plates)
+    design = judged.design.of(complete.index)
+    if BOTH not in ranks or judged.area.auc is None or is_confounded(design):
+        return judged, None
+    incomplete = len(trained.ranks) - len(complete)
+    directions = recipe.plan.directions
+    added = AddedValue(design, complete, directions, incomplete, plates.simulated)
+    if recipe.combined:
+        area = replace(judged.area, **added.aucs.loc[BOTH].rename({"estimate": "auc"}))
+        judged = replace(judged, area=area)
+    return judged, added
 
 
 def _result(
     plates: Plates,
     enrolment: Enrolment,
-    plan: ScorePlan,
-    fit: Fit,
-    judged: Judgement,
-    rule: Rule,
-    prevalence: float | None,
+    recipe: Recipe,
+    trained: Trained,
+    accuracy: Accuracy,
 ) -> Training:
     design = enrolment.design
-    area = judged.area
-    called = fit.subjects[fit.subjects.problem == ""]
-    rates = stats.confusion(called.target, called.is_target)
-    if area.auc is None:
-        rates = rates.assign(rate=np.nan, low=np.nan, high=np.nan)
+    classifier = trained.classifier
+    judged, added = _judged(enrolment, recipe, trained, plates)
+    normaliser = normaliser_for(plates, judged.design)
     findings = (
         *judged.audit.findings,
-        *_findings(judged, fit.data, plan),
-        *plan.findings,
+        *_findings(judged, recipe, trained, accuracy),
+        *(added.findings(locked=recipe.combined) if added else ()),
+        *recipe.plan.findings,
+        *normaliser.findings,
         *design.findings,
         *plates.findings,
     )
-    target, versus = design.classes.names
-    verdict = Verdict.of(
-        findings,
-        supported=True,
-        claim=worded(SEPARATES, area=area, target=target, versus=versus),
-        if_stopped=NO_AUC if area.auc is None else worded(IF_STOPPED, area=area),
-    )
+    verdict = _verdict(findings, judged)
+    rates = accuracy.rates
+    if judged.area.auc is None:
+        rates = rates.assign(rate=np.nan, low=np.nan, high=np.nan)
     model = qpcr.Model(
         design.classes,
-        with_controls(fit.classifier, plates),
+        with_controls(classifier, plates),
         plates.noise,
-        rule,
-        spike_ins=checked_spike_ins(fit.classifier, plates),
+        trained.rule,
+        spike_ins=checked_spike_ins(classifier, plates),
         stops=tuple(with_severity(findings, Severity.STOP)),
-        fingerprints=enrolment.fingerprints(fit.data.table),
+        fingerprints=enrolment.fingerprints(trained.data.table),
         training=_record(verdict, judged, rates, plates),
+        normaliser=normaliser.assays,
+        corrects_runs=plates.calibration.corrects,
     )
-    excluded = fit.reasons[fit.reasons != ""].rename_axis("sample")
-    weights = fit.classifier.weights
+    excluded = trained.reasons[trained.reasons != ""].rename_axis("sample")
     return Training(
         verdict=verdict,
         findings=findings,
@@ -272,16 +343,26 @@ def _result(
         plates=plates,
         design=design,
         model=model,
-        subjects=fit.subjects,
+        subjects=trained.subjects,
         excluded=excluded.reset_index(name="reason"),
-        assays=qpcr.fold_changes(
-            fit.data, judged.design.y, weights, fit.classifier.references
-        ),
-        area=area,
+        assays=fold_changes_for(plates, judged.design, classifier, normaliser),
+        normaliser=normaliser,
+        area=judged.area,
         rates=rates,
-        retests=_retests(design, called.index),
-        learned=plan.weights is None,
-        stated_prevalence=prevalence,
+        accuracy=accuracy,
+        added_value=added,
+        learned=recipe.plan.weights is None,
+    )
+
+
+def _verdict(findings: tuple[Finding, ...], judged: Judgement) -> Verdict:
+    area = judged.area
+    target, versus = judged.design.classes.names
+    return Verdict.of(
+        findings,
+        supported=True,
+        claim=worded(SEPARATES, area=area, target=target, versus=versus),
+        if_stopped=NO_AUC if area.auc is None else worded(IF_STOPPED, area=area),
     )
 
 
@@ -301,53 +382,18 @@ def _record(
     }
 
 
-def _require_enough(usable: Design, reasons: pd.Series) -> None:
-    if min(usable.people) >= FEWEST:
-        return
-    counts = zip(usable.people, usable.classes.names, strict=True)
-    message = (
-        f"Too few subjects: {listing(f'{n} {name}' for n, name in counts)} are usable, "
-        f"and each class needs {FEWEST}."
-    )
-    commonest = reasons[reasons != ""].value_counts().index
-    if len(commonest):
-        message += f" Left out: {listing(commonest, 3)}."
-    raise InputError(message)
-
-
-def _failed_reactions(
-    data: qpcr.Measurements, classifier: qpcr.Classifier
-) -> np.ndarray:
-    reasons = data.problem.copy()
-    failed = failed_reactions(data, classifier.assays)
-    for name, rows in zip(data.assays, failed.T, strict=True):
-        add_reason(reasons, rows, f"{name}: not detected, though it should amplify")
-    return reasons
-
-
-def _retests(design: Design, called: pd.Index) -> pd.DataFrame:
-    """Everyone who was tested counts, whichever check denied them a call."""
-    no_call = ~design.samples.isin(called)
-    sides = (design.y, ~design.y)
-    table = pd.DataFrame(
-        {
-            "tested": [int(side.sum()) for side in sides],
-            "retested": [int(no_call[side].sum()) for side in sides],
-        },
-        pd.Index(design.classes.names, name="class"),
-    )
-    return table.assign(rate=table.retested / table.tested)
-
-
 def _findings(
-    judged: Judgement, data: qpcr.Measurements, plan: ScorePlan
+    judged: Judgement, recipe: Recipe, trained: Trained, accuracy: Accuracy
 ) -> list[Finding]:
     findings = []
     target, versus = judged.design.classes.names
     if judged.area.low is not None and judged.area.low <= 0.5:
         findings.append(NO_SEPARATION(target=target, versus=versus))
-    if plan.start is not None:
-        auc = stats.auc(judged.design.y, data.cq @ plan.start)
+    for name in (target, versus):
+        if trained.rule.chosen_by and not (accuracy.results.call == name).any():
+            findings.append(NEVER_CALLED(name=name))
+    if recipe.plan.start is not None:
+        auc = stats.auc(trained.subjects.target, trained.data.cq @ recipe.plan.start)
         if auc < 0.5:
             findings.append(PANEL_REVERSED(auc=auc))
     return findings

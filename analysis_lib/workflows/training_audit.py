@@ -46,9 +46,9 @@ class Enrolment:
         group: Grouping | None,
         batch: Grouping | None,
     ) -> Self:
-        cq = _mean_cq(plates.groups).reindex(design.samples)
+        cq = mean_cq(plates.groups).reindex(design.samples)
         _refuse_copies(cq[plan.assays].dropna(), design)
-        design = _with_plates(design, plates.groups, plan.assays)
+        design = with_plates(design, plates.groups, plan.assays)
         regroup = not is_turned_off(group)
         design, people = find_people(cq, Scale.CQ, design, regroup=regroup)
         if panel is None:
@@ -101,7 +101,7 @@ def judge(
     return Judgement(area, design, Audit(checks))
 
 
-def _mean_cq(groups: pd.DataFrame) -> pd.DataFrame:
+def mean_cq(groups: pd.DataFrame) -> pd.DataFrame:
     """Every assay's Cq in every sample, whether or not it passed QC."""
     row, samples = pd.factorize(groups["sample"].to_numpy(object))
     column, assays = pd.factorize(groups.assay.to_numpy(object))
@@ -123,7 +123,7 @@ def _refuse_copies(cq: pd.DataFrame, design: Design) -> None:
     )
 
 
-def _with_plates(design: Design, groups: pd.DataFrame, assays: list[str]) -> Design:
+def with_plates(design: Design, groups: pd.DataFrame, assays: list[str]) -> Design:
     """The design, whose sheet says on which plates each sample's score was measured."""
     code, names = pd.factorize(groups.plate.to_numpy(object), sort=True)
     if len(names) < 2:

@@ -4,16 +4,22 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import pandas as pd
+from scipy.special import expit, logit
 
 from .. import qpcr, stats
 from ..core import Design
 from ..core.finding import worded
-from ..errors import require
+from ..core.rule import RETEST
+from ..errors import option, require
+from .accuracy import Accuracy, rates_in_words
+from .added_value import AddedValue
+from .locked_test import cutoffs_in_words, draw_zones
 from .plates import Plates
 from .result import Figure, Result
 
 SCORE = "Score: {score}. A {side} score means {target}."
 ACCURACY = "In cross-validation, {right:,} of {calls:#call} were right."
+AT_CUTOFF = "{cutoffs}. In cross-validation: {rates}."
 RETESTS = (
     "{retests:,} of the {tested:,} tested ({rate:.0%}) got no call: {of_target:,} "
     "{target} and {of_versus:,} {versus}."
@@ -54,17 +60,19 @@ class Training(Result):
         The other samples, each with its reason.
     assays
         Each assay's weight and fold change.
+    normaliser
+        What those fold changes are against.
     area
         The cross-validated AUC.
     rates
         Sensitivity, specificity and accuracy of the cross-validated calls. The rates
         are NaN where no AUC is quoted.
-    retests
-        How many were tested and how many got no call, by class.
+    accuracy
+        All else about those calls: likelihood ratios, subgroups, calibration and flow.
+    added_value
+        Whether the miRNAs add to the covariates, if any were named.
     learned
         Whether the weights were learned.
-    stated_prevalence
-        The prevalence, if one was given.
     verdict, findings, audit, layouts, inputs, simulated
         As in every :class:`Result`.
 
@@ -81,7 +89,7 @@ class Training(Result):
     job: ClassVar[str] = "train"
     tables: ClassVar[tuple[str, ...]] = (
         *("model", "assays", "rates", "retests"),
-        *("subjects", "excluded", "plates"),
+        *("accuracy", "added_value", "subjects", "excluded", "plates"),
     )
 
     plates: Plates
@@ -90,16 +98,53 @@ class Training(Result):
     subjects: pd.DataFrame
     excluded: pd.DataFrame
     assays: pd.DataFrame
+    normaliser: qpcr.Normaliser
     area: Area
     rates: pd.DataFrame
-    retests: pd.DataFrame
+    accuracy: Accuracy
+    added_value: AddedValue | None
     learned: bool
-    stated_prevalence: float | None
 
     @property
     def title(self) -> str:
         """The heading of its report."""
         return f"Test for {' against '.join(self.model.names)}"
+
+    @property
+    def stated_prevalence(self) -> float | None:
+        """The prevalence, if one was given."""
+        return self.accuracy.stated_prevalence
+
+    @property
+    def retests(self) -> pd.DataFrame:
+        """How many were tested and how many got no call, by class."""
+        return self.accuracy.retests
+
+    @property
+    def held_out(self) -> pd.DataFrame:
+        """Every tested sample's score and call, by a fit to other people.
+
+        Each fold has its own weights, so the score is in SDs from the midpoint of the
+        classes, and rises towards the target class.
+        """
+        design = self.design
+        results = self.accuracy.results
+        probability = expit(results.log_ratio + logit(self.model.prevalence))
+        table = pd.DataFrame(
+            {
+                "label": design.labels,
+                "target": design.y,
+                "score": results["rank"],
+                "probability": probability.mask(results.call == RETEST),
+                "call": results.call,
+                "reason": results.reason,
+            }
+        )
+        if design.person is not None:
+            table.insert(0, "person", design.person)
+        if self.added_value is not None:
+            table = table.join(self.added_value.scores.add_prefix("score_"))
+        return table.rename_axis("sample").reset_index()
 
     @property
     def retest_rate(self) -> float:
@@ -111,12 +156,14 @@ class Training(Result):
         """The verdict, the score, and how its calls did."""
         target, versus = self.model.names
         rises = self.model.classifier.classes.direction > 0
-        parts = (
-            [SCORE, RETESTS] if self.area.auc is None else [SCORE, ACCURACY, RETESTS]
-        )
+        parts = [SCORE, RETESTS]
+        if self.area.auc is not None:
+            parts.insert(1, AT_CUTOFF if self.model.rule.chosen_by else ACCURACY)
         performance = worded(
             " ".join(parts),
             score=self.model.score,
+            cutoffs=cutoffs_in_words(self.model),
+            rates=rates_in_words(self.accuracy),
             side="higher" if rises else "lower",
             target=target,
             versus=versus,
@@ -128,35 +175,25 @@ class Training(Result):
             of_target=self.retests.retested.iloc[0],
             of_versus=self.retests.retested.iloc[1],
         )
-        return [self.verdict.text, performance]
-
-    @property
-    def predictive_values(self) -> pd.DataFrame:
-        """How often a positive and a negative call is right, at the prevalence."""
-        ends = {"estimate": self.rates.rate, "at the low ends": self.rates.low}
-        tables = {
-            name: stats.predictive_values(
-                rates.sensitivity, rates.specificity, self.model.prevalence
-            )
-            for name, rates in ends.items()
-        }
-        table = pd.concat(tables, names=["sensitivity and specificity"])
-        return table.reset_index(level=0).reset_index(drop=True)
+        if self.added_value is None:
+            return [self.verdict.text, performance]
+        added = self.added_value.in_words(vouched=self.verdict.endorsed)
+        if not self.model.classifier.covariates:
+            remedy = option("lock", "combined")
+            added += f" The locked test is of the miRNAs alone; {remedy} locks both."
+        return [self.verdict.text, performance, added]
 
     def plot_zones(self) -> Figure:
         """The training subjects' scores over the zones of the test."""
-        from ..plots.qpcr import zones
-
-        model = self.model
-        fits = {"score": model.classifier.classes}
-        return self._drawn(zones(self.subjects, fits, model.names, model.thresholds))
+        return self._drawn(draw_zones(self.subjects, self.model))
 
     def plot_scores(self) -> Figure:
         """A histogram of the score in each class."""
         from ..plots.qpcr import histograms
 
-        fits = {"score": self.model.classifier.usual}
-        figure = histograms(self.subjects, fits, self.model.names, width=None)
+        test = self.model.classifier
+        fits = {"score": test.classes if test.covariates else test.usual}
+        figure = histograms(self.subjects.dropna(), fits, self.model.names, width=None)
         return self._drawn(figure)
 
     def plot_roc(self) -> Figure:
@@ -164,8 +201,9 @@ class Training(Result):
         from ..plots.common import rocs
 
         require(self.area.auc is not None, f"There is no ROC curve. {self.verdict}")
-        curve = stats.roc_curve(self.subjects.target, self.subjects["rank"])
-        area = stats.auc(self.subjects.target, self.subjects["rank"])
+        ranked = self.subjects.dropna(subset="rank")
+        curve = stats.roc_curve(ranked.target, ranked["rank"])
+        area = stats.auc(ranked.target, ranked["rank"])
         title = "Cross-validated"
         if self.area.within_batches:
             title += ", across batches"
@@ -177,8 +215,9 @@ class Training(Result):
 
     def _figures(self) -> dict[str, Any]:
         model = self.model
+        rule = model.rule
         cutoff = model.thresholds.iloc[1]
-        predictive = self.predictive_values.iloc[0]
+        at_cutoffs = list(self.accuracy.at_cutoffs.values())
         has_prevalence = None not in (self.stated_prevalence, self.area.auc)
         return {
             "reliable": self.verdict.endorsed,
@@ -196,11 +235,19 @@ class Training(Result):
             "score": model.score,
             "weights": model.weights.to_dict(),
             "learned": self.learned,
-            "threshold": cutoff.threshold,
+            "threshold": None if rule.is_pair else cutoff.threshold,
             "threshold_error": cutoff.error,
+            "cutoff": rule.chosen_by,
+            "rule_out": rule.rule_out,
+            "rule_in": rule.rule_in,
+            **(self.accuracy.summary if self.area.auc is not None else {}),
+            "locked": "combined" if model.classifier.covariates else "mirnas",
+            "covariates": self.added_value and self.added_value.summary,
             "detection_limit": self.plates.detection_limit,
+            **self.plates.chain_summary,
+            "normaliser": self.normaliser.summary,
             "prevalence": self.stated_prevalence,
-            "ppv": predictive.ppv if has_prevalence else None,
-            "npv": predictive.npv if has_prevalence else None,
+            "ppv": at_cutoffs[-1].estimate.ppv if has_prevalence else None,
+            "npv": at_cutoffs[0].estimate.npv if has_prevalence else None,
             "excluded": dict(self.excluded.to_numpy()),
         }

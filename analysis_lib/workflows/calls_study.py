@@ -1,0 +1,236 @@
+"""With labels, diagnose is a validation study."""
+
+from dataclasses import dataclass, replace
+from typing import Self
+
+import numpy as np
+import pandas as pd
+
+from .. import qpcr, stats
+from ..audit import Audit, Check, Outcome, confounding, evidence, reuse
+from ..audit.people import find_people
+from ..core import Design, Finding, Scale, Severity
+from ..core.classes import labels_among
+from ..core.cutoff import Cutoff
+from ..core.design import Grouping, is_turned_off
+from ..core.finding import FindingKind, worded
+from ..core.text import Names
+from .accuracy import Accuracy, rates_in_words
+from .plates import Plates
+from .subgroups import subgroup_columns
+from .training_audit import mean_cq, with_plates
+from .training_result import Area
+
+# A rate that lies this far below the test's own, and by more than chance, is not kept.
+SHORTFALL = 0.05
+
+ALL_SEEN = FindingKind(
+    "samples_trained_the_test",
+    Severity.STOP,
+    "The labelled samples trained this test, so they cannot validate it. Measure new "
+    "people.",
+)
+FALLS_SHORT = FindingKind(
+    "rate_falls_short",
+    Severity.WARNING,
+    "The {measure} is {found:.0%} here, and training gave reason to expect "
+    "{expected:.0%}. That is more than chance: look for a shifted run, or for other "
+    "kinds of people than in training.",
+)
+HOLDS_UP = "The locked test holds up in {people}: {figures}."
+NOT_KEPT = "The locked test does not keep its {measures} in {people}: {figures}."
+NO_EVIDENCE = "No evidence that the locked test works in {people}: {figures}."
+IF_STOPPED = "These figures do not confirm the test: {figures}."
+
+
+@dataclass(frozen=True)
+class Participants:
+    """The options of diagnose that say who is who."""
+
+    group: Grouping | None
+    batch: Grouping | None
+    subgroups: Names
+
+
+@dataclass(frozen=True)
+class Study:
+    """What the labelled samples that did not train a test say of it."""
+
+    accuracy: Accuracy | None = None
+    area: Area = Area()
+    audit: Audit = Audit()
+    shortfalls: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(
+        cls,
+        model: qpcr.Model,
+        plates: Plates,
+        results: pd.DataFrame,
+        who: Participants,
+        prevalence: float | None,
+    ) -> Self:
+        """``results`` has each sample's ``call``, ``rank``, ``log_ratio``, the
+        ``assay_rank`` without any covariates, and whether it was ``seen`` before."""
+        labelled = _design(model, plates, who)
+        columns = subgroup_columns(labelled, who.subgroups)
+        assays = list(model.limits)
+        cq = mean_cq(plates.groups).reindex(labelled.samples)
+        labelled = with_plates(labelled, plates.groups, assays)
+        regroup = not is_turned_off(who.group)
+        labelled, people = find_people(cq, Scale.CQ, labelled, regroup=regroup)
+        person = labelled.person_number
+        seen = np.isin(person, person[results.seen[labelled.samples]])
+        if seen.all():
+            return cls(audit=Audit((Check.of(reuse.THREAT, "", [ALL_SEEN()]),)))
+        tested = labelled.of(labelled.samples[~seen])
+        accuracy = Accuracy(
+            tested,
+            results.loc[tested.samples],
+            _left_out(plates.labels, labelled, tested),
+            model.rule.is_pair,
+            prevalence,
+            columns,
+            plates.simulated,
+        )
+        if accuracy.scored.empty:
+            return cls(accuracy)
+        scored = tested.of(accuracy.scored.index)
+        checks = [_check_reuse(model, int(seen.sum())), people]
+        area = Area()
+        if accuracy.has_both_classes:
+            if not is_turned_off(who.batch):
+                scored = confounding.within_batches(scored)
+            area, signal = _judge(accuracy.scored, scored, assays)
+            checks += confounding.check_technical(cq, Scale.CQ, scored, signal)
+            checks.append(evidence.check_losses(tested, scored.samples, area.low))
+        checks.append(evidence.check_size(scored))
+        return cls(accuracy, area, Audit(tuple(checks)), _shortfalls(model, accuracy))
+
+    @property
+    def findings(self) -> tuple[Finding, ...]:
+        assumed = () if self.accuracy is None else self.accuracy.design.findings
+        return (*self.audit.findings, *self.shortfalls, *assumed)
+
+    @property
+    def has_figures(self) -> bool:
+        return self.accuracy is not None and not self.accuracy.scored.empty
+
+    @property
+    def supports(self) -> bool:
+        """Whether the figures alone would confirm the test."""
+        return (self.area.low or 0) > 0.5 and not self.shortfalls
+
+    @property
+    def table(self) -> pd.DataFrame:
+        """The rates, and the AUC if there is one."""
+        if self.accuracy is None or not self.has_figures:
+            return pd.DataFrame()
+        if self.area.auc is None:
+            return self.accuracy.rates
+        table = self.accuracy.rates.astype({"right": object, "wrong": object})
+        table.loc["auc"] = ("", "", self.area.auc, self.area.low, self.area.high)
+        return table
+
+    def in_words(self, stopped: bool) -> str:
+        """The result, in one sentence; "" if there is none."""
+        if self.accuracy is None or not self.has_figures:
+            return ""
+        figures = rates_in_words(self.accuracy)
+        if self.area.auc is not None:
+            figures = f"AUC {self.area}, {figures}"
+        scored = self.accuracy.design.of(self.accuracy.scored.index)
+        target, versus = scored.classes.names
+        people = f"{scored.people[0]:,} {target} and {scored.people[1]:,} {versus}"
+        template = HOLDS_UP if self.supports else NO_EVIDENCE
+        if self.shortfalls:
+            template = NOT_KEPT
+        return worded(
+            IF_STOPPED if stopped else template,
+            people=f"{people} people",
+            figures=figures,
+            measures=[one.values["measure"] for one in self.shortfalls],
+        )
+
+
+def _design(model: qpcr.Model, plates: Plates, who: Participants) -> Design:
+    """Of the samples in either class. A cohort may lack a label, or a whole class."""
+    labels = plates.labels[model.classes.encode(plates.labels).notna()]
+    sheet = plates.source.samples.reindex(labels.index)
+    target = labels_among(labels.unique(), model.target)
+    versus = labels_among(labels.unique(), model.versus)
+    if not (target and versus):
+        return Design(model.classes, labels, sheet=sheet)
+    name = labels.name or "label"
+    design = Design.from_sheet(
+        sheet.assign(**{name: labels}),
+        target,
+        versus,
+        label=name,
+        group=who.group,
+        batch=who.batch,
+    )
+    return replace(design, classes=model.classes)
+
+
+def _left_out(labels: pd.Series, labelled: Design, tested: Design) -> pd.Series:
+    reasons = pd.Series("trained the test", labels.index, dtype=object)
+    reasons[~labels.index.isin(labelled.samples)] = "label in neither class"
+    reasons[labels == ""] = "no label"
+    return reasons.drop(tested.samples)
+
+
+def _check_reuse(model: qpcr.Model, seen: int) -> Check:
+    if not model.fingerprints.can_check(model.limits):
+        detail = (
+            "This test cannot recognise its training samples. Make sure that none of "
+            "these people trained it, or train it again."
+        )
+        return Check(reuse.THREAT, Outcome.NOT_CHECKED, detail)
+    detail = "None of these measurements trained the test."
+    if seen:
+        detail = worded("Not counted, as they trained the test: {n:#sample}.", n=seen)
+    return Check.of(
+        reuse.THREAT,
+        f"{detail} A new measurement of the same person cannot be recognised, so make "
+        "sure that the people are new too.",
+    )
+
+
+def _judge(
+    scored: pd.DataFrame, design: Design, assays: list[str]
+) -> tuple[Area, confounding.Signal | None]:
+    """The test's AUC, and its assays' signal: covariates must not hide an artefact."""
+    if confounding.is_confounded(design):
+        return Area(), None
+    ranking = evidence.rank_people(scored["rank"].to_numpy(), design)
+    area = Area(ranking.auc, *ranking.interval(), within_batches=design.has_batches)
+    of_assays = scored.assay_rank.to_numpy()
+    low, _ = evidence.rank_people(of_assays, design).interval()
+    return area, confounding.Signal(of_assays, assays, found=low > 0.5)
+
+
+def _shortfalls(model: qpcr.Model, accuracy: Accuracy) -> tuple[Finding, ...]:
+    """The rates that lie below those asked for, or else those seen in training.
+
+    Both sides are estimates, so their intervals are joined (Newcombe 1998).
+    """
+    if model.rule.probability is not None and accuracy.stated_prevalence is not None:
+        return ()  # the cut-off has moved with the prevalence
+    asked = Cutoff.parse(model.rule.chosen_by)
+    tables = list(accuracy.at_cutoffs.values())
+    found = {"sensitivity": tables[0], "specificity": tables[-1]}
+    shortfalls = []
+    for (measure, table), n in zip(
+        found.items(), model.classifier.classes.n, strict=True
+    ):
+        expected = getattr(asked, measure) or model.training.get(measure)
+        if expected is None:
+            continue
+        rate = table.loc[measure]
+        below = expected - stats.wilson(expected * n, n).low
+        chance = np.hypot(below, rate.high - rate.estimate)
+        if expected - rate.estimate > max(chance, SHORTFALL):
+            facts = {"measure": measure, "found": rate.estimate, "expected": expected}
+            shortfalls.append(FALLS_SHORT(**facts))
+    return tuple(shortfalls)
