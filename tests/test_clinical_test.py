@@ -381,7 +381,7 @@ def test_the_commands_write_what_a_paper_needs(mirdx, write, tmp_path):
     page = (out / "report.html").read_text()
     assert "<b>$CA$" not in page
     methods = page.partition('id="methods"')[2]
-    assert f"{summary['calibration']['slope']['estimate']:.2f}" in methods
+    assert f"{summary['probabilities']['slope']['estimate']:.2f}" in methods
     assert "STARD 17</td>" in page
 
     plate = write(NEW_WELLS[["sample", "assay", "cq"]].to_csv(index=False), "new.csv")

@@ -207,7 +207,7 @@ class Accuracy:
         left_out = self.left_out.value_counts().to_dict()
         return drawn(flow(self.counts, left_out), self.simulated)
 
-    def plot_calibration(self) -> Figure:
+    def plot_probabilities(self) -> Figure:
         """The calibration curve, beside the decision curve."""
         from ..plots.clinical import calibration_and_benefit
 
@@ -223,10 +223,10 @@ class Accuracy:
                 name: table.to_dict("index") for name, table in self.at_cutoffs.items()
             },
             "subgroups": self.subgroups.to_dict("records"),
-            "calibration": None,
+            "probabilities": None,
         }
         if self.has_both_classes:
-            figures["calibration"] = self.calibration.to_dict("index")
+            figures["probabilities"] = self.calibration.to_dict("index")
         return figures
 
 
