@@ -1,12 +1,13 @@
-"""Standard curves, and how far plates had moved."""
+"""Standard curves, how far plates had moved, and what a normaliser does."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .style import BLUE, COLOURS, GREY, RED, entry, panels, short, styled
+from .style import BLUE, CLASS_STYLES, COLOURS, GREY, RED, entry, panels, short, styled
 
 MOST_CURVES = 12
 MOST_PLATES_NAMED = 30
@@ -66,6 +67,27 @@ def plate_movements(table: pd.DataFrame) -> Figure:
     ax.set_xlim(-0.6, len(plates) - 0.4)
     ax.set(xlabel="Plate", ylabel="Cycles later than usual")
     figure.legend(loc="outside right upper")
+    return figure
+
+
+@styled
+def by_class(values: Mapping[str, pd.Series], labels: pd.Series, ylabel: str) -> Figure:
+    """A panel for each series: two classes' values, less the mean of the second."""
+    figure, axes = panels(len(values), columns=3, width=2.4, height=2.8)
+    names = list(labels.unique())
+    for ax, (title, series) in zip(axes, values.items(), strict=True):
+        centred = series - series[labels == names[1]].mean()
+        ax.axhline(0, color=GREY, lw=0.8)
+        for x, style, name in zip((1, 0), CLASS_STYLES, names, strict=True):
+            own = centred[labels == name]
+            across = x + np.linspace(-0.2, 0.2, len(own))
+            ax.plot(across, own, style.marker, color=style.colour, markersize=3.5)
+            ax.hlines(own.mean(), x - 0.3, x + 0.3, "black")
+        ax.set_xticks((1, 0), names)
+        ax.set(title=title, xlim=(-0.6, 1.6))
+        ax.sharey(axes[0])
+    axes[0].autoscale(axis="y")
+    axes[0].set(ylabel=ylabel)
     return figure
 
 

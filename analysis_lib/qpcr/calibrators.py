@@ -7,7 +7,9 @@ the ``variance`` of that mean, and the number of wells ``detected``.
 import numpy as np
 import pandas as pd
 
+from ..core import Role
 from ..core.assay import is_plate_control
+from .controls import has_role
 from .limits import Limits
 from .noise import NoiseModel
 
@@ -15,6 +17,7 @@ LINK = ["plate", "sample", "assay", "cq", "variance", "detected"]
 MATERIAL = ["sample", "assay"]
 RUN = ["plate", "assay"]
 OWN_WELLS = "its own wells"  # stands for the sample, where an assay is the calibrator
+SCATTERED = "has replicates that disagree"
 # Shared samples bridge plates. Where most of a plate is measured twice, it is a repeat,
 # or its ids were used again for other people.
 LARGEST_BRIDGE = 0.5
@@ -32,7 +35,7 @@ def check_calibrators(
     faults = {
         "did not amplify": calibrators.detected == 0,
         "amplified in only some wells": calibrators.detected < calibrators.n,
-        "has replicates that disagree": sd > noise.limit(calibrators),
+        SCATTERED: sd > noise.limit(calibrators),
         "is too close to the negative control": (control < limits.late_control)
         & (control - calibrators.cq < limits.control_margin),
     }
@@ -52,7 +55,7 @@ def shared_samples(groups: pd.DataFrame) -> pd.DataFrame:
     share = repeated.groupby("plate")["sample"].nunique() / on_plate
     bridges = repeated[repeated.plate.map(share) <= LARGEST_BRIDGE]
     good = bridges[bridges.usable & (bridges.detected == bridges.n)]
-    return on_several_plates(good[LINK])
+    return on_several_plates(good[~has_role(good, Role.SPIKE_IN, Role.BLANK)][LINK])
 
 
 def plate_controls(groups: pd.DataFrame, assay: str | None = None) -> pd.DataFrame:

@@ -26,9 +26,8 @@ LARGEST_BEND = 0.5  # cycles off the line for a dilution; twice that past the kn
 # A given efficiency may be a factor, a share or a percentage: these ranges never meet.
 GIVEN = (1.5, 2.3)
 NOTABLE_CHANGE = 0.1  # in efficiency: 7 % of every difference in Cq
-_NEXT_PAIR = re.compile(
-    r";|,(?=[^=]*[^\W\d_][^=]*=)"
-)  # a comma may also be a decimal's
+# A comma that only digits follow is a decimal's.
+_NEXT_PAIR = re.compile(r";|,(?!\d+\s*%?\s*(?:[,;]|$))")
 
 POOR_CURVE = FindingKind(
     "poor_standard_curve",

@@ -7,10 +7,12 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..core import Role
 from ..core.assay import FULL_EFFICIENCY
+from .controls import has_role
 from .limits import USUAL_DETECTION_LIMIT, Limits
 from .reasons import add_reason, no_reasons
-from .repeats import choose_among_repeats
+from .repeats import CELL, choose_among_repeats
 from .replicates import WHOLE_SAMPLE_FLAGS
 
 
@@ -135,10 +137,7 @@ def measure(
     row, samples = pd.factorize(groups["sample"].to_numpy(object))
     groups = groups.assign(row=row, column=pd.Index(assays).get_indexer(groups.assay))
     groups = groups[groups.column >= 0]
-    share_detected = groups.detected / groups.n
-    bound = np.fmax(detection_limit[groups.column], groups.cq)
-    value = share_detected * groups.cq.fillna(0) + (1 - share_detected) * bound
-    groups = _corrected(groups.assign(measured=value), detection_limit[groups.column])
+    groups = _with_values(groups, detection_limit[groups.column])
     is_corrected = not groups.value.equals(groups.measured)
     groups = choose_among_repeats(groups, call_limits or Limits())
 
@@ -179,12 +178,33 @@ def at_full_efficiency(
     return cq + (detection_limit - cq) * (1 - np.log2(efficiency))
 
 
-def _corrected(groups: pd.DataFrame, detection_limit: np.ndarray) -> pd.DataFrame:
-    """The groups, with the ``value`` that is used and its ``variance``."""
+def contradicted(
+    groups: pd.DataFrame, detection_limit: float, limits: Limits
+) -> pd.DataFrame:
+    """The good groups that another plate's measurement of the same id contradicts."""
+    if groups.plate.nunique() < 2:
+        return groups.iloc[:0]
+    repeated = groups["sample"][groups.duplicated(CELL)]
+    own = groups[groups["sample"].isin(repeated)]
+    own = own[~has_role(own, Role.SPIKE_IN, Role.BLANK)]
+    if own.empty:
+        return own
+    chosen = choose_among_repeats(_with_values(own, detection_limit), limits)
+    return chosen[~chosen.usable & own.usable[chosen.index]]
+
+
+def _with_values(
+    groups: pd.DataFrame, detection_limit: np.ndarray | float
+) -> pd.DataFrame:
+    """The groups with their Cq as ``measured``, and the ``value`` once corrected."""
+    share_detected = groups.detected / groups.n
+    bound = np.fmax(detection_limit, groups.cq)
+    measured = share_detected * groups.cq.fillna(0) + (1 - share_detected) * bound
     efficiency = groups.get("efficiency", FULL_EFFICIENCY)
-    calibrated = groups.measured - groups.get("run_shift", 0.0)
+    calibrated = measured - groups.get("run_shift", 0.0)
     variance = groups.variance + groups.get("run_variance", 0.0)
     return groups.assign(
+        measured=measured,
         value=at_full_efficiency(calibrated, efficiency, detection_limit),
         variance=variance * np.log2(efficiency) ** 2,
     )

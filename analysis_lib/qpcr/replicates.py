@@ -10,6 +10,7 @@ from ..core import Assay
 from ..core.names import assay_key, without_arm
 from ..errors import InputError, listing, option, require
 from .controls import control_cq, nothing_amplified, spike_in_faults
+from .curves import standards
 from .limits import Limits
 from .noise import NoiseModel
 from .reasons import no_reasons
@@ -85,7 +86,8 @@ def summarise_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     named = wells["sample"].to_numpy(bool) & wells.assay.to_numpy(bool)
     _require_names(wells[measured & ~named])
     require(
-        measured.any(), f"{listing(wells.plate.unique())}: no well belongs to a sample."
+        measured.any() or len(standards(wells)),
+        f"{listing(wells.plate.unique())}: no well belongs to a sample.",
     )
     others = wells[~measured & named]
     lost = np.zeros(len(wells), bool)

@@ -22,6 +22,7 @@ from .calibrators import (
     MATERIAL,
     OWN_WELLS,
     RUN,
+    SCATTERED,
     disagrees,
     on_several_plates,
     plate_controls,
@@ -43,9 +44,9 @@ BAD_CALIBRATOR = FindingKind(
 NOT_CONFIRMED = FindingKind(
     "calibrator_not_confirmed",
     Severity.WARNING,
-    "The calibrators of {plates} have moved, but the samples there have not. They rest "
-    "on single wells or lie very far off, so they correct nothing. To apply them even "
-    "so, say {--calibrate always}.",
+    "The calibrators of {plates} have moved, but the samples there have not. As they "
+    "rest on single or scattered wells, or lie very far off, they correct nothing. To "
+    "apply them even so, say {--calibrate always}.",
 )
 NOT_REACHED = FindingKind(
     "plates_not_calibrated",
@@ -106,24 +107,37 @@ def _links(
 ) -> tuple[pd.DataFrame, list[str]]:
     """The values that can be relied on, and what is wrong with the others."""
     parts = []
-    faults: list[str] = []
-    several = groups.plate.nunique() > 1
+    faults = []
     if len(calibrators):
-        good = calibrators[calibrators.fault == ""][LINK].reset_index(drop=True)
-        odd = _odd(good, limits)
-        parts.append(good[~odd])
+        calibrators = _with_last_resorts(calibrators)
+        odd = _odd(calibrators[calibrators.fault == ""], limits)
+        calibrators.loc[odd.index[odd], "fault"] = "disagrees with the others"
+        parts.append(calibrators[calibrators.fault == ""][LINK])
         # A positive control need not hold every assay.
         held = calibrators.groupby(MATERIAL).detected.transform("any")
         bad = calibrators[held & (calibrators.fault != "")]
-        faults += map(_in_words, bad.itertuples())
-        clashing = good[odd].assign(fault="disagrees with the other calibrators")
-        faults += map(_in_words, clashing.itertuples())
-    if several:
+        faults = [_in_words(row) for row in bad.itertuples()]
+    if groups.plate.nunique() > 1:
         parts.append(_agreeing(shared_samples(groups), limits))
     if not any(len(on_several_plates(part)) for part in parts):
         parts.append(plate_controls(groups))
     parts = [part for part in parts if len(part)]
     return pd.concat(parts, ignore_index=True) if parts else pd.DataFrame(), faults
+
+
+def _with_last_resorts(calibrators: pd.DataFrame) -> pd.DataFrame:
+    """Where a plate has nothing better, scattered replicates count as one vague well.
+
+    A study cannot run the plate again, and a large shift shows even so.
+    """
+    is_good = calibrators.assign(good=calibrators.fault == "")
+    elsewhere = is_good.groupby(MATERIAL).good.transform("any")
+    here = is_good.groupby(RUN).good.transform("any")
+    needed = (calibrators.fault == SCATTERED) & elsewhere & ~here
+    return calibrators.assign(
+        fault=calibrators.fault.mask(needed, ""),
+        detected=calibrators.detected.mask(needed, 1),
+    )
 
 
 def _in_words(row: pd.Series) -> str:

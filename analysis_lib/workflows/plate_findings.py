@@ -5,8 +5,9 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from ..core import Finding, Severity, Verdict
+from ..core import Finding, Role, Severity, Verdict
 from ..core.finding import FindingKind, worded
+from ..qpcr.controls import has_role
 from ..qpcr.limits import USUAL_DETECTION_LIMIT
 from ..qpcr.replicates import CONTAMINATED, EMPTY, SPIKE_IN
 
@@ -38,6 +39,12 @@ MEASURED_AGAIN = FindingKind(
     "Measured again on another plate: {samples}. Each plate is checked alone, and "
     "none are pooled.",
 )
+MEASUREMENTS_DISAGREE = FindingKind(
+    "measurements_disagree",
+    Severity.WARNING,
+    "Two measurements of one id disagree, for {samples}. Neither is used. If one id "
+    "stands for two people, rename one.",
+)
 UNNAMED_WELLS = FindingKind(
     "unnamed_wells",
     Severity.WARNING,
@@ -58,6 +65,9 @@ NONE_CHECKED = (
     "The replicates of {samples:#sample} could not be checked, as no assay was "
     "measured in two wells or more. No other check failed."
 )
+ONLY_STANDARDS = (
+    "No well holds a sample. {good:,} of {curves:#standard curve} can be used."
+)
 SOME_CHECKED = (
     "{single:,} of {groups:#replicate group} could not be checked, as they have one "
     "well each. No check failed in the {samples:#sample}."
@@ -69,6 +79,7 @@ def plate_findings(
     groups: pd.DataFrame,
     shifts: pd.DataFrame,
     haemolysis: pd.DataFrame,
+    conflicts: pd.DataFrame,
 ) -> Iterator[Finding]:
     """What a reader of these plates must know, whatever the job."""
     remarked = groups[~groups.usable]
@@ -89,8 +100,11 @@ def plate_findings(
     lysed = haemolysis[haemolysis.risk == "high"]
     if len(lysed):
         yield HAEMOLYSIS(samples=_samples(lysed))
+    if len(conflicts):
+        yield MEASUREMENTS_DISAGREE(samples=_samples(conflicts))
     if groups.plate.nunique() > 1:
         again = groups[groups.duplicated(["sample", "assay"])]
+        again = again[~has_role(again, Role.SPIKE_IN, Role.BLANK)]
         if len(again):
             yield MEASURED_AGAIN(samples=_samples(again))
     unnamed = (wells.status.to_numpy() == "empty") & wells.cq.notna()
@@ -116,10 +130,14 @@ def _shifted_assays(shifts: pd.DataFrame) -> list[str]:
     return list(shifts.assay[is_real & matters])
 
 
-def sample_table(groups: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
+def sample_table(
+    groups: pd.DataFrame, labels: pd.Series, conflicts: pd.DataFrame
+) -> pd.DataFrame:
     """Whether each sample ``passed``, ``failed`` or is ``unchecked``, and why."""
     samples = labels.index
     bad = groups[~groups.usable]
+    if len(conflicts):
+        bad = pd.concat([bad, conflicts], ignore_index=True)
     whole_sample = bad.flag.isin([SPIKE_IN.name, EMPTY.name])
     said = bad.assign(
         text=bad.reason.where(whole_sample, bad.assay + ": " + bad.reason)
@@ -136,9 +154,17 @@ def sample_table(groups: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
 
 
 def plates_verdict(
-    groups: pd.DataFrame, samples: pd.DataFrame, findings: tuple[Finding, ...]
+    groups: pd.DataFrame,
+    samples: pd.DataFrame,
+    curves: pd.DataFrame,
+    findings: tuple[Finding, ...],
 ) -> Verdict:
     """No plate is said to pass where nothing could be checked."""
+    quiet = all(finding.severity is Severity.NOTE for finding in findings)
+    if groups.empty:
+        good = int((curves.problem == "").sum())
+        text = worded(ONLY_STANDARDS, good=good, curves=len(curves))
+        return Verdict.of(findings, supported=quiet, claim=text, if_stopped=text)
     counts = {
         "samples": len(samples),
         "failed": int((samples.status == "failed").sum()),
@@ -152,7 +178,6 @@ def plates_verdict(
         template = NONE_CHECKED
     else:
         template = SOME_CHECKED if counts["single"] else NONE_FAILS
-    quiet = all(finding.severity is Severity.NOTE for finding in findings)
     text = worded(template, **counts)
     supported = template is NONE_FAILS and quiet
     return Verdict.of(findings, supported=supported, claim=text, if_stopped=text)

@@ -16,6 +16,7 @@ from ..options.chain import ChainOptions
 from ..qpcr.curves import curves_in_words, standards
 from ..qpcr.detection import detection_limits, limit_of_run
 from ..qpcr.limits import DROPOUT_MARGIN, USUAL_DETECTION_LIMIT
+from ..qpcr.measurements import contradicted
 from ..qpcr.noise import ALPHA
 from ..qpcr.replicates import censor
 from .chain import Chain, chain_of_study, chain_of_test
@@ -101,13 +102,19 @@ class Plates(Result):
         """The verdict, and how many groups have each flag."""
         flags = self.groups.flag.value_counts()
         counts = listing(f"{count:,} {flag}" for flag, count in flags.items())
+        if flags.empty:
+            return [self.verdict.text]
         return [self.verdict.text, f"Groups: {counts}."]
 
     @property
     def plots(self) -> list[str]:
         """The names of the methods that have a figure to draw."""
-        needs = {"plot_curves": self.curves, "plot_calibration": self.calibration.table}
-        return [name for name in super().plots if len(needs.get(name, self.groups))]
+        needs = {
+            "plot_calibration": self.calibration.table,
+            "plot_curves": self.curves,
+            "plot_replicates": self.groups,
+        }
+        return [name for name, table in needs.items() if len(table)]
 
     @property
     def wells(self) -> pd.DataFrame:
@@ -234,7 +241,7 @@ def qc(
     if plates.options.reference is None:
         return plates
     findings = (*plates.findings, *plates.normaliser.findings)
-    verdict = plates_verdict(plates.groups, plates.samples, findings)
+    verdict = plates_verdict(plates.groups, plates.samples, plates.curves, findings)
     return replace(plates, findings=findings, verdict=verdict)
 
 
@@ -292,11 +299,12 @@ def _described(
     calibrated = groups.assign(cq=groups.cq - groups.get("run_shift", 0.0))
     shifts = qpcr.plate_shifts(calibrated, labels)
     haemolysis = qpcr.haemolysis(groups)
-    samples = sample_table(groups, labels)
-    own = plate_findings(source.table, groups, shifts, haemolysis)
+    conflicts = contradicted(groups, detection_limit, limits)
+    samples = sample_table(groups, labels, conflicts)
+    own = plate_findings(source.table, groups, shifts, haemolysis, conflicts)
     findings = (*own, *chain.findings, *source.findings)
     return Plates(
-        verdict=plates_verdict(groups, samples, findings),
+        verdict=plates_verdict(groups, samples, chain.curves, findings),
         findings=findings,
         layouts=source.layouts,
         inputs=source.inputs,
