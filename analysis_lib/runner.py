@@ -25,6 +25,7 @@ from joblib import cpu_count
 
 from . import datasets
 from .core.files import File, as_path, checksums
+from .core.text import split_names
 from .errors import InputError, listing, option, require, suggestion
 
 LIBRARY = Path(__file__).parent
@@ -149,7 +150,8 @@ def _why_missing(notebook: nbformat.NotebookNode, parameters: dict[str, object])
     dataset = notebook.metadata.get("mirdx", {}).get("dataset")
     if not dataset:
         return ""
-    return datasets.why_missing(str(parameters.get("dataset", dataset)))
+    names = split_names(str(parameters.get("dataset", dataset)))
+    return "\n".join(filter(None, map(datasets.why_missing, names)))
 
 
 def _bring_up_to_date(run: _Run) -> str:

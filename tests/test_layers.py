@@ -15,6 +15,7 @@ LAYERS = [
     "io audit simulate",
     "qpcr discovery expression",
     "datasets",
+    "studies",
     "plots",
     "workflows",
     "report",
