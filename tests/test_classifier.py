@@ -83,6 +83,15 @@ def test_a_bound_that_could_reverse_the_call_settles_nothing():
     assert "does not settle" in call(typed, None, b=limit + 3).reason
 
 
+def test_a_trace_assay_of_little_weight_sends_nobody_to_retest():
+    subjects = simulate.qpcr_subjects(40, effect=5)
+    subjects["trace"] = np.random.default_rng(0).normal(36.5, 1, len(subjects))
+    training = workflows.train(simulate.wells(subjects), target="case")
+    assert abs(training.model.weights["trace"]) < 0.2
+    assert training.plates.groups.query("assay == 'trace' and detected < n").size
+    assert not training.held_out.reason.str.contains("does not settle").any()
+
+
 def test_a_few_failed_reactions_in_training_do_not_make_them_plausible():
     subjects = simulate.qpcr_subjects(30, effect=5)
     subjects.loc[["sim001", "sim002"], "miR-A"] = 45

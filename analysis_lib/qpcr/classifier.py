@@ -272,11 +272,16 @@ class Classifier:
     def _check_bounds(
         self, data: Measurements, decision: Decision, problem: np.ndarray
     ) -> None:
-        """A true Cq lies beyond its bound. The call stands if that strengthens it."""
+        """A true Cq lies beyond its bound. The call stands if that strengthens it.
+
+        It also stands if the assay weighs little: a retest would not detect it either.
+        """
         towards_call = np.where(decision.is_target, 1, -1) * self.classes.direction
         strengthens = np.outer(towards_call, self.weights) > 0
         is_called = (problem == "") & ~decision.is_indeterminate
-        unsettled = data.bounded & ~strengthens & is_called[:, None]
+        size = np.abs(self.weights)
+        matters = size >= self.limits.minor_weight * size.sum()
+        unsettled = data.bounded & matters & ~strengthens & is_called[:, None]
         for name, rows in zip(data.assays, unsettled.T, strict=True):
             reason = f"{name}: not detected, and its bound does not settle the call"
             add_reason(problem, rows, reason)

@@ -50,6 +50,9 @@ class Limits:
         The fewest wells that a correction may rest on.
     standard_errors
         How many standard errors noise is allowed: one good value in 1,000 is beyond.
+    minor_weight
+        A plausible non-detect need not settle the call if its assay has less than this
+        share of the score's weight. It counts as its limit, as it did in training.
     outside_p
         The one-tailed p-value below which a score fits neither class.
     profile_p
@@ -78,6 +81,7 @@ class Limits:
     largest_correction: float = 3.0
     calibrator_wells: int = 2
     standard_errors: float = 3.3
+    minor_weight: float = 0.1
     outside_p: float = 0.005
     profile_p: float = 0.001
     run_share: float = 0.2

@@ -157,6 +157,7 @@ class StoredLimits(Stored):
     largest_correction: Positive
     calibrator_wells: Annotated[int, msgspec.Meta(ge=1)]
     standard_errors: Positive
+    minor_weight: Annotated[float, msgspec.Meta(ge=0, lt=1)]
     outside_p: Probability
     profile_p: Probability
     run_share: Probability

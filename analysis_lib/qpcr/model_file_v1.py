@@ -42,6 +42,7 @@ _LIMITS = StoredLimits(
     dropout_before=31.0,
     control_margin=5.0,
     late_control=38.0,
+    minor_weight=0.0,
     outside_p=0.01,
     # Checks that version 1 lacked, and that need nothing from its training.
     spike_in_margin=1.5,
