@@ -18,12 +18,13 @@ if TYPE_CHECKING:
     from .io import read_matrix, read_plates
     from .report import save
     from .stats import subjects_needed as plan
-    from .workflows import diagnose, discover, qc, train, validate
+    from .workflows import compare, diagnose, discover, qc, train, validate
 
 __version__ = "0.2.0"
 __all__ = [
     "EXAMPLES",
     "InputError",
+    "compare",
     "diagnose",
     "discover",
     "plan",
@@ -38,6 +39,7 @@ __all__ = [
 # Each name is imported on first use, so that a job loads only what it needs.
 _SOURCES = {
     "EXAMPLES": "datasets.EXAMPLES",
+    "compare": "workflows.compare",
     "diagnose": "workflows.diagnose",
     "discover": "workflows.discover",
     "plan": "stats.subjects_needed",

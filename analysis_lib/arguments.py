@@ -11,6 +11,7 @@ from typing import NoReturn
 
 from . import __version__
 from .options.chain import ChainOptions, ExclusionOptions
+from .options.compare import CompareOptions
 from .options.matrices import MatrixOptions
 from .options.tables import PlateOptions, TableOptions
 
@@ -31,8 +32,8 @@ def make_parser() -> Parser:
     )
     parser.add_argument("--version", action="version", version=f"mirdx {__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
-    declared = (_read, _qc, _train, _diagnose, _discover, _validate, _plan, _init, _run)
-    for declare in declared:
+    jobs = (_qc, _compare, _train, _diagnose, _discover, _validate)
+    for declare in (_read, *jobs, _plan, _init, _run):
         command = commands.add_parser(
             declare.__name__.removeprefix("_"),
             help=declare.__doc__,
@@ -53,6 +54,19 @@ def _qc(command: Parser) -> None:
     _plates(command, ChainOptions)
     _sheet_and_folder(command)
     _plate_limits(command)
+
+
+def _compare(command: Parser) -> None:
+    """Give each assay's fold change between classes, from plates or a matrix."""
+    add = command.add_argument
+    add("files", nargs="+", metavar="FILE", help="exports, a folder, or matrices")
+    _sheet_and_folder(command, several_sheets=True)
+    _design(command, needs_target=False)
+    add("--ignore", metavar=CLASSES, help="labels to leave out")
+    add("--covariates", metavar="COLUMNS", help="adjust for these")
+    _plate_limits(command)
+    _reading(command, CompareOptions)
+    command.epilog = "Without --target, each other label is compared with --versus."
 
 
 def _train(command: Parser) -> None:

@@ -1,16 +1,24 @@
 """Do compare's intervals cover, and does it find nothing where there is nothing?
 
-Run it as ``python -m benchmarks.compare``. The second table needs the public cohorts.
+Run it as ``python -m benchmarks.compare [DATA]``. With the folder of public cohorts, it
+also runs the whole job on their shuffled labels.
 """
 
-from dataclasses import dataclass
+import argparse
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any
 
 import numpy as np
 import pandas as pd
 from scipy.special import ndtri
 
-from analysis_lib.core import Design
+import analysis_lib as mirdx
+from analysis_lib.core import Design, Scale
 from analysis_lib.expression import Levels, differential
+from analysis_lib.io import Matrix
+
+from . import threats_studies as threats
 
 TRUE_CHANGE = 1.0  # doublings
 SHARED_BY_A_PERSON = 0.6  # of the variance
@@ -75,3 +83,160 @@ def coverage(setting: Setting, studies: int = 40, assays: int = 250) -> float:
     tables = [differential(*study(setting, assays, seed)) for seed in range(studies)]
     table = pd.concat(tables).dropna(subset="p_value")
     return float(((table.low <= TRUE_CHANGE) & (table.high >= TRUE_CHANGE)).mean())
+
+
+SETTINGS = (
+    *(Setting(n, n) for n in (3, 6, 20, 200)),
+    Setting(6, 40),
+    Setting(8, 8, pairs=8),
+    Setting(40, 40, pairs=40),
+    Setting(15, 12, pairs=5),
+    Setting(10, 10, repeats=3),
+    Setting(15, 15, confounder=True),
+)
+
+
+def coverages() -> pd.DataFrame:
+    rows = {
+        str(setting): {
+            "all detected": coverage(setting),
+            "a third undetected": coverage(replace(setting, undetected=1 / 3)),
+            "nine tenths undetected": coverage(replace(setting, undetected=0.9)),
+        }
+        for setting in SETTINGS
+    }
+    return pd.DataFrame(rows).T
+
+
+def cohorts(data: Path) -> dict[str, dict[str, Any]]:
+    """The arguments that compare each public cohort's true classes."""
+    studies: dict[str, dict[str, Any]] = {
+        "osteoarthritis, counts": {
+            "files": data / "osteoarthritis_gse151341/counts_raw_GSE151341.csv",
+            "labels": data / "osteoarthritis_gse151341/meta_GSE151341.csv",
+            "target": "early",
+        },
+        "sCJD, counts": {
+            "files": data / "scjd_norsworthy2020/miR.Counts.csv",
+            "labels": data / "scjd_norsworthy2020/sample_metadata.txt",
+            "versus": "Control",
+        },
+        "endometriosis, counts": {
+            "files": data / "endometriosis_yu2025/miR.Counts.csv",
+            "labels": data / "endometriosis_yu2025/sample_condition.txt",
+            "target": "endometriosis",
+        },
+        "breast, Cq": {
+            "files": data / "breast_gse41922/GSE41922_non-normalized.txt",
+            "labels": data / "breast_gse41922/sheet.csv",
+            "versus": "control",
+        },
+        "aneurysm, plates": {
+            "files": data / "aneurysm_rqdeltact/data_Ct_long.txt",
+            "target": "AAA",
+        },
+        "menstrual cycle, paired plates": {
+            "files": data / "menstrual_hiam/wells.csv",
+            "labels": data / "menstrual_hiam/sheet.csv",
+            "target": "T1",
+            "versus": "T0",
+            "group": "ID",
+        },
+    }
+    for file in sorted((data / "benchmark").glob("*.csv")):
+        studies[f"{file.stem}, logs"] = {"files": file, "target": "1"}
+    return studies
+
+
+def on_shuffled_labels(study: dict[str, Any], shuffles: int) -> dict[str, float]:
+    """How often the whole job finds something. A person's samples move together."""
+    true = mirdx.compare(**study)
+    design = true.design
+    source = true if true.plates is not None else true.matrices
+    is_paired = true.summary["n_pairs"] > 0
+    rng = np.random.default_rng(0)
+    runs = []
+    for _ in range(shuffles):
+        person = design.person_number
+        if is_paired:
+            y = design.y ^ (rng.random(person.max() + 1) < 0.5)[person]
+        else:
+            y = rng.permutation(design.y[np.unique(person, return_index=True)[1]])[
+                person
+            ]
+        sheet = pd.DataFrame({"shuffled": np.where(y, "one", "other"), "who": person})
+        found = mirdx.compare(
+            source,
+            labels=sheet.set_axis(design.samples),
+            label_column="shuffled",
+            target="one",
+            group="who" if design.person is not None else None,
+        )
+        table = found.differential
+        below = (table.p_value.dropna() < 0.05).mean()
+        runs.append([(table.fdr < 0.05).any(), found.verdict.endorsed, below])
+    shares = np.mean(runs, axis=0)
+    return {
+        "samples": len(design.samples),
+        "assays": true.summary["n_assays"],
+        "found, true labels": true.summary["n_differing"],
+        **dict(zip(["any FDR < 5 %", "endorsed", "p < 0.05"], shares, strict=True)),
+    }
+
+
+THREATS = {
+    "none": (threats.none, 0),
+    "batch, 70 % of cases": (threats.batch, 0.7),
+    "batch, 90 % of cases": (threats.batch, 0.9),
+    "haemolysis in 50 % of cases": (threats.haemolysis, 0.5),
+    "haemolysis in 90 % of cases": (threats.haemolysis, 0.9),
+    "extraction, 1 cycle": (threats.spike_in, 1),
+    "extraction, 2.5 cycles": (threats.spike_in, 2.5),
+    "depth, 2-fold": (threats.depth, 2),
+    "depth, 10-fold": (threats.depth, 10),
+    "4 visits a person": (threats.visits, 4),
+    "4 replicates a person": (threats.replicates, 4),
+}
+
+
+def endorsed(threat: str, effect: float, studies: int) -> float:
+    """The share of simulated studies in which something is said to differ."""
+    apply, strength = THREATS[threat]
+    verdicts = []
+    for seed in range(studies):
+        simulated = threats.clean_study(25, 30, effect, [seed], cohort=0)
+        apply(simulated, strength)
+        values, scale = simulated.measured()
+        matrix = Matrix(values, simulated.sheet, Scale(scale))
+        verdicts.append(mirdx.compare(matrix, target="case").verdict.endorsed)
+    return float(np.mean(verdicts))
+
+
+def under_threats(studies: int) -> pd.DataFrame:
+    effects = {"no marker": 0.0, "two markers of 1.5 SD": 1.5}
+    columns = {
+        title: {threat: endorsed(threat, effect, studies) for threat in THREATS}
+        for title, effect in effects.items()
+    }
+    return pd.DataFrame(columns)
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", nargs="?", type=Path)
+    parser.add_argument("--runs", type=int, default=100)
+    given = parser.parse_args()
+    print(coverages().round(3).to_string(), end="\n\n", flush=True)
+    print(under_threats(given.runs).to_string(), end="\n\n", flush=True)
+    if given.data is not None:
+        rows = {
+            name: on_shuffled_labels(study, given.runs)
+            for name, study in cohorts(given.data).items()
+        }
+        table = pd.DataFrame(rows).T
+        print(table.round(3).to_string())
+        print(f"\nMean share with any FDR < 5 %: {table['any FDR < 5 %'].mean():.3f}")
+
+
+if __name__ == "__main__":
+    main()

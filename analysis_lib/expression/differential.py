@@ -133,7 +133,7 @@ def _descriptions(levels: Levels, people: People) -> pd.DataFrame:
     if missing.any():
         detected = np.where(missing, np.nan, detected)
     detected = pd.DataFrame(people.means(detected), copy=False)
-    table = pd.DataFrame({"assay": levels.values.columns})
+    table = pd.DataFrame({"assay": list(levels.values.columns)})
     for name, members in (("target", people.y), ("versus", ~people.y)):
         table[f"detected_{name}"] = detected[members].mean()
         table[f"n_{name}"] = detected[members].count()

@@ -62,10 +62,12 @@ class Levels:
         undetected = np.isneginf(logs.to_numpy(float))
         if undetected.any():
             logs = logs.mask(undetected, logs.mask(undetected).min(), axis=1)
-        return cls(logs, undetected & logs.notna().to_numpy())
+        return cls(logs, undetected & logs.notna().to_numpy(bool))
 
     @classmethod
-    def of_counts(cls, counts: pd.DataFrame, tmm: bool = True) -> Self:
+    def of_counts(
+        cls, counts: pd.DataFrame, tmm: bool = True, study: pd.Series | None = None
+    ) -> Self:
         """Log2 counts per million, after TMM.
 
         Parameters
@@ -74,6 +76,9 @@ class Levels:
             A row per sample, each with some reads.
         tmm
             False takes each sample's total as its depth.
+        study
+            Each sample's study. Protocols favour different miRNAs, so TMM is done
+            within each.
         """
         numbers = counts.to_numpy(float)
         gaps = np.isnan(numbers)
@@ -81,7 +86,12 @@ class Levels:
         whole = ~gaps.any(axis=0)
         # Depths are comparable only over the assays that every sample has.
         shared = reads if whole.all() or not whole.any() else reads[:, whole]
-        depths = (shared.sum(axis=1) * (tmm_factors(shared) if tmm else 1)).clip(1)
+        depths = shared.sum(axis=1).clip(1)
+        if tmm and study is None:
+            depths *= tmm_factors(shared)
+        elif tmm and study is not None:
+            for rows in study.loc[counts.index].groupby(study).indices.values():
+                depths[rows] *= tmm_factors(shared[rows])
         logs = log_cpm(reads, depths)
         logs[gaps] = np.nan
         values = pd.DataFrame(logs, counts.index, counts.columns, copy=False)

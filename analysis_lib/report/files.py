@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..io.output import to_csv, to_json
-from ..workflows import Diagnosis, Plates, Result, Training
+from ..workflows import Comparison, Diagnosis, Plates, Result, Training
+from .expression import differential_csv, levels_csv
 
 if TYPE_CHECKING:
     from ..workflows import Discovery, Validation
@@ -32,6 +33,14 @@ def _of_qc(plates: Plates) -> dict[str, str]:
     corrections = [name for name in _CORRECTIONS if name in plates.groups]
     groups = plates.groups[_REPLICATE_COLUMNS + corrections]
     return {"replicates.csv": to_csv(groups.round(CQ_DECIMALS))}
+
+
+def _of_comparison(comparison: Comparison) -> dict[str, str]:
+    return {
+        "differential.csv": differential_csv(comparison.differential),
+        "normalised.csv": levels_csv(comparison.normalised, comparison.bounded),
+        "samples.csv": _rounded(comparison.samples),
+    }
 
 
 def _of_training(training: Training) -> dict[str, str]:
@@ -67,6 +76,7 @@ def _of_validation(validation: "Validation") -> dict[str, str]:
 
 _WRITERS: dict[str, Any] = {
     "qc": _of_qc,
+    "compare": _of_comparison,
     "train": _of_training,
     "diagnose": _of_diagnosis,
     "discover": _of_discovery,

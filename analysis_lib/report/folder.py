@@ -14,6 +14,7 @@ OWN_FILES = {
     "train": ("model.json", "replicates.csv", "held_out.csv"),
     "diagnose": ("calls.csv", "replicates.csv"),
     "discover": ("panel.json", "results.csv", "predictions.csv"),
+    "compare": ("differential.csv", "normalised.csv", "samples.csv"),
     "validate": ("scores.csv",),
     "qc": ("replicates.csv",),
 }

@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .calls import Diagnosis, diagnose
+from .comparison import Comparison, Contrast, compare
 from .plates import Plates, qc
 from .result import Result
 from .training import train
@@ -17,12 +18,15 @@ if TYPE_CHECKING:
     from .validation import Validation, validate
 
 __all__ = [
+    "Comparison",
+    "Contrast",
     "Diagnosis",
     "Discovery",
     "Plates",
     "Result",
     "Training",
     "Validation",
+    "compare",
     "diagnose",
     "discover",
     "qc",

@@ -1,0 +1,277 @@
+"""Figures of a comparison between classes, and of its samples."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from .common import log_axis
+from .discovery.data import CROWD, MARKERS
+from .style import (
+    BLUE,
+    COLOURS,
+    GREY,
+    LIGHT_GREY,
+    RED,
+    entry,
+    panels,
+    shared_legend,
+    short,
+    styled,
+)
+
+__all__ = ["dots", "sample_overview", "volcano"]
+
+MOST_NAMED = 8
+MOST_JOINED = 60  # people; the lines of more would hide the dots
+FAR_ON_A_COMPONENT = 4.0  # robust SDs from the median, past which a point is named
+SD_PER_MAD = 1.4826
+JITTER = 0.22  # of the distance between groups
+# The room that a name needs, as shares of the panel: a letter's width, a line's height.
+LETTER_WIDTH = 0.021
+LINE_HEIGHT = 0.05
+_GOLDEN_RATIO = 0.618034
+
+
+@styled
+def volcano(tables: Mapping[str, pd.DataFrame]) -> Figure:
+    """Each assay's p-value against its fold change, with the strongest named.
+
+    Parameters
+    ----------
+    tables
+        For each panel's title, a table with the columns of ``differential.csv``.
+
+    Examples
+    --------
+    >>> table = pd.DataFrame({"assay": ["miR-21"], "log2_fold_change": 1.0})
+    >>> table = table.assign(low=0.5, high=1.5, p_value=0.001, differs=True)
+    >>> figure = volcano({"case against control": table})
+    """
+    figure, axes = panels(
+        len(tables), width=4.6 if len(tables) == 1 else 3.8, height=3.7
+    )
+    for ax, (title, table) in zip(axes, tables.items(), strict=True):
+        tested = table[table.p_value.notna()].set_index("assay")
+        x = tested.log2_fold_change
+        y = -np.log10(tested.p_value.clip(lower=1e-300))
+        is_open = np.isinf(tested.low) | np.isinf(tested.high)
+        kinds = [
+            ("not shown to differ", ~tested.differs, "o", LIGHT_GREY),
+            ("higher", tested.differs & (x > 0), "^", BLUE),
+            ("lower", tested.differs & (x < 0), "v", RED),
+        ]
+        size = 5 if len(tested) < CROWD else 3
+        for label, rows, marker, colour in kinds:
+            ax.plot(x[rows], y[rows], marker, color=colour, ms=size, label=label)
+        if is_open.any():
+            ring: dict[str, Any] = {
+                "mfc": "none",
+                "color": "black",
+                "mew": 0.6,
+                "ms": size + 4,
+            }
+            ax.plot(x[is_open], y[is_open], "o", label="at least this much", **ring)
+        reach = 1.25 * max([1.0, *x.abs()])
+        ax.axvline(0, color=GREY, linewidth=0.5)
+        ax.set(
+            title=short(title, 50), xlim=(-reach, reach), ylim=(0, 1.1 * max([2, *y]))
+        )
+        ax.set(xlabel="log2 fold change", ylabel="−log10 p")
+        named = tested.differs | (len(tested) <= MOST_NAMED)
+        _name(ax, x[named], y[named])
+    shared_legend(figure, "outside upper center", columns=4)
+    return figure
+
+
+@styled
+def dots(
+    levels: pd.DataFrame,
+    bounded: pd.DataFrame,
+    groups: pd.Series,
+    person: pd.Series | None = None,
+    unit: str = "log2 level",
+) -> Figure:
+    """A dot for each sample in each assay, with each group's median.
+
+    Parameters
+    ----------
+    levels
+        A row per sample, and a column for each assay to draw.
+    bounded
+        Where a level is only the upper bound of a non-detect.
+    groups
+        Each sample's group. Categories give their order.
+    person
+        Each sample's person. Lines join a person's groups.
+    unit
+        What the levels are.
+
+    Examples
+    --------
+    >>> levels = pd.DataFrame({"miR-21": [1.0, 2.0, 4.0, 5.0]})
+    >>> figure = dots(levels, levels < 2, pd.Series(["well", "well", "ill", "ill"]))
+    """
+    kinds = groups.astype("category").cat
+    place = kinds.codes.to_numpy()
+    count = len(kinds.categories)
+    x = place + JITTER * (2 * (np.arange(len(place)) * _GOLDEN_RATIO % 1) - 1)
+    is_joined = person is not None and person.nunique() <= MOST_JOINED
+    if person is not None and is_joined:
+        x = place + JITTER * (2 * (pd.factorize(person)[0] * _GOLDEN_RATIO % 1) - 1)
+    width = max(2.4, 0.9 + 0.55 * count)
+    figure, axes = panels(levels.shape[1], columns=3, width=width, height=2.6)
+    size = 3.5 if len(place) < CROWD else 1.5
+    for ax, (assay, values) in zip(axes, levels.items(), strict=True):
+        is_bound = bounded[assay].to_numpy()
+        if person is not None and is_joined:
+            _join(ax, pd.DataFrame({"x": x, "y": values}), person, place)
+        for i in range(count):
+            colour = _colour(i)
+            seen = (place == i) & ~is_bound
+            unseen = (place == i) & is_bound
+            ax.plot(x[seen], values[seen], "o", color=colour, ms=size, alpha=0.75)
+            ax.plot(x[unseen], values[unseen], "v", color=colour, ms=size + 1, mfc="w")
+            # Where most are undetected, the median is unknown.
+            median = values.mask(is_bound, -np.inf)[place == i].median()
+            if np.isfinite(median):
+                ax.hlines(median, i - 0.33, i + 0.33, color="black", zorder=3)
+        names = [short(name, 16) for name in kinds.categories]
+        slanted = max(map(len, names)) * count > 10 * width
+        ax.set_xticks(range(count), names, rotation=30 if slanted else 0)
+        ax.set(title=short(assay, 26), ylabel=unit, xlim=(-0.6, count - 0.4))
+    if bounded.any(axis=None):
+        label = "not detected: the true level is lower"
+        axes[0].plot([], [], "v", color=GREY, mfc="w", label=label)
+        shared_legend(figure, "outside upper center", columns=1)
+    return figure
+
+
+def _colour(group: int) -> str:
+    """The reference group comes first, and has the versus class's colour."""
+    return (RED, BLUE)[group] if group < 2 else COLOURS[group % len(COLOURS)]
+
+
+def _join(ax: Axes, points: pd.DataFrame, person: pd.Series, place: np.ndarray) -> None:
+    means = points.groupby([person.to_numpy(), place]).mean()
+    across = means.x.unstack().T
+    ax.plot(across, means.y.unstack().T, color=LIGHT_GREY, linewidth=0.6, zorder=1)
+
+
+@styled
+def sample_overview(
+    table: pd.DataFrame, explained: tuple[float, float], versus: Sequence[str] = ()
+) -> Figure:
+    """The samples' PCA, depth, detection and haemolysis, with the odd ones named.
+
+    Parameters
+    ----------
+    table
+        With the columns of ``samples.csv``. Panels that it cannot fill are left out.
+    explained
+        The shares of the variance on the two components.
+    versus
+        The labels of the reference group, which come first.
+
+    Examples
+    --------
+    >>> from analysis_lib import expression, simulate
+    >>> from analysis_lib.core import Design, Scale
+    >>> logs, sheet = simulate.expression(20, 30)
+    >>> design = Design.from_sheet(sheet, "case")
+    >>> found = expression.describe_samples(logs, Scale.LOG, design)
+    >>> figure = sample_overview(found.table, found.explained)
+    """
+    table = table.set_index("sample").assign(order=np.arange(1, len(table) + 1))
+    has_reads = table.reads.gt(0).any()
+    failed = table.reason.str.contains("failed")
+    views = [
+        ("pc1", "pc2", table.outlier | _is_far(table.pc1) | _is_far(table.pc2)),
+        ("reads" if has_reads else "level", "detected", failed),
+        ("order", "haemolysis", table.haemolysed.fillna(False)),
+        ("nearest_distance", "distance", table.outlier),
+    ]
+    views = [view for view in views if table[list(view[:2])].dropna().size]
+    views = views or [("order", "detected", failed)]
+    titles = {
+        "pc1": f"First component ({explained[0]:.0%})",
+        "pc2": f"Second component ({explained[1]:.0%})",
+        "reads": "Reads",
+        "level": "Overall level (doublings)",
+        "detected": "Assays detected",
+        "order": "Sample, in the order of the table",
+        "haemolysis": "Haemolysis index (doublings)",
+        "nearest_distance": "Distance to the nearest sample",
+        "distance": "Distance from its class",
+    }
+    used = table.label[table.used].unique()
+    labels = sorted(used, key=lambda label: (label not in versus, label))
+    figure, axes = panels(len(views), width=3.8, height=3.2)
+    for ax, (across, up, odd) in zip(axes, views, strict=True):
+        x = table[across].astype(float)
+        y = table[up].astype(float)
+        if across == "reads":
+            x = x.clip(lower=1)
+            log_axis(ax)
+            ax.xaxis.set_major_formatter("{x:,.0f}")
+        _by_label(ax, x, y, table, labels)
+        ax.set(xlabel=titles[across], ylabel=titles[up])
+        ax.margins(0.1)
+        oddest_first = table.distance[odd].sort_values(ascending=False).index
+        _name(ax, x[oddest_first], y[oddest_first])
+    shared_legend(figure, "outside upper center", columns=5)
+    return figure
+
+
+def _is_far(values: pd.Series) -> pd.Series:
+    apart = (values - values.median()).abs()
+    return apart > FAR_ON_A_COMPONENT * SD_PER_MAD * apart.median()
+
+
+def _by_label(
+    ax: Axes, x: pd.Series, y: pd.Series, table: pd.DataFrame, labels: list[str]
+) -> None:
+    size = 4 if len(table) < CROWD else 2
+    for i, label in enumerate(labels):
+        rows = table.used & (table.label == label)
+        look: dict[str, Any] = {"color": _colour(i), "ms": size, "alpha": 0.75}
+        name = entry(short(label, 20))
+        ax.plot(x[rows], y[rows], MARKERS[i % len(MARKERS)], label=name, **look)
+    if not table.used.all():
+        unused = ~table.used
+        ax.plot(x[unused], y[unused], "x", color=GREY, ms=size, label="not used")
+
+
+def _name(ax: Axes, x: pd.Series, y: pd.Series) -> None:
+    """Name the first points, each where it covers no other name, or else not at all."""
+    ax.autoscale_view()
+    points = pd.concat([x, y], axis=1).dropna().head(MOST_NAMED)
+    to_shares = ax.transScale + ax.transLimits
+    taken: list[tuple[float, float, float]] = []
+    for name, (across, up) in zip(points.index, points.to_numpy(), strict=True):
+        text = short(name, 20)
+        start, height = to_shares.transform((across, up))
+        width = LETTER_WIDTH * len(text)
+        for side, lines in ((1, 0), (-1, 0), (1, 1), (-1, 1), (1, -1), (-1, -1)):
+            left = start if side > 0 else start - width
+            level = height + lines * LINE_HEIGHT
+            covers = any(
+                left < end and begin < left + width and abs(level - other) < LINE_HEIGHT
+                for begin, end, other in taken
+            )
+            if covers or left < 0 or left + width > 1.05:
+                continue
+            taken.append((left, left + width, level))
+            ax.annotate(
+                text,
+                (across, up),
+                (5 * side, 9 * lines),
+                textcoords="offset points",
+                ha="left" if side > 0 else "right",
+                va="center",
+                size=7,
+            )
+            break

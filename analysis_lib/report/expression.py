@@ -1,0 +1,39 @@
+"""The tables of a comparison, as CSV."""
+
+import msgspec
+import numpy as np
+import pandas as pd
+
+from ..io.output import to_csv
+
+DECIMALS = 6
+LEVEL_DECIMALS = 5
+_MAY_BE_TINY = ("p_value", "fdr", "plain_fdr")
+
+
+def differential_csv(table: pd.DataFrame) -> str:
+    """P-values keep six significant digits, and the other numbers six decimals."""
+    tiny = {
+        name: table[name].map("{:.6g}".format).astype(float)
+        for name in _MAY_BE_TINY
+        if name in table
+    }
+    return to_csv(table.round(DECIMALS).assign(**tiny))
+
+
+def levels_csv(levels: pd.DataFrame, bounded: pd.DataFrame) -> str:
+    """A row per assay and a column per sample. A non-detect is "<" and its bound.
+
+    A JSON encoder writes the numbers, ten times as fast as pandas would.
+    """
+    rows = levels.to_numpy().T.round(LEVEL_DECIMALS)
+    lines = [to_csv(pd.DataFrame(columns=["assay", *map(str, levels.index)]))]
+    # A line break within a name would be taken for the end of its row.
+    names = [" ".join(str(name).splitlines()) for name in levels.columns]
+    cells = to_csv(pd.DataFrame({"assay": names})).split("\n")[1:-1]
+    for cell, row, is_bound in zip(cells, rows, bounded.to_numpy().T, strict=True):
+        numbers = msgspec.json.encode(row.tolist())[1:-1].decode().replace("null", "")
+        if is_bound.any():
+            numbers = ",".join(np.where(is_bound, "<", "") + numbers.split(","))
+        lines.append(f"{cell},{numbers}\n")
+    return "".join(lines)
