@@ -83,15 +83,12 @@ class Levels:
         numbers = counts.to_numpy(float)
         gaps = np.isnan(numbers)
         reads = np.ascontiguousarray(np.where(gaps, 0, numbers))
-        whole = ~gaps.any(axis=0)
-        # Depths are comparable only over the assays that every sample has.
-        shared = reads if whole.all() or not whole.any() else reads[:, whole]
-        depths = shared.sum(axis=1).clip(1)
-        if tmm and study is None:
-            depths *= tmm_factors(shared)
-        elif tmm and study is not None:
-            for rows in study.loc[counts.index].groupby(study).indices.values():
-                depths[rows] *= tmm_factors(shared[rows])
+        depths = reads.sum(axis=1).clip(1)
+        if tmm and study is not None:
+            for rows in counts.groupby(study).indices.values():
+                depths[rows] *= tmm_factors(reads[rows])
+        elif tmm:
+            depths *= tmm_factors(reads)
         logs = log_cpm(reads, depths)
         logs[gaps] = np.nan
         values = pd.DataFrame(logs, counts.index, counts.columns, copy=False)

@@ -25,6 +25,7 @@ FEWEST_FOR_OUTLIERS = 8
 FEWEST_FOR_A_CENTRE = 3  # a smaller class is measured against all the samples
 SD_PER_MAD = 1.4826
 NOT_IN_A_CLASS = "in neither class"
+NO_LABEL = "no label"
 
 OUTLIERS = FindingKind(
     "outlying_samples",
@@ -107,6 +108,9 @@ def describe_samples(
         used=used,
         reason=reasons.reindex(everyone).fillna(NOT_IN_A_CLASS).mask(used, ""),
     )
+    unexplained = ~used & ~everyone.isin(reasons.index)
+    if labels is not None:
+        table.loc[unexplained & (table.label == ""), "reason"] = NO_LABEL
     own = [not Role.of(str(name)).is_control for name in values]
     logs = log2_levels(values.loc[:, own], scale)
     counted = libraries.sample_figures(values, scale)

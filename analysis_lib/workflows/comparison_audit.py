@@ -121,7 +121,7 @@ def compare_classes(
     return Contrast(
         design,
         table,
-        (*batches, *covariates, *(one.name for one in added)),
+        tuple(dict.fromkeys([*batches, *covariates, *(one.name for one in added)])),
         tuple(_check(threat, measured, kinds) for threat in Threat),
         tuple(findings),
     )

@@ -16,7 +16,7 @@ from ..errors import InputError, listing, option, require
 from ..io import Layout, Matrix, load_matrices
 from ..io.matrices.wells import WELLS_AVERAGED
 from ..options.compare import CompareOptions
-from .exclusions import left_out
+from .exclusions import SAMPLES_EXCLUDED, left_out
 from .plate_reading import LabelledWells, read_labelled
 from .plates import Plates, check_new_plates
 from .result import Result
@@ -200,12 +200,16 @@ def _of_plates(plates: Plates, question: Question) -> Measured:
     sheet = _with_plates(plates.source.samples, plates.groups)
     reasons = plates.samples.set_index("sample").reason
     has_nothing = abundance.detected.isna().all(axis=1)
+    reasons = reasons[has_nothing].replace("", "nothing was detected").to_dict()
+    for finding in plates.findings:
+        if finding.code == SAMPLES_EXCLUDED.code:
+            reasons |= dict.fromkeys(finding.values["samples"], AS_ASKED)
     return Measured(
         values=-abundance.log2.mask(abundance.bounded, -float("inf")),
         scale=Scale.CQ,
         labels=plates.labels,
         design=question.design(sheet, plates.labels),
-        left_out=reasons[has_nothing].replace("", "nothing was detected").to_dict(),
+        left_out=reasons,
         findings=plates.findings,
         layouts=plates.layouts,
         inputs=plates.inputs,
