@@ -296,6 +296,16 @@ def test_every_sample_has_a_row_that_says_why_it_was_not_used():
     assert "S01" in named
 
 
+def test_samples_left_out_of_plates_keep_their_rows():
+    cq, sheet = study()
+    sheet["patient"] = np.r_[np.arange(12), np.arange(11), 40]
+    found = compare(as_wells(cq), labels=sheet, target="case", exclude_samples="S23")
+    samples = found.samples.set_index("sample")
+    assert list(samples.index[~samples.used]) == ["S11", "S23"]
+    assert samples.reason["S23"] == "left out as asked"
+    assert (found.summary["n_pairs"], found.summary["n_samples"]) == (11, 22)
+
+
 def test_a_covariate_that_is_the_class_stops_the_verdict():
     cq, sheet = study()
     sheet["sex"] = np.where(sheet.label == "case", "F", "M")

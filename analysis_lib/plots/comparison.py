@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.ticker import EngFormatter
 
 from .common import log_axis
 from .discovery.data import CROWD, MARKERS
@@ -29,6 +30,7 @@ MOST_NAMED = 8
 MOST_JOINED = 60  # people; the lines of more would hide the dots
 FAR_ON_A_COMPONENT = 4.0  # robust SDs from the median, past which a point is named
 SD_PER_MAD = 1.4826
+WIDE_RANGE = 100  # depths this many times apart need a logarithmic axis
 JITTER = 0.22  # of the distance between groups
 # The room that a name needs, as shares of the panel: a letter's width, a line's height.
 LETTER_WIDTH = 0.021
@@ -215,8 +217,9 @@ def sample_overview(
         y = table[up].astype(float)
         if across == "reads":
             x = x.clip(lower=1)
-            log_axis(ax)
-            ax.xaxis.set_major_formatter("{x:,.0f}")
+            if x.max() > WIDE_RANGE * x.min():
+                log_axis(ax)
+            ax.xaxis.set_major_formatter(EngFormatter())
         _by_label(ax, x, y, table, labels)
         ax.set(xlabel=titles[across], ylabel=titles[up])
         ax.margins(0.1)
@@ -262,7 +265,7 @@ def _name(ax: Axes, x: pd.Series, y: pd.Series) -> None:
                 left < end and begin < left + width and abs(level - other) < LINE_HEIGHT
                 for begin, end, other in taken
             )
-            if covers or left < 0 or left + width > 1.05:
+            if covers or min(left, level) < 0 or left + width > 1.05:
                 continue
             taken.append((left, left + width, level))
             ax.annotate(

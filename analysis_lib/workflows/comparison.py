@@ -17,12 +17,12 @@ from ..options.compare import CompareOptions
 from ..qpcr.curves import given_efficiencies
 from ..qpcr.noise import ALPHA
 from ..stats import auc_interval
-from . import comparison_samples as enrol
 from .comparison_audit import compare_classes
 from .comparison_contrast import FDR, Contrast, of_contrast, together
 from .comparison_levels import Normalised, abundance_of_cq, normalise
 from .comparison_reading import Measured, Question, read_measured
 from .comparison_result import Comparison
+from .comparison_samples import Enrolment, each_group
 from .job import job, reading_options
 from .result import is_simulated
 
@@ -107,46 +107,60 @@ def compare(
     options = reading_options(CompareOptions, reading, columns)
     question = Question(target, versus, ignore, group, batch, covariates)
     measured = read_measured(files, labels, options, question, alpha, detection_limit)
-    reasons = dict(measured.left_out)
-    design, lost = enrol.usable(measured, reasons)
-    normalised = _normalised(measured, design, options, detection_limit)
-    design = enrol.with_levels(design, normalised, reasons)
+    enrolled = Enrolment.of(measured)
+    normalised = _normalised(measured, enrolled.design, options, detection_limit)
+    enrolled = enrolled.with_levels(normalised)
     values = measured.values
-    regroup = not is_turned_off(group)
-    design, people = find_people(values, measured.scale, design, regroup=regroup)
-    designs, small = enrol.two_class_designs(design, question.is_of_each_group, reasons)
+    design, people = find_people(
+        values, measured.scale, enrolled.design, regroup=not is_turned_off(group)
+    )
+    enrolled = replace(enrolled, design=design)
+    designs = [design]
+    if question.is_of_each_group:
+        enrolled = enrolled.without_small_groups()
+        designs = each_group(enrolled.design)
     finds_batches = not is_turned_off(batch)
-    contrasts = tuple(
+    contrasts = [
         compare_classes(normalised, values, measured.scale, one, finds_batches)
         for one in designs
+    ]
+    return _result(measured, enrolled.in_any(contrasts), normalised, people, contrasts)
+
+
+def _result(
+    measured: Measured,
+    enrolled: Enrolment,
+    normalised: Normalised,
+    people: Check,
+    contrasts: list[Contrast],
+) -> Comparison:
+    design = enrolled.design
+    samples = describe_samples(
+        measured.values, measured.scale, design, enrolled.reasons, measured.labels
     )
-    design, alone = enrol.compared(design, contrasts, reasons)
-    contrasts = tuple(_with_evidence(one, measured.design) for one in contrasts)
-    shared = (people, _check_markers(measured))
-    audit = Audit((*shared, *together(contrasts)))
-    contrasts = tuple(
-        _withheld(one) if _is_stopped(one, shared) else one for one in contrasts
-    )
-    samples = describe_samples(values, measured.scale, design, reasons, measured.labels)
-    findings = (
-        *audit.findings,
-        *_findings_of(contrasts),
-        *(*lost, *small, *alone),
+    shared = Audit((people, _check_markers(measured)))
+    of_all = (
+        *shared.findings,
+        *enrolled.findings,
         *normalised.findings,
         *samples.findings,
         *measured.design.findings,
         *measured.findings,
     )
+    contrasts = [_with_evidence(one, measured.design) for one in contrasts]
+    contrasts = [_withheld_if_stopped(one, of_all) for one in contrasts]
+    audit = Audit((*shared.checks, *together(contrasts)))
+    findings = (*audit.findings, *_findings_of(contrasts), *of_all)
     return Comparison(
         verdict=_verdict(contrasts, findings),
         findings=findings,
         audit=audit,
         layouts=measured.layouts,
         inputs=measured.inputs,
-        simulated=is_simulated(values.index),
+        simulated=is_simulated(measured.values.index),
         design=design,
         scale=measured.scale,
-        contrasts=contrasts,
+        contrasts=tuple(contrasts),
         normalising=normalised,
         quality=samples,
         plates=measured.plates,
@@ -207,13 +221,11 @@ def _findings_of(contrasts: Sequence[Contrast]) -> list[Finding]:
     return [of_contrast(one, each) for each in contrasts for one in each.findings]
 
 
-def _is_stopped(contrast: Contrast, shared: Sequence[Check]) -> bool:
-    findings = [*Audit((*shared, *contrast.checks)).findings, *contrast.findings]
-    return bool(with_severity(findings, Severity.STOP))
-
-
-def _withheld(contrast: Contrast) -> Contrast:
+def _withheld_if_stopped(contrast: Contrast, of_all: Sequence[Finding]) -> Contrast:
     """After a stop its figures stand, but no assay is said to differ."""
+    findings = [*of_all, *Audit(contrast.checks).findings, *contrast.findings]
+    if not with_severity(findings, Severity.STOP):
+        return contrast
     table = contrast.table
     note = table.note.mask(table.differs & (table.note == ""), STOPPED)
     return replace(contrast, table=table.assign(differs=False, note=note), stopped=True)

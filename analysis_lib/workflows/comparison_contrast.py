@@ -60,6 +60,27 @@ class Contrast:
         """The rows of the assays that differ."""
         return self.table[self.table.differs]
 
+    @property
+    def readable(self) -> pd.DataFrame:
+        """The table as a paper gives it, with detections as people out of people."""
+        table = self.table
+        shown = table[
+            ["assay", "log2_fold_change", "low", "high", "p_value", "fdr", "auc"]
+        ]
+        titles = ["assay", "log2 fold change", "95 % from", "to", "p", "FDR", "AUC"]
+        shown = shown.set_axis(titles, axis=1)
+        for side, name in zip(
+            ("target", "versus"), self.design.classes.names, strict=True
+        ):
+            people = table[f"n_{side}"]
+            detected = (
+                (table[f"detected_{side}"].fillna(0) * people).round().astype(int)
+            )
+            shown[f"detected in {name}"] = (
+                detected.astype(str) + "/" + people.astype(str)
+            )
+        return shown.assign(note=table.note)
+
 
 def together(contrasts: Sequence[Contrast]) -> list[Check]:
     """One answer to each technical threat, which names the contrasts that it is of."""

@@ -12,6 +12,7 @@ from ..core.names import find_assay
 from ..core.text import Names, split_names
 from ..errors import listing, require
 from ..expression import Samples
+from ..expression.levels import samples_needed
 from ..expression.moderation import FEWEST_TO_MODERATE
 from ..expression.people import People
 from ..io import Matrix
@@ -131,7 +132,10 @@ class Comparison(Result):
         require(len(names) <= MOST_DOTS, f"A figure holds at most {MOST_DOTS} assays.")
         if not names:
             table = self.differential.sort_values("p_value", kind="stable")
-            names = list(table.assay.unique()[:DOTS_SHOWN])
+            markers = table.assay[~table.assay.isin(self.normalising.references)]
+            names = list(
+                (markers if len(markers) else table.assay).unique()[:DOTS_SHOWN]
+            )
         names = list(dict.fromkeys(names))
         groups = self.design.labels.where(self.design.y, self._groups[0])
         if len(self.contrasts) == 1:
@@ -185,6 +189,7 @@ class Comparison(Result):
             "n_pairs": len(people.pairs),
             "n_samples": int(people.compared.sum()),
             "n_assays": len(tested),
+            "present_in": samples_needed([design.y.sum(), (~design.y).sum()]),
             "n_censored": censored,
             "moderated": len(tested) - censored >= FEWEST_TO_MODERATE,
             "adjusted_for": list(contrast.adjusted_for),

@@ -1,13 +1,13 @@
 """Which samples a comparison rests on, and why each of the others is left out."""
 
-from collections.abc import Iterable, Sequence
-from dataclasses import replace
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
 from ..audit.libraries import without_failed
 from ..core import Classes, Design, Finding, Severity
-from ..core.classes import label_key
 from ..core.covariate import stated
 from ..core.finding import FindingKind
 from ..errors import listing, require
@@ -37,79 +37,81 @@ NO_PARTNER = FindingKind(
 )
 
 
-def _without(
-    design: Design, samples: Iterable[str], reason: str, reasons: dict[str, str]
-) -> Design:
-    """The design less these samples, whose reason is recorded unless they have one."""
-    gone = design.samples.isin(list(samples))
-    for sample in design.samples[gone]:
-        reasons.setdefault(sample, reason)
-    kept = design.of(design.samples[~gone])
-    counts = zip(kept.people, kept.classes.names, strict=True)
-    message = (
-        f"Too few subjects: {listing(f'{n} {name}' for n, name in counts)} are usable, "
-        f"and each class needs {FEWEST_IN_A_GROUP}."
-    )
-    if reasons:
-        message += f" Left out: {listing(dict.fromkeys(reasons.values()), 3)}."
-    require(min(kept.people) >= FEWEST_IN_A_GROUP, message)
-    return kept
+@dataclass(frozen=True)
+class Enrolment:
+    """The samples that are still in, why each of the others is not, and what to say."""
+
+    design: Design
+    reasons: Mapping[str, str]
+    findings: tuple[Finding, ...] = ()
+
+    @classmethod
+    def of(cls, measured: Measured) -> "Enrolment":
+        """Without the samples that failed, or that lack a covariate."""
+        enrolled = cls(measured.design, measured.left_out).without(
+            measured.left_out, ""
+        )
+        design = enrolled.design
+        sound, failures = without_failed(measured.values, measured.scale, design)
+        failed = design.samples.difference(sound.samples)
+        enrolled = enrolled.without(failed, "the measurement failed", *failures)
+        for name in design.covariates:
+            known = stated(enrolled.design.covariates, name)
+            unknown = list(known.index[known == ""])
+            finding = COVARIATE_MISSING(name=name, samples=unknown)
+            enrolled = enrolled.without(unknown, f"{name} is not known", finding)
+        return enrolled
+
+    def without(self, samples: Iterable[str], reason: str, *findings: Finding) -> Self:
+        """Less these samples. The findings are kept only if there are any such."""
+        gone = self.design.samples.isin(list(samples))
+        reasons = {**dict.fromkeys(self.design.samples[gone], reason), **self.reasons}
+        kept = self.design.of(self.design.samples[~gone])
+        counts = zip(kept.people, kept.classes.names, strict=True)
+        message = (
+            f"Too few subjects: {listing(f'{n} {name}' for n, name in counts)} are "
+            f"usable, and each class needs {FEWEST_IN_A_GROUP}."
+        )
+        if reasons:
+            message += f" Left out: {listing(dict.fromkeys(reasons.values()), 3)}."
+        require(min(kept.people) >= FEWEST_IN_A_GROUP, message)
+        said = (*self.findings, *findings) if gone.any() else self.findings
+        return replace(self, design=kept, reasons=reasons, findings=said)
+
+    def with_levels(self, normalised: Normalised) -> Self:
+        """Less the samples that could not be normalised."""
+        levels = normalised.levels.values
+        empty = np.isnan(levels.to_numpy()).all(axis=1)
+        return self.without(levels.index[empty], "no usable reference")
+
+    def without_small_groups(self) -> Self:
+        """Less the target labels that have too few people to be compared alone."""
+        enrolled = self
+        for pair in each_group(self.design):
+            if pair.people[0] < FEWEST_IN_A_GROUP:
+                label = pair.classes.names[0]
+                finding = GROUP_TOO_SMALL(label=label, fewest=FEWEST_IN_A_GROUP)
+                members = pair.samples[pair.y]
+                enrolled = enrolled.without(members, "its group is too small", finding)
+        return enrolled
+
+    def in_any(self, contrasts: Sequence[Contrast]) -> Self:
+        """Only the samples that are in some fold change."""
+        used = {
+            sample
+            for contrast in contrasts
+            for sample in contrast.design.samples[People.of(contrast.design).compared]
+        }
+        unused = [sample for sample in self.design.samples if sample not in used]
+        return self.without(unused, NOT_PAIRED_ALIKE, NO_PARTNER(samples=unused))
 
 
-def usable(measured: Measured, reasons: dict[str, str]) -> tuple[Design, list[Finding]]:
-    """The design without the samples that failed, or that lack a covariate."""
-    design = _without(measured.design, measured.left_out, "", reasons)
-    sound, failures = without_failed(measured.values, measured.scale, design)
-    failed = design.samples.difference(sound.samples)
-    design = _without(design, failed, "the measurement failed", reasons)
-    findings = list(failures)
-    for name in design.covariates:
-        unknown = list(design.samples[stated(design.covariates, name) == ""])
-        if unknown:
-            findings.append(COVARIATE_MISSING(name=name, samples=unknown))
-            design = _without(design, unknown, f"{name} is not known", reasons)
-    return design, findings
-
-
-def with_levels(
-    design: Design, normalised: Normalised, reasons: dict[str, str]
-) -> Design:
-    empty = np.isnan(normalised.levels.values.to_numpy()).all(axis=1)
-    return _without(design, design.samples[empty], "no usable reference", reasons)
-
-
-def two_class_designs(
-    design: Design, each_group: bool, reasons: dict[str, str]
-) -> tuple[list[Design], list[Finding]]:
-    """The design itself, or one for each group with the reference group."""
-    if not each_group:
-        return [design], []
+def each_group(design: Design) -> list[Design]:
+    """A design for each target label that has samples, with the versus class."""
     designs = []
-    findings = []
     for label in design.classes.target:
-        members = (design.labels.map(label_key) == label_key(label)).to_numpy()
-        pair = design.of(design.samples[members | ~design.y])
-        if pair.people[0] >= FEWEST_IN_A_GROUP:
-            designs.append(
-                replace(pair, classes=Classes((label,), pair.classes.versus))
-            )
-        else:
-            findings.append(GROUP_TOO_SMALL(label=label, fewest=FEWEST_IN_A_GROUP))
-            reasons |= dict.fromkeys(design.samples[members], "its group is too small")
-    require(designs, f"No group has the {FEWEST_IN_A_GROUP} people that it needs.")
-    return designs, findings
-
-
-def compared(
-    design: Design, contrasts: Sequence[Contrast], reasons: dict[str, str]
-) -> tuple[Design, list[Finding]]:
-    """The design of the samples that are in some fold change."""
-    used = {
-        sample
-        for contrast in contrasts
-        for sample in contrast.design.samples[People.of(contrast.design).compared]
-    }
-    unused = [sample for sample in design.samples if sample not in used]
-    alone = [sample for sample in unused if sample not in reasons]
-    findings = [NO_PARTNER(samples=alone)] if alone else []
-    return _without(design, unused, NOT_PAIRED_ALIKE, reasons), findings
+        classes = Classes((label,), design.classes.versus)
+        pair = design.of(design.samples[classes.encode(design.labels).notna()])
+        if pair.y.any():
+            designs.append(replace(pair, classes=classes))
+    return designs
