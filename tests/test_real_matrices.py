@@ -11,7 +11,7 @@ from analysis_lib.options.matrices import MatrixOptions
 
 # The file, its sheet, the target class; then samples, targets, features and scale.
 COHORTS = """
-elias2017/mirna_tpm.csv | | 1 | 180 98 2578 counts
+elias2017/mirna_tpm.csv | | 1 | 180 97 2578 counts
 endometriosis_yu2025/miR.Counts.csv | sample_condition.txt | endometriosis
     | 40 20 2731 counts
 scjd_norsworthy2020/miR.Counts.csv | sample_metadata.txt | patient | 105 57 2731 counts

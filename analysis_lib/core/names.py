@@ -36,6 +36,7 @@ _OTHER_SMALL_RNA = re.compile(
     r"(mamm|rn)?u\d|snor[dan]|rnu|scarna|(hsa[-_.])?pir[-_.]?\d|bantam"
 )
 _PRECURSOR = re.compile(r"(?<![A-Za-z])[a-z]{3,4}[-.]mir[-.](?!.*[-.][35]p)")
+_DASHES = re.compile(r"[‐‑–−]")  # what word processors make of a hyphen
 _MARKS = re.compile(r"[-‐‑–−_.\s]+")
 _NEEDLESS_HYPHEN = re.compile(r"(?<!\d)-|-(?!\d)")
 _ARM = re.compile(r"-?[35]p$|\*$")
@@ -44,7 +45,8 @@ _ARM = re.compile(r"-?[35]p$|\*$")
 @lru_cache(maxsize=2**17)  # a matrix's names are each asked about several times
 def _small_rna(name: str) -> str:
     """The small RNA's name within a vendor's, in lower case; "" if there is none."""
-    text = _MISCRIPT_VERSION.sub(r"\1", name.strip().casefold())
+    text = _DASHES.sub("-", name.strip().casefold())
+    text = _MISCRIPT_VERSION.sub(r"\1", text)
     text = _WRAPPING.sub("", text)
     return text if _MIRNA.match(text) or _OTHER_SMALL_RNA.match(text) else ""
 

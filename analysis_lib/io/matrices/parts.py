@@ -9,6 +9,7 @@ import pandas as pd
 
 from ...core.finding import Finding, FindingKind, Severity
 from ...core.names import one_spelling
+from ...core.text import heading
 from ...errors import listing, require
 from .matrix import Matrix
 from .reading import MATRIX_READ, ROWS_COMBINED
@@ -102,7 +103,8 @@ def joined(parts: Mapping[str, Matrix], where: str) -> Matrix:
     samples = pd.concat([part.samples for part in parts.values()]).fillna("")
     files = np.repeat(list(parts), [len(table) for table in tables]).astype(object)
     if not is_a_sample_each(parts):
-        samples["file" if "batch" in samples.columns.str.lower() else "batch"] = files
+        has_batches = "batch" in map(heading, samples)
+        samples["file" if has_batches else "batch"] = files
     elif not values.index.is_unique:  # the tool gave every sample the same heading
         values.index = samples.index = pd.Index(files, name="sample", dtype=object)
     findings = [

@@ -258,7 +258,8 @@ def _sample_columns(table: Table, key: int, request: Request) -> Axis:
     columns = Axis(np.arange(len(table.header)), table.header)
     is_asked = _among(columns.names, request.options.value_columns, table.name)
     if is_asked.any():
-        return _one_measure(table, columns[is_asked & (columns.positions != key)])
+        asked = columns[is_asked & (columns.positions != key)]
+        return _one_measure(table, asked, is_chosen=True)
     is_sample = columns.positions != key
     is_sample &= ~_is_all_text(table, columns.positions, is_sample)
     if len(table.header) > 2:
@@ -267,7 +268,7 @@ def _sample_columns(table: Table, key: int, request: Request) -> Axis:
     return _one_measure(table, columns[is_sample])
 
 
-def _one_measure(table: Table, columns: Axis) -> Axis:
+def _one_measure(table: Table, columns: Axis, is_chosen: bool = False) -> Axis:
     """Where each sample has a column for each of several measures, the raw counts."""
     if len(columns) < 2:
         return columns
@@ -277,8 +278,8 @@ def _one_measure(table: Table, columns: Axis) -> Axis:
     if is_bare.all():
         samples, measures = np.full(len(columns), "", object), columns.names
     kinds = list(dict.fromkeys(measures))
-    if len(kinds) == 1:
-        return Axis(columns.positions, samples)
+    if len(kinds) == 1:  # a sheet may have either name, and matches by the stem
+        return Axis(columns.positions, samples) if is_chosen else columns
     if len(set(samples)) > len(samples) * 2 / 3:  # the words are part of their names
         return columns
     raw = [kind for kind in kinds if headings.is_raw_count(kind)]
