@@ -29,6 +29,10 @@ SAVED = {
     "clinical": lambda t: t.assign(
         Age=range(40, 52), ferritin=np.arange(12) * 1.5, Total=t.sum(axis=1), sex="F"
     ).to_csv(),
+    "unheaded sums": lambda t: t.assign(Group="a", **{"": t.sum(axis=1)}).to_csv(),
+    "numbered by R": lambda t: (
+        t.reset_index().rename(index=lambda row: row + 1).to_csv(index_label=False)
+    ),
     "total row": lambda t: t.assign(Total=t.sum(axis=1)).T.to_csv(),
     "names last": lambda t: t.assign(sample=t.index).to_csv(index=False),
     "annotated": lambda t: t.T.assign(sequence="ACGU", length=22).to_csv(),
@@ -273,6 +277,7 @@ def test_a_duplicate_sample_matters_only_if_it_is_used():
         (COUNTS.to_csv(index=False), "no sample names"),
         (COUNTS.T.to_csv(header=False), "no row of names"),
         (COUNTS.iloc[:, :1].to_csv(), "not a matrix"),
+        (COUNTS.T.assign(**{"": 7}).to_csv(index_label="Code"), "one heading too few"),
         (COUNTS[:0].to_csv(), "no table of numbers"),
         ("Dear all,\nthe counts are attached.\n", "no table of numbers"),
     ],

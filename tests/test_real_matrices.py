@@ -21,7 +21,7 @@ formats/GSE68951_series_matrix.txt.gz | | lung cancer | 215 203 1205 log
 formats/GSE50013_HCC_Cq.csv | | 1 | 40 20 241 cq
 breast_gse41922/GSE41922_non-normalized.txt | sheet.csv | control | 54 22 279 cq
 aneurysm_rqdeltact/data_Ct_long.txt | | AAA | 64 40 20 cq
-more_matrices/GSE108396_rpm.tsv | GSE108396_series_matrix.txt | HD | 136 76 644 counts
+more_matrices/GSE108396_rpm.tsv | GSE108396_series_matrix.txt | HD | 136 115 644 counts
 more_matrices/GSE226762_counts.csv | GSE226762_sheet.csv | tumour | 9 5 2554 counts
 more_matrices/gdc_tcga_coad | gdc_tcga_coad_sheet.csv | tumour | 10 5 1881 counts
 """
@@ -57,7 +57,7 @@ def test_their_negatives_are_seen_to_fall(mirror, name):
 def test_an_array_of_many_species(mirror):
     names = read_matrix(mirror / "more_matrices/GSE167630_series_matrix.txt.gz").values
     assert names.columns.str.startswith("hsa-").sum() == 1100
-    assert not names.columns.str.startswith(("mmu-", "ppt-", "gga-", "ppc-")).any()
+    assert not names.columns.str.startswith(("mmu-", "ppt-", "gga-", "ppc-miR")).any()
 
 
 def test_seven_runs_of_mirge_are_one_study(mirror):

@@ -73,7 +73,7 @@ def _characteristics(
         if not line:
             continue
         channel = " (channel 2)" if line["channel"] == "2" else ""
-        for sample in np.flatnonzero(cells.astype(bool)):
+        for sample in np.flatnonzero(cells.astype(bool)).tolist():
             parts = _KEY_AND_VALUE.fullmatch(cells[sample])
             key = (parts["key"] if parts else "characteristics") + channel
             seen[key, sample] += 1

@@ -10,7 +10,9 @@ from ...core.scale import Scale
 from ...core.text import each, heading
 from ..geo import is_series_matrix
 from ..grid import Grid
-from .plain import column_named, features_down, plan_plain
+from .feature_rows import features_down
+from .lookups import column_named
+from .plain import plan_plain
 from .plan import Axis, Plan, Request
 from .series_matrix import plan_series_matrix
 from .table import OPENING_ROWS, Table, find_table, spread

@@ -16,9 +16,9 @@ _FEATURE = re.compile(
     r"(mature)?(mi(cro)?rna|mir|gene|probe(set)?|feature|assay|target|detector)s?"
     r"(id|name|symbol)?|idref|symbol"
 )
-_NAMES = re.compile(r"id|name|rownames|index|x|v1|unnamed0")
+_NAMES = re.compile(r"id|name|rownames|index|x|unnamed0")
 _TOTAL = (
-    r"sum|mean|average|avg|median|min|max|stdev|stddev|(grand|row|col)?(total|sum)s?"
+    r"sum|mean|average|avg|median|stdev|stddev|(grand|row|col)?(total|sum)s?"
     r"|(total|libsize|librarysize|unmapped|mapped|mirnatotal)\D*"
     r"|nofeature|ambiguous|toolowaqual|notaligned|alignmentnotunique"
 )
@@ -26,7 +26,8 @@ _OF_A_SAMPLE = re.compile(
     r"(age|sex|gender|bmi|weight|height|stage|grade|rin|batch|plate|run|lane|site"
     r"|study|cohort|year|date|time|timepoint|visit|day|cycle|cycleday|phase|smoker"
     r"|smoking|packyears|ca125|psa|crp|survival|status|index|row|y|rep|replicate|no"
-    r"|#|id|sd|depth|reads|length|ageatdiagnosis|tumou?rsize|cancer|case|event)"
+    r"|#|id|sd|depth|reads|length|ageatdiagnosis|tumou?rsize|cancer|case|event"
+    r"|notes?|comments?)"
     r"(years?|yrs?|y|kg|kgm2|cm|mm|id|no|number|days|months)?|" + _TOTAL
 )
 _OF_A_FEATURE = re.compile(
@@ -35,7 +36,8 @@ _OF_A_FEATURE = re.compile(
     r"|entrez(gene)?(id)?|taxid|basemean|aveexpr|logcpm|lfcse|stat|cv|variance"
     r"|(log2?)?(fc|foldchange)|(adj)?p(val|value)|padj|qvalue|fdr"
     r"|(avg|mean|average|min|max)(counts?|c[tq]|expression|reads)"
-    r"|samplesabovethreshold|positiveflag|" + _TOTAL
+    r"|samplesabovethreshold|positiveflag|notes?|comments?|sequence"
+    r"|precursor|accession|min|max|" + _TOTAL
 )
 # These three match names as they are typed.
 _DERIVED = re.compile(
@@ -54,6 +56,7 @@ _MEASURE_OF_SAMPLE = re.compile(
     rf"|(?P<second>.+?)[ _.:(-]+(?P<after>{_MEASURE})\)?",
     re.IGNORECASE,
 )
+_ARRAY_PROBE = re.compile(r".+_[sa]t|A_\d\d_P\d+|ILMN_\d+", re.IGNORECASE)
 _RAW_COUNT = re.compile(r"(raw|read)?counts?|reads")
 
 
@@ -71,6 +74,11 @@ def names_rows(title: str) -> bool:
     """Whether a column with this heading says what a row is, of either kind."""
     is_bare = not title or bool(_NAMES.fullmatch(heading(title)))
     return is_bare or names_samples(title) or names_features(title)
+
+
+def is_array_probe(name: str) -> bool:
+    """Whether it is a probe of Affymetrix, Agilent or Illumina."""
+    return bool(_ARRAY_PROBE.fullmatch(name))
 
 
 def is_label(title: str) -> bool:

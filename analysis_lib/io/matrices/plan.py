@@ -65,7 +65,7 @@ class Plan:
     ignored: tuple[Ignored, ...] = ()
     remarks: tuple[Remark, ...] = ()
     scale: Scale | None = None
-    species: str | None = None
+    species: str = ""
     counted_twice: bool = False
     from_geo: bool = False
 
@@ -82,9 +82,8 @@ class Plan:
     def layout(self, file: str, scale: Scale) -> Layout:
         """The plan as users see it."""
         table = self.table
-        down, across = ("sample", "feature")
-        if not self.samples_in_rows:
-            down, across = across, down
+        down = "sample" if self.samples_in_rows else "feature"
+        across = "feature" if self.samples_in_rows else "sample"
         titles = list(table.header[self.columns.positions])
         if len(titles) > MOST_NAMED:
             titles = [f"{titles[0]} to {titles[-1]} ({counted(len(titles), 'column')})"]

@@ -85,7 +85,8 @@ def follow(plan: Plan, request: Request, file: str) -> Matrix:
 def _values(plan: Plan, request: Request) -> np.ndarray:
     """The numbers, with a row per sample."""
     table = plan.table
-    rows, columns = plan.rows.positions, plan.columns.positions
+    rows = plan.rows.positions
+    columns = plan.columns.positions
     is_cycles = bool(request.scale and request.scale.is_cycles)
     values, is_bad = table.numbers(rows, columns, cq=is_cycles)
     if is_bad.any():

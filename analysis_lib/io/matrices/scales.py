@@ -1,7 +1,7 @@
 """Recognising what a matrix's numbers are. Where two scales fit, the user is asked."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,6 +12,7 @@ from ...core.numbers import CQ_FILLERS
 from ...core.scale import Scale
 from ...errors import InputError, option, require
 from .direction import Evidence, direction
+from .headings import is_array_probe
 
 LARGEST_LOG = 70  # no run has as many cycles, and no log2 is as large
 LARGEST_CQ = 50
@@ -38,8 +39,6 @@ _LOG = re.compile(
 )
 _READS = re.compile(r"(?<![a-z])(counts?|[crt]pm)(?![a-z])|per.million", re.IGNORECASE)
 _ARRAY = re.compile(r"profiling by array|intensit|signal", re.IGNORECASE)
-_ARRAY_PROBE = re.compile(r".+_[sa]t|A_\d\d_P\d+|ILMN_\d+", re.IGNORECASE)
-
 _SIMULATED = re.compile(r"sim-miR-\d+", re.IGNORECASE)
 
 SCALE_IN_DOUBT = FindingKind(
@@ -213,18 +212,18 @@ def _is_lopsided(numbers: Numbers) -> bool:
 def _logs_by_origin(numbers: Numbers) -> list[str]:
     """Signs that the values come from where there are no cycles."""
     reasons = [numbers.saying(_LOG)]
-    if _are_mostly(numbers.features, _ARRAY_PROBE):
+    if _are_mostly(numbers.features, is_array_probe):
         reasons.append("the features are an array's probes")
     if numbers.from_geo:  # which has submitters name their method
         reasons.append("the GEO series says nothing of PCR")
     is_as_simulated = SIMULATED_LOGS[0] <= numbers.median <= SIMULATED_LOGS[1]
-    if is_as_simulated and _are_mostly(numbers.features, _SIMULATED):
+    if is_as_simulated and _are_mostly(numbers.features, _SIMULATED.fullmatch):
         reasons.append("they are the logs of simulate.expression")
     return [reason for reason in reasons if reason]
 
 
-def _are_mostly(features: Sequence[str], pattern: re.Pattern[str]) -> bool:
-    return sum(bool(pattern.fullmatch(name)) for name in features) > len(features) / 2
+def _are_mostly(features: Sequence[str], test: Callable[[str], object]) -> bool:
+    return sum(bool(test(name)) for name in features) > len(features) / 2
 
 
 def confirm(scale: Scale, numbers: Numbers, reason: str) -> Recognised:

@@ -8,7 +8,7 @@ from ...core.text import each
 from ...errors import option, require
 from ..geo import geo_samples, tagged
 from ..grid import Grid
-from .plain import features_down
+from .feature_rows import features_down
 from .plan import Axis, Plan, Request
 from .scales import Remark
 from .table import find_table
@@ -58,10 +58,10 @@ def _remarks(grid: Grid) -> list[Remark]:
     ]
 
 
-def _species(grid: Grid) -> str | None:
+def _species(grid: Grid) -> str:
     organisms = {
         organism.casefold()
         for _, _, cells in tagged(grid, "!sample_organism_ch1")
         for organism in filter(None, cells)
     }
-    return _SPECIES.get(organisms.pop()) if len(organisms) == 1 else None
+    return _SPECIES.get(organisms.pop(), "") if len(organisms) == 1 else ""

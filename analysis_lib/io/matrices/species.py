@@ -33,7 +33,7 @@ def of_one_species(
     scale: Scale,
     options: MatrixOptions,
     where: str,
-    stated: str | None = None,
+    stated: str = "",
 ) -> tuple[pd.DataFrame, list[Finding]]:
     """Without the miRNAs of other species. Viral miRNAs and spike-ins stay.
 

@@ -7,14 +7,14 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from ...core.names import is_small_rna
+from ...core.names import is_mirna, is_small_rna
 from ...core.numbers import is_number, is_value, parse_numbers
 from ...core.sheet import as_text
 from ...core.text import each
 from ...errors import InputError, option, require
 from ..grid import Grid
 from ..layout import Ignored, where
-from .headings import names_rows
+from .headings import describes_samples, names_rows
 
 OPENING_ROWS = 200  # the header is looked for in these
 SAMPLED = 25  # cells that stand for a whole row or column
@@ -58,7 +58,7 @@ class Table:
         """For each column, whether it is made of numbers and gaps."""
         sampled = spread(self.body)
         fits = each(sampled.ravel(), is_value, bool).reshape(sampled.shape)
-        return fits.mean(axis=0) > MOSTLY
+        return (~fits).sum(axis=0) <= (1 - MOSTLY) * sampled.astype(bool).sum(axis=0)
 
     def numbers(
         self, rows: np.ndarray, columns: np.ndarray, cq: bool = False
@@ -98,7 +98,8 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table | None:
         return None
     titles = as_text(pd.Series([frame.index.name, *frame.columns], dtype=object))
     header = titles.replace(r"^Unnamed: \d+$", "", regex=True).to_numpy()
-    frame = frame.set_axis(range(1, len(header)), axis=1).rename_axis(0).reset_index()
+    parts = [frame.index.to_frame(index=False), frame.reset_index(drop=True)]
+    frame = pd.concat(parts, axis=1, ignore_index=True)
     frame = frame[frame.iloc[:, 1:].notna().any(axis=1)]
     body = np.array(["0", ""], object)[frame.isna().to_numpy(np.uint8)]
     for column in [0, *(1 + np.flatnonzero(~is_numeric))]:
@@ -156,39 +157,39 @@ def _header_row(grid: Grid) -> int | None:
     distinct = {row: len({"", *opening[row]}) - 1 for row in map(int, candidates)}
 
     def fitness(row: int) -> tuple[bool, int, bool]:
-        has_mirnas = sum(map(is_small_rna, spread(opening[row]))) >= 2
+        has_mirnas = sum(map(is_mirna, spread(opening[row]))) >= 2
         is_headed = bool(opening[row, 0]) and names_rows(opening[row, 0])
         return has_mirnas, distinct[row] + (not opening[row, 0]), is_headed
 
     best = max(distinct, key=fitness, default=None)
     is_distinct = best is not None and distinct[best] > HEADER_FILLS * width
-    if not is_distinct and _is_numbered_header(opening[first]):
+    if not is_distinct and _is_numbered_header(opening[first : first + 2]):
         return first
     return best
 
 
-def _is_numbered_header(cells: np.ndarray) -> bool:
+def _is_numbered_header(rows: np.ndarray) -> bool:
     """Whether a row of numbers names its columns, as samples 101, 102 and 103 do."""
+    cells = rows[0]
     names = cells[cells.astype(bool)]
+    is_over_mirnas = is_mirna(rows[-1, 0]) and cells[0].replace(" ", "").isalpha()
     is_shifted = is_number(cells[0]) and not cells[-1]
-    has_corner = names_rows(cells[0]) or is_shifted
-    is_data = any(map(is_small_rna, spread(cells)))
+    has_corner = names_rows(cells[0]) or is_shifted or is_over_mirnas
+    is_data = any(map(is_mirna, spread(cells))) or is_small_rna(cells[0])
     return has_corner and not is_data and len(set(names)) == len(names)
 
 
 def _first_table(table: Table, is_chosen: bool) -> Table:
     """Where a second table lists the same rows again, the one that was asked for."""
     body = table.body
-    if table.holds_values.all() or not table.holds_values.any():
+    if not table.holds_values.any():
         return table
-    names = body[:, np.argmin(table.holds_values)]
-    values = body[:, table.holds_values][:, :SAMPLED]
-    suspects = np.flatnonzero(~each(values[:, 0], is_number, bool))
+    naming = body[:, [0, *np.flatnonzero(~table.holds_values)]].T
+    values = body[:, table.holds_values][:, -SAMPLED:]
+    suspects = np.flatnonzero(~each(values[:, -1], is_number, bool))
     for row in suspects[suspects > 1]:
-        if not (is_text_row(values[row]) or (body[row] == table.header).all()):
-            continue
-        below = set(names[row + 1 :]) - {"", names[row]}
-        if len(below & set(names[:row])) <= len(below) / 2:
+        is_header = is_text_row(values[row]) or (body[row] == table.header).all()
+        if not (is_header and any(_are_listed_again(names, row) for names in naming)):
             continue
         if not is_chosen:
             lines = (table.header_line or 0, int(table.lines[row]))
@@ -199,6 +200,14 @@ def _first_table(table: Table, is_chosen: bool) -> Table:
             )
         return _without(table, np.arange(len(body)) >= row, "another table")
     return table
+
+
+def _are_listed_again(names: np.ndarray, row: int) -> bool:
+    """Whether most of the names below a row are among the distinct ones above it."""
+    above = set(names[:row]) - {""}
+    below = set(names[row + 1 :]) - {"", names[row]}
+    are_names = len(above) > max(2, row * MOSTLY)
+    return are_names and len(below & above) > max(2, len(below) / 2)
 
 
 def _without_notes(table: Table) -> Table:
@@ -251,13 +260,25 @@ def _aligned(table: Table) -> Table:
             f"{table.name} has rows longer than its header, as when decimal commas "
             "meet comma separators.",
         )
-        is_full = table.body[:, -1].astype(bool).all()
-        if is_full and not _is_in_place(table, header):
+        if _is_shifted(table, header):
             header = np.roll(header, 1)
     return replace(table, header=header)
 
 
-def _is_in_place(table: Table, header: np.ndarray) -> bool:
-    """Whether the first heading belongs to the first column, and the last has none."""
-    has_own_names = not table.holds_values[1] or is_number(table.body[0, 0])
-    return names_rows(header[0]) and not (has_own_names and len(header) > 2)
+def _is_shifted(table: Table, header: np.ndarray) -> bool:
+    """Whether it is the first column that has no heading, and not the last."""
+    first, second = table.body[:, :2].T
+    if names_rows(header[0]):  # then R's row names stand before the real ones
+        is_counting = list(first) == [str(i + 1) for i in range(len(first))]
+        are_names = not table.holds_values[1] and len(set(second)) == len(second)
+        return (is_counting and are_names) or bool((first == second).all())
+    if not table.holds_values[-1] and not table.body[:, -1].astype(bool).all():
+        return False  # notes in the margin
+    is_numbered = [bool(re.search(r"\d", title)) for title in header[:-1]]
+    is_odd = all(is_numbered[1:]) and not is_numbered[0] and table.holds_values[1]
+    require(
+        not is_odd or describes_samples(header[0]),
+        f'{table.name} has one heading too few: "{header[0]}" may be over its first '
+        "column or its second. Give every column a heading.",
+    )
+    return True
