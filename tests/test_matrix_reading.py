@@ -63,7 +63,7 @@ def test_a_matrix_however_it_is_saved(write, saved, names):
         COUNTS.join(LABELS).reset_index(),
         COUNTS.assign(label=[0, 1] * 6, age=np.arange(12) + 0.5),
         COUNTS.set_axis(range(101, 113)),
-        COUNTS.astype("Int64").mask(COUNTS == COUNTS.iloc[2, 2]),
+        COUNTS.astype("Int64").mask(COUNTS.eq(COUNTS.iloc[2, 2])),
         COUNTS.astype(str),
         COUNTS.T,
         COUNTS.T.reset_index(names="miRNA").assign(Start=5, sequence="ACGU"),
@@ -273,7 +273,7 @@ def test_a_duplicate_sample_matters_only_if_it_is_used():
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        (COUNTS.mask(COUNTS == COUNTS.iloc[3, 3], "#REF!").to_csv(), "line 5.*sim004"),
+        (COUNTS.mask(COUNTS.eq(COUNTS.iloc[3, 3]), "#REF!").to_csv(), "line 5.*sim004"),
         (COUNTS.to_csv(index=False), "no sample names"),
         (COUNTS.T.to_csv(header=False), "no row of names"),
         (COUNTS.iloc[:, :1].to_csv(), "not a matrix"),

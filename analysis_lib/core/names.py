@@ -92,12 +92,17 @@ def assay_key(name: str) -> str:
     >>> assay_key("miR-21-5p") == assay_key("miR-21-3p")
     False
     """
+    return _key(name)
+
+
+@lru_cache(maxsize=2**17)
+def _key(name: str) -> str:
     key = _small_rna(name) or name.strip().casefold()
     key = _HUMAN_PREFIX.sub("", key)
     if _MIRNA.match(key):
         key = _STAR.sub("*", key)
         # MirGeneDB gives the minor arm a star as well.
-        key = re.sub(r"(?<=[35]p)\*$", "", key)
+        key = key[:-1] if key.endswith(("5p*", "3p*")) else key
     key = _MARKS.sub("-", key).removesuffix("-snrna")
     return _NEEDLESS_HYPHEN.sub("", key)
 
@@ -114,6 +119,8 @@ def one_spelling(names: Iterable[str]) -> dict[str, str]:
     there in miRBase's own spelling.
     """
     keys = {name: assay_key(name) for name in dict.fromkeys(names)}
+    if len(set(keys.values())) == len(keys):
+        return {name: name for name in keys}
     mature = {key for name, key in keys.items() if "miR" in name and species_of(name)}
     first: dict[tuple[str, bool], str] = {}
     return {

@@ -3,6 +3,7 @@
 import os
 import shutil
 import tomllib
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -105,6 +106,12 @@ def _kept(mirrored: Path, cached: Path) -> Path:
         return mirrored
 
 
+def _is_writable(folder: Path) -> bool:
+    with suppress(OSError):
+        folder.mkdir(parents=True, exist_ok=True)
+    return os.access(folder, os.W_OK)
+
+
 def _download(file: dict[str, str], folder: Path) -> Path:
     name = file["name"]
     unavailable = Unavailable(
@@ -112,6 +119,11 @@ def _download(file: dict[str, str], folder: Path) -> Path:
     )
     if os.environ.get("MIRDX_OFFLINE"):
         raise unavailable
+    if not _is_writable(folder):
+        raise Unavailable(
+            f"Cannot save {name} in {folder}. Set MIRDX_CACHE to a folder that you "
+            "can write to."
+        )
     import pooch
 
     pooch.get_logger().setLevel("WARNING")
@@ -125,10 +137,5 @@ def _download(file: dict[str, str], folder: Path) -> Path:
     downloader = pooch.HTTPDownloader(timeout=TIMEOUT_SECONDS)
     try:
         return Path(store.fetch(name, downloader=downloader))
-    except PermissionError as error:
-        raise Unavailable(
-            f"Cannot save {name} in {folder}. Set MIRDX_CACHE to a folder that you "
-            "can write to."
-        ) from error
     except (OSError, ValueError) as error:
         raise unavailable from error

@@ -17,6 +17,7 @@ USUAL_SHARE = 0.8  # with this many names of one shape, the rest are something e
 FAMILY = 3  # names with one prefix before their number
 MOST_FAMILIES = 3  # probe ids have a few prefixes; gene symbols have hundreds
 _GENE_SYMBOL = re.compile(r"[A-Z][A-Z0-9.-]*(orf\d+)?")
+_PLAIN_NAME = re.compile(r"[a-z]{3}-miR-\d+[a-z]?(-[35]p)?")
 _BETWEEN_TWO = re.compile(r"\s*[/÷:]\s*|\s+(?:[-−]|vs\.?)\s+|-(?=U6|RNU|hsa|miR)")
 
 
@@ -70,6 +71,8 @@ def _are_computed(names: np.ndarray, chosen: np.ndarray) -> np.ndarray:
     measured = set(names[chosen])
 
     def is_computed(name: str) -> bool:
+        if _PLAIN_NAME.fullmatch(name):
+            return False
         cuts = _BETWEEN_TWO.finditer(name)
         parts = ({name[: cut.start()], name[cut.end() :]} for cut in cuts)
         return is_derived(name) or any(pair <= measured for pair in parts)

@@ -1,6 +1,7 @@
 """Finding the table in a sheet: its header, its body, and what lies around them."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -17,7 +18,10 @@ from ..layout import Ignored, where
 from .headings import describes_samples, names_rows
 
 OPENING_ROWS = 200  # the header is looked for in these
+OPENING_CELLS = 100_000  # or in fewer, if they are very long
+FEWEST_OPENING = 30
 SAMPLED = 25  # cells that stand for a whole row or column
+GLANCED = 4  # if this many are all numbers, the rest need no look
 MOSTLY = 0.7  # a few mistyped cells do not make a column text: they are errors
 HEADER_FILLS = 0.6  # of the table's width; titles are narrower
 MOST_IN_FOOTER = 3  # cells, as in "Exported, 1 May, AB"
@@ -56,9 +60,12 @@ class Table:
     @cached_property
     def holds_values(self) -> np.ndarray:
         """For each column, whether it is made of numbers and gaps."""
-        sampled = spread(self.body)
-        fits = each(sampled.ravel(), is_value, bool).reshape(sampled.shape)
-        return (~fits).sum(axis=0) <= (1 - MOSTLY) * sampled.astype(bool).sum(axis=0)
+        glance = self.body[:: len(self.body) // GLANCED + 1]
+        holds = _where(is_number, glance).all(axis=0)
+        sampled = spread(self.body)[:, ~holds]
+        words = (~_where(is_value, sampled)).sum(axis=0)
+        holds[~holds] = words <= (1 - MOSTLY) * sampled.astype(bool).sum(axis=0)
+        return holds
 
     def numbers(
         self, rows: np.ndarray, columns: np.ndarray, cq: bool = False
@@ -77,6 +84,10 @@ class Table:
         """Where some rows of the body are."""
         lines = self.lines[rows]
         return where(self.sheet, (int(lines.min()), int(lines.max())))
+
+
+def _where(test: Callable[[str], object], cells: np.ndarray) -> np.ndarray:
+    return each(cells.ravel(), test, bool).reshape(cells.shape)
 
 
 def spread(cells: np.ndarray) -> np.ndarray:
@@ -98,6 +109,7 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table | None:
         return None
     titles = as_text(pd.Series([frame.index.name, *frame.columns], dtype=object))
     header = titles.replace(r"^Unnamed: \d+$", "", regex=True).to_numpy()
+    frame = frame.copy()  # which gathers like columns into one array
     parts = [frame.index.to_frame(index=False), frame.reset_index(drop=True)]
     frame = pd.concat(parts, axis=1, ignore_index=True)
     frame = frame[frame.iloc[:, 1:].notna().any(axis=1)]
@@ -143,10 +155,10 @@ def find_table(grid: Grid, header_line: int | None, row: int | None = None) -> T
 def _header_row(grid: Grid) -> int | None:
     """The row of distinct names above the first row of numbers."""
     opening = grid.cells[:OPENING_ROWS]
+    opening = opening[: max(FEWEST_OPENING, OPENING_CELLS // opening.shape[1])]
     filled = opening.astype(bool).sum(axis=1)
     sampled = spread(opening.T).T
-    is_numeric = each(sampled.ravel(), lambda text: text and is_value(text), bool)
-    numbers = is_numeric.reshape(sampled.shape).sum(axis=1)
+    numbers = _where(lambda text: text and is_value(text), sampled).sum(axis=1)
     require(numbers.any(), f"{grid.name} holds no table of numbers.")
     width = np.median(filled[numbers > numbers.max() / 2])
     is_wide = filled > HEADER_FILLS * width
@@ -185,7 +197,7 @@ def _first_table(table: Table, is_chosen: bool) -> Table:
     if not table.holds_values.any():
         return table
     naming = body[:, [0, *np.flatnonzero(~table.holds_values)]].T
-    values = body[:, table.holds_values][:, -SAMPLED:]
+    values = body[:, np.flatnonzero(table.holds_values)[-SAMPLED:]]
     suspects = np.flatnonzero(~each(values[:, -1], is_number, bool))
     for row in suspects[suspects > 1]:
         is_header = is_text_row(values[row]) or (body[row] == table.header).all()
@@ -216,7 +228,9 @@ def _without_notes(table: Table) -> Table:
     is_repeat = np.zeros(len(table.body), bool)
     is_repeat[alike] = (table.body[alike] == table.header).all(axis=1)
     table = _without(table, is_repeat, "the header again")
-    filled = table.body.astype(bool).sum(axis=1)
+    filled = table.body[:, :SAMPLED].astype(bool).sum(axis=1)
+    is_short = filled <= MOST_IN_FOOTER
+    filled[is_short] = table.body[is_short].astype(bool).sum(axis=1)
     is_note = filled <= 1
     narrow = min(MOST_IN_FOOTER, filled.max(initial=0) / 2)
     for row in reversed(range(len(filled))):
