@@ -137,9 +137,9 @@ def check_technical(
         if kind is not None and not with_severity(
             findings[suspect.threat], Severity.STOP
         ):
-            findings[suspect.threat].append(_finding(kind, suspect))
+            findings[suspect.threat].append(finding_of(kind, suspect))
     return [
-        _check(
+        check_of(
             threat,
             [found for found in measured if found.threat is threat],
             findings[threat],
@@ -149,14 +149,14 @@ def check_technical(
     ]
 
 
-def _is_batch(variable: Variable, design: Design) -> bool:
+def is_the_batch(variable: Variable, design: Design) -> bool:
     return design.batch is not None and variable.values.equals(
         design.batch.astype(object)
     )
 
 
 def _is_suspect(variable: Variable, design: Design, signal: Signal | None) -> bool:
-    if _is_batch(variable, design):
+    if is_the_batch(variable, design):
         return variable.p < FOLLOWS or is_confounded(design)
     if variable.p < PLAINLY_FOLLOWS:
         return True
@@ -181,7 +181,7 @@ def _judge(
 def _judge_one(
     suspect: Variable, design: Design, signal: Signal | None
 ) -> FindingKind | None:
-    is_batch = _is_batch(suspect, design)
+    is_batch = is_the_batch(suspect, design)
     if is_batch and is_confounded(design):
         return INSEPARABLE
     if signal is None:
@@ -221,7 +221,7 @@ def _capitalised(text: str) -> str:
     return text[0].upper() + text[1:]
 
 
-def _finding(kind: FindingKind, variable: Variable) -> Finding:
+def finding_of(kind: FindingKind, variable: Variable) -> Finding:
     named = replace(kind, code=kind.code.format(_CODES[variable.threat]))
     return named(
         Name=_capitalised(variable.name),
@@ -231,7 +231,7 @@ def _finding(kind: FindingKind, variable: Variable) -> Finding:
     )
 
 
-def _check(
+def check_of(
     threat: Threat,
     measured: list[Variable | Unmeasured],
     findings: list[Finding],

@@ -61,7 +61,7 @@ def replicate_pairs(points: np.ndarray, y: np.ndarray) -> np.ndarray:
     if not can_compare(points):
         return np.empty((0, 2), int)
     most = int(np.clip(len(points) // FEWEST_GROUPS - 1, 1, MOST_REPLICATES - 1))
-    neighbours, distances = _nearest(points, most + 1)
+    neighbours, distances = nearest(points, most + 1)
     # Outliers are far from everyone, so the usual distance is the yardstick for them.
     beyond = np.minimum(distances, np.median(distances, axis=0))[:, 1:]
     ratios = distances[:, :-1] / np.maximum(beyond, 1e-12)
@@ -159,7 +159,7 @@ def _dimensions(points: np.ndarray) -> float:
     return float(np.trace(covariance) ** 2 / (np.square(covariance).sum() + 1e-300))
 
 
-def _nearest(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
+def nearest(points: np.ndarray, count: int) -> tuple[np.ndarray, np.ndarray]:
     """Each point's nearest others, and its distances to them, nearest first."""
     lengths = np.square(points).sum(axis=1)
     neighbours = []

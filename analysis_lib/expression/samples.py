@@ -156,7 +156,7 @@ def _company(points: np.ndarray, design: Design) -> pd.DataFrame:
     centres = classes.transform("median").to_numpy(copy=True)
     centres[classes[0].transform("size") < FEWEST_FOR_A_CENTRE] = np.median(points, 0)
     distance = np.linalg.norm(points - centres, axis=1)
-    neighbours, apart = likeness._nearest(points, 1)
+    neighbours, apart = likeness.nearest(points, 1)
     return table.assign(
         distance=distance,
         outlier=_is_outlying(distance, design.y),

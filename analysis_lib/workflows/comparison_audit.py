@@ -170,7 +170,7 @@ def _score(table: pd.DataFrame, levels: Levels, design: Design) -> np.ndarray | 
 
 def _is_suspect(variable: Variable, design: Design, score: np.ndarray | None) -> bool:
     """As in the other jobs: a mild imbalance counts only if the result follows it."""
-    if confounding._is_batch(variable, design):
+    if confounding.is_the_batch(variable, design):
         return variable.p < confounding.FOLLOWS or confounding.is_confounded(design)
     if variable.p < confounding.PLAINLY_FOLLOWS:
         return True
@@ -187,7 +187,7 @@ def _treatment(
     finds_batches: bool,
 ) -> FindingKind:
     """What is done about a variable that follows the class, as the finding to say."""
-    if confounding._is_batch(suspect, design):
+    if confounding.is_the_batch(suspect, design):
         in_model = any(values.name == suspect.values.name for values in held)
         is_told_apart = in_model and not confounding.is_confounded(design)
         return IN_THE_MODEL if is_told_apart else confounding.INSEPARABLE
@@ -259,10 +259,10 @@ def _check(
 ) -> Check:
     own = [one for one in measured if one.threat is threat]
     findings = [
-        confounding._finding(kinds[one.name], one)
+        confounding.finding_of(kinds[one.name], one)
         for one in own
         if isinstance(one, Variable) and one.name in kinds
     ]
     # One stop says enough of a threat, however many of its variables show it.
     said = with_severity(findings, Severity.STOP)[:1] or findings
-    return confounding._check(threat, own, said, judged=True)
+    return confounding.check_of(threat, own, said, judged=True)
