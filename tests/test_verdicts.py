@@ -194,7 +194,8 @@ def test_derived_columns_get_no_weight(run):
 def test_a_spike_in_stays_out_of_the_panel(run):
     summary = run("discover", "spike_in_differs")
     assert "cel-miR-39-3p" not in summary["panel"]
-    assert_stopped(summary, "Spike-ins", "cel-miR-39-3p, which differs by class")
+    assert_stopped(summary, "Spike-ins", "the spike-in cel-miR-39-3p")
+    assert "differs by class" in summary["verdict"]
 
 
 def test_spike_ins_under_vendors_names_stay_out_of_the_score(run):
@@ -258,3 +259,34 @@ def test_every_job_answers_every_threat(run, panel):
     assert len(threats[0]) == 9
     assert threats[0] == threats[1] == threats[2]
     assert not any(failed(one) for one in summaries)
+
+
+def test_the_haemolysis_of_gse41922_is_seen_and_kept_out_of_the_panel(mirror):
+    folder = mirror / "breast_gse41922"
+    matrix = folder / "GSE41922_non-normalized.txt"
+    found = analysis_lib.discover(
+        matrix, labels=folder / "sheet.csv", target="cancer", **QUICK
+    )
+    (check,) = [one for one in found.audit.checks if one.threat == "Haemolysis"]
+    assert "differs by class (8 of 32 cancer and 0 of 22 control" in check.detail
+    assert "red_cell_mirnas_left_out" in codes(found)
+    assert not any("92a" in name for name in found.assays.assay)
+
+
+def test_the_replicates_of_gse108396_are_seen(mirror):
+    folder = mirror / "more_matrices"
+    sheet = folder / "GSE108396_series_matrix.txt"
+    found = analysis_lib.discover(
+        folder / "GSE108396_rpm.tsv", labels=sheet, target="HD", **QUICK
+    )
+    # Of its 136 libraries from 106 people, two failed: a replicate and a single one.
+    assert len(found.design.samples) == 134
+    assert sum(found.design.people) == 105
+    assert "replicates_grouped" in codes(found)
+
+
+def test_ricci_passes_the_audit(mirror):
+    plates = mirror / "ricci2015" / "real_dataset_1_training.dat"
+    training = analysis_lib.train(plates, target="ADC")
+    assert training.verdict.endorsed
+    assert not training.audit.findings
