@@ -174,6 +174,13 @@ def test_only_the_samples_counts_are_read(file):
     assert matrix.samples.to_dict("list") == {"group": CLASSES}
 
 
+@pytest.mark.parametrize("file", ["featurecounts.txt", "mirdeep2.tsv", "mirtop.tsv"])
+def test_a_tools_columns_may_be_moved_and_added_to(file):
+    table = pd.read_csv(file, sep="\t", skiprows=int(file == "featurecounts.txt"))
+    edited = read_matrix(table.iloc[:, ::-1].assign(Seen="yes")).values
+    pd.testing.assert_frame_equal(edited[::-1], read_matrix(file).values)
+
+
 def test_runs_are_joined_and_seen_to_be_the_classes(discover):
     summary = discover("one_study_run1.csv", "one_study_run2.csv", *SHEET)
     assert [summary["n_target"], summary["n_versus"]] == [6, 6]

@@ -68,6 +68,11 @@ def test_a_hairpin_stays_apart_only_beside_its_mirna():
     assert len(set(one_spelling(["hsa-mir-107", "miR-107"]).values())) == 1
 
 
+def test_a_merge_does_not_pair_a_hairpin_with_a_mirna_that_has_its_own(no_table):
+    studies = {"both": ["hsa-miR-107", "hsa-mir-107"], "one": ["hsa-miR-107"]}
+    assert list(reconcile(studies)["one"].names) == ["hsa-miR-107"]
+
+
 def test_species():
     names = ["hsv1-miR-H4-5p", "has-miR-1", "ath-miR159a", "miR-21", "pre-miR-21", "U6"]
     assert list(map(species_of, names)) == ["hsv1", "hsa", "ath", None, None, None]

@@ -142,8 +142,10 @@ def by_spelling(wanted: Iterable[str], present: Iterable[str]) -> dict[str, str]
     for name in wanted:
         alike = [name] if name in there else spellings.get(assay_key(name), [])
         same_kind = [each for each in alike if is_precursor(each) == is_precursor(name)]
+        # A hairpin does not take the place of a miRNA that is wanted as well.
+        alike = same_kind or [each for each in alike if each not in wanted]
         if alike:
-            found[name] = (same_kind or alike)[0]
+            found[name] = alike[0]
     return found
 
 

@@ -1,7 +1,7 @@
 """The tables that upstream tools write. A new tool is one more entry in FORMATS."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -11,13 +11,14 @@ from ...core.text import each, heading
 from ..geo import is_series_matrix
 from ..grid import Grid
 from .feature_rows import features_down
+from .headings import describes_features
 from .lookups import column_named
 from .plain import plan_plain
 from .plan import Axis, Plan, Request
 from .series_matrix import plan_series_matrix
 from .table import OPENING_ROWS, Table, find_table, spread
 
-LEADING_COLUMNS = 20  # tools put what they know of a feature before the samples
+OUTER_COLUMNS = 20  # what a tool knows of a feature is before the samples, or after
 _NANOSTRING_TARGET = re.compile(r"endogenous|housekeeping|spike", re.IGNORECASE)
 _TWO_NAMES = re.compile(
     r"([a-z]{3}-(?:miR|let)-[\w*-]+)[ _:|]+[a-z]{3}-(?:mir|let)-\S+"
@@ -38,14 +39,12 @@ class Format:
     headings: frozenset[str]
     plan: Callable[[Table, Request], Plan | None]
 
-    def heads(self, cells: Iterable[str]) -> bool:
-        return self.headings <= set(map(heading, cells))
 
-
-def _after(table: Table, title: str) -> Axis:
-    """The columns to the right of one."""
-    columns = Axis(np.arange(len(table.header)), table.header)
-    return columns[columns.positions > column_named(table, title)]
+def _samples(table: Table, is_own: Callable[[str], object] | None = None) -> Axis:
+    """The columns of numbers, less the tool's own and the usual annotations."""
+    columns = Axis(np.arange(len(table.header)), table.header)[table.holds_values]
+    columns = columns[~each(columns.names, describes_features, bool)]
+    return columns[~each(columns.names, is_own, bool)] if is_own else columns
 
 
 def _only(table: Table, title: str) -> Axis:
@@ -68,8 +67,7 @@ def _counts(
 
 def _featurecounts(table: Table, request: Request) -> Plan:
     """After Length, a column for each alignment file, headed by its path."""
-    columns = _after(table, "Length")
-    columns = columns[table.holds_values[columns.positions]]
+    columns = _samples(table)
     paths = [re.split(r"[/\\]", _PIPELINE_SUFFIX.sub("", n)) for n in columns.names]
     # Aligners that give every file one name tell the samples apart by their folders.
     for depth in range(1, min(map(len, paths), default=0) + 1):
@@ -82,22 +80,18 @@ def _featurecounts(table: Table, request: Request) -> Plan:
 
 def _mirdeep2(table: Table, request: Request) -> Plan:
     """A row per miRNA and precursor; after total, the samples, then each as (norm)."""
-    samples = _only(table, "read_count")
-    if "total" in map(heading, table.header):
-        columns = _after(table, "total")
-        columns = columns[
-            ~each(columns.names, lambda n: "norm" in heading(n)[-4:], bool)
-        ]
-        samples = columns if len(columns) > 1 else samples
+    samples = _samples(
+        table, lambda name: heading(name).endswith(("norm", "readcount"))
+    )
+    if len(samples) < 2:  # a lone sample is headed "seq", or has no column of its own
+        samples = _only(table, "read_count")
     plan = _counts(table, "miRDeep2", "#miRNA", request, samples)
     return replace(plan, counted_twice=True)
 
 
 def _mirtop(table: Table, request: Request) -> Plan:
     """A row per isomiR; the iso_ columns say how it differs from the miRNA."""
-    columns = _after(table, "Variant")
-    is_variant = each(columns.names, lambda name: name.lower().startswith("iso_"), bool)
-    return _counts(table, "mirtop", "miRNA", request, columns[~is_variant])
+    return _counts(table, "mirtop", "miRNA", request, _samples(table))
 
 
 def _gdc_isoforms(table: Table, request: Request) -> Plan:
@@ -130,7 +124,7 @@ def _mirge(table: Table, request: Request) -> Plan | None:
     is_entry = each(names, lambda name: " segs:" in name.lower(), bool)
     if not is_entry.any():
         return None
-    samples = _after(table, "miRNA")
+    samples = _samples(table)
     reads, _ = table.numbers(np.flatnonzero(is_entry), samples.positions)
     is_entry[is_entry] = ~reads.any(axis=1)
     mirnas = each(names, lambda name: name.partition(" ")[0])
@@ -191,19 +185,23 @@ def sniff(source: Grid | Table, request: Request) -> Plan:
         return plan_series_matrix(source, request)
     else:
         table = find_table(source, request.options.header_row, _tool_header(source))
+    titles = _outer_headings(table.header)
     for format in FORMATS:
-        is_headed = format.heads(table.header[:LEADING_COLUMNS])
-        plan = format.plan(table, request) if is_headed else None
+        plan = format.plan(table, request) if format.headings <= titles else None
         if plan:
             return plan
     return plan_plain(table, request)
 
 
+def _outer_headings(cells: np.ndarray) -> set[str]:
+    return set(map(heading, [*cells[:OUTER_COLUMNS], *cells[-OUTER_COLUMNS:]]))
+
+
 def _tool_header(grid: Grid) -> int | None:
     """The first row that has a tool's headings, where they are several."""
     distinctive = [format for format in FORMATS if len(format.headings) > 1]
-    for row, cells in enumerate(grid.cells[:OPENING_ROWS, :LEADING_COLUMNS]):
-        titles = set(map(heading, cells))
+    for row, cells in enumerate(grid.cells[:OPENING_ROWS]):
+        titles = _outer_headings(cells)
         if "hybridizationref" in titles:
             return row
         if any(format.headings <= titles for format in distinctive):

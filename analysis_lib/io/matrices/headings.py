@@ -37,7 +37,8 @@ _OF_A_FEATURE = re.compile(
     r"|(log2?)?(fc|foldchange)|(adj)?p(val|value)|padj|qvalue|fdr"
     r"|(avg|mean|average|min|max)(counts?|c[tq]|expression|reads)"
     r"|samplesabovethreshold|positiveflag|notes?|comments?|sequence"
-    r"|precursor|accession|min|max|" + _TOTAL
+    r"|precursor|accession|min|max|remarks?|variant|iso([35]p|add(3p)?|snp)(nt)?|"
+    + _TOTAL
 )
 # These three match names as they are typed.
 _DERIVED = re.compile(

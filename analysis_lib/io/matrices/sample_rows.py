@@ -6,8 +6,10 @@ from typing import Any
 import numpy as np
 
 from ...core.names import is_small_rna
+from ...core.numbers import is_number
 from ...core.text import each, heading, split_names, unique_names
-from ...errors import require
+from ...errors import option, require
+from ..layout import Ignored
 from . import headings
 from .features import MOST_CLINICAL, are_features
 from .lookups import (
@@ -27,35 +29,18 @@ _SPREADS = {"sd", "sem", "cv", "n", "min", "max"}  # people, unless beside a mea
 
 
 def samples_down(table: Table, request: Request) -> Plan:
+    """The plan for a table whose columns are features, and facts about the samples."""
     key = _sample_column(table, request)
-    names = table.text(key)
-    is_other = np.arange(len(table.header)) != key
-    columns = Axis(np.arange(len(table.header)), table.header)[is_other]
-    is_numeric = table.holds_values[is_other]
-    is_feature = among(columns.names, request.options.value_columns, table.name)
-    if not is_feature.any():
-        # A miRNA's column with words in it is an error to report, not a description.
-        is_feature = is_numeric | each(columns.names, is_small_rna, bool)
-        is_feature &= is_numeric | ~is_all_text(table, columns.positions, is_feature)
-        is_feature[is_feature] = are_features(
-            columns.names[is_feature], request, table.name
-        )
-    features = columns[is_feature]
-    is_total = each(names, headings.is_total, bool)
-    if is_total.any():
-        is_total |= each(names, lambda name: heading(name) in _SPREADS, bool)
-    is_units = np.zeros(len(names), bool)
-    is_units[0] = is_text_row(table.body[0, features.positions])
-    is_units[0] &= not re.search(r"\d", names[0])
-    samples = Axis(np.arange(len(names)), names)[~is_total & ~is_units]
-    others = columns[~is_feature & columns.names.astype(bool)]
-    not_assays = unexpected(others.names[table.holds_values[others.positions]], request)
-    ignored = ignored_rows(table, is_total, "a summary") + ignored_rows(
-        table, is_units, "units"
-    )
-    ignored += ignored_columns(
-        table, columns.positions[columns.names == ""], "no heading"
-    )
+    columns = Axis(np.arange(len(table.header)), table.header)
+    columns = columns[columns.positions != key]
+    is_feature = _are_features(table, columns, request)
+    samples, ignored = _samples(table, key, columns[is_feature])
+    unheaded = columns.positions[columns.names == ""]
+    ignored += ignored_columns(table, unheaded, "no heading")
+    others = columns[~is_feature & (columns.names != "")]
+    is_plausible = table.holds_values[others.positions]
+    is_plausible |= each(others.names, is_small_rna, bool)
+    not_assays = unexpected(others.names[is_plausible], request)
     if len(others) > MOST_CLINICAL:
         is_probe = np.isin(others.names, not_assays)
         ignored += ignored_columns(table, others.positions[is_probe], "not features")
@@ -67,17 +52,47 @@ def samples_down(table: Table, request: Request) -> Plan:
         key,
         samples_in_rows=True,
         samples=samples,
-        features=features,
+        features=columns[is_feature],
         about=dict(zip(unique_names(others.names), about, strict=True)),
         not_assays=not_assays,
         ignored=ignored,
-        remarks=remarks_on(table, key, features.names),
+        remarks=remarks_on(table, key, columns.names[is_feature]),
     )
+
+
+def _are_features(table: Table, columns: Axis, request: Request) -> np.ndarray:
+    is_asked = among(columns.names, request.options.value_columns, table.name)
+    if is_asked.any():
+        return is_asked
+    # A miRNA's column with some words in it is an error to report, not a description.
+    chosen = table.holds_values[columns.positions]
+    chosen |= each(columns.names, is_small_rna, bool)
+    chosen &= ~is_all_text(table, columns.positions, chosen)
+    chosen[chosen] = are_features(columns.names[chosen], request, table.name)
+    return chosen
+
+
+def _samples(
+    table: Table, key: int, features: Axis
+) -> tuple[Axis, tuple[Ignored, ...]]:
+    """The rows that are samples, and a record of the others."""
+    names = table.text(key)
+    is_total = each(names, headings.is_total, bool)
+    if is_total.any():
+        is_total |= each(names, lambda name: heading(name) in _SPREADS, bool)
+    is_units = np.zeros(len(names), bool)
+    top = table.body[0, features.positions]
+    is_units[0] = is_text_row(top) or not (names[0] or any(map(is_number, top)))
+    is_units[0] &= not re.search(r"\d", names[0])
+    samples = Axis(np.arange(len(names)), names)[~is_total & ~is_units]
+    summaries = ignored_rows(table, is_total, "a summary")
+    return samples, summaries + ignored_rows(table, is_units, "units")
 
 
 def _sample_column(table: Table, request: Request) -> int:
     """The first column, unless another is more clearly the samples' names."""
     asked = split_names(request.options.sample_column)
+    require(len(asked) <= 1, f"For a matrix, {option('sample_column')} is one column.")
     if asked:
         return column_named(table, asked[0])
     headed = np.flatnonzero(each(table.header, headings.names_samples, bool))
