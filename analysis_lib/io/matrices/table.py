@@ -61,7 +61,7 @@ class Table:
     def holds_values(self) -> np.ndarray:
         """For each column, whether it is made of numbers and gaps."""
         glance = self.body[:: len(self.body) // GLANCED + 1]
-        holds = _where(is_number, glance).all(axis=0)
+        holds = np.asarray(_where(is_number, glance).all(axis=0))
         sampled = spread(self.body)[:, ~holds]
         words = (~_where(is_value, sampled)).sum(axis=0)
         holds[~holds] = words <= (1 - MOSTLY) * sampled.astype(bool).sum(axis=0)
