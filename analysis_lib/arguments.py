@@ -45,8 +45,11 @@ def make_parser() -> Parser:
 
 
 def _read(command: Parser) -> None:
-    """Print the wells of qPCR exports as one CSV table, and how each was read."""
-    _plates(command)
+    """Print qPCR exports, or a matrix, as one CSV table, and how each was read."""
+    _plates(command, MatrixOptions)
+    command.add_argument(
+        "--matrix", action="store_true", help="read the files as discover would"
+    )
 
 
 def _qc(command: Parser) -> None:

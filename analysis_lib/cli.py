@@ -5,11 +5,14 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
 from .arguments import make_parser
-from .errors import InputError, on_command_line, require
+from .errors import InputError, listing, on_command_line, require
+from .options.matrices import MatrixOptions
+from .options.tables import PlateOptions
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
 OUT_OF_MEMORY = "Out of memory. Use fewer --jobs, or a smaller input."
@@ -102,15 +105,29 @@ def _plan(**expected: float) -> None:
     print(subjects_needed(**expected).to_string())
 
 
-def _read(files: list[str], **reading: Any) -> None:
+def _read(files: list[str], matrix: bool = False, **reading: Any) -> None:
     """The table goes to standard output alone, so that it can be saved and read."""
-    from .io import load_plates
+    from .io import load_matrices, load_plates
     from .io.output import to_csv
-    from .options.tables import PlateOptions
 
-    wells = load_plates(files, PlateOptions(**reading))
-    sys.stdout.write(to_csv(wells.table.rename(columns={"control": "control_type"})))
-    print(*wells.layouts, *wells.findings, sep="\n", file=sys.stderr)
+    options = MatrixOptions(**reading)
+    for_plates = {one.name for one in fields(PlateOptions)}
+    read: Any
+    if matrix or reading.keys() - for_plates:
+        studies = load_matrices(files, None, options)
+        require(len(studies) == 1, f"Read one study at a time, not {listing(studies)}.")
+        (read,) = studies.values()
+        table = read.samples.join(read.values).rename_axis("sample").reset_index()
+    else:
+        try:
+            read = load_plates(files, options)
+        except InputError as error:
+            if all(map(os.path.exists, files)):
+                raise InputError(f"{error} For a matrix, add --matrix.") from error
+            raise
+        table = read.table.rename(columns={"control": "control_type"})
+    sys.stdout.write(to_csv(table))
+    print(*read.layouts, *read.findings, sep="\n", file=sys.stderr)
 
 
 def _job(name: str, out: str, **options: Any) -> None:

@@ -82,6 +82,13 @@ def counted(number: int, noun: str, plural: str | None = None) -> str:
     return f"{number:,} {plural or noun + 's'}"
 
 
+def described(value: object) -> str:
+    """A wrong argument in a few words: itself if it is plain, and else its type."""
+    if value is None or isinstance(value, str | int | float):
+        return repr(value)
+    return f"this {type(value).__name__}"
+
+
 def suggestion(typed: str, names: Iterable[object]) -> str:
     """A question about the name nearest to a mistyped one, or "" if none is near."""
     spellings = {str(name).casefold(): name for name in names}

@@ -217,6 +217,13 @@ def test_a_label_is_never_cut_at_its_own_marks(tmp_path, target):
         (lambda: mirdx.qc(PLATE, alpha="0.01"), "alpha= takes a number"),
         (lambda: mirdx.qc(PLATE, aliases="a=b"), 'aliases={"old name": "new name"}'),
         (lambda: mirdx.qc(3), "the path of a file, not 3"),
+        (lambda: mirdx.qc(PLATE, noise=0.2), "noise= takes the noise of"),
+        (lambda: mirdx.qc(PLATE, columns=["Sample"]), "a dict, not this list"),
+        (lambda: mirdx.train(PLATE, target=1, panel=["U6"]), "The panel is panel.json"),
+        (
+            lambda: mirdx.train(PLATE, labels=SHEET, target="case", batch=[1, 2] * 20),
+            "batch= has values without sample names",
+        ),
         (lambda: mirdx.train(PLATE), "'target'"),
         (lambda: mirdx.train(PLATE, target="case"), "Give a sheet with labels=,"),
         (lambda: mirdx.train(PLATE, labels=SHEET, target="caze"), 'mean "case"?'),

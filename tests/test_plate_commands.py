@@ -50,6 +50,13 @@ def test_a_missing_assay_names_those_present(mirdx, write, tmp_path):
     mirdx("diagnose", MODEL, file, "--alias", "hsa-miR-A-5p=miR-A", "--out", tmp_path)
 
 
+def test_read_shows_a_matrix_with_its_samples_in_rows(mirdx, write):
+    counts = EXAMPLES / "simulated_counts.csv"
+    assert "--matrix" in mirdx("read", counts, fails=True)
+    table = pd.read_csv(write(mirdx("read", counts, "--matrix")), index_col="sample")
+    assert table.eq(pd.read_csv(counts, index_col=0).T).all(axis=None)
+
+
 def test_labels(mirdx, plate, tmp_path):
     subjects = simulate.qpcr_subjects(20)
     subjects.loc[subjects.index[:10:2], "label"] = "early"

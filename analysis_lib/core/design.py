@@ -299,6 +299,13 @@ def _column_with_repeats(sheet: pd.DataFrame, headings: Collection[str]) -> str 
     return None
 
 
+def names_its_samples(values: object) -> bool:
+    """Whether values come with the names of their samples, and not row numbers."""
+    if isinstance(values, pd.Series):
+        return not values.index.equals(pd.RangeIndex(len(values)))
+    return isinstance(values, dict)
+
+
 def _per_sample(given: Iterable[object], samples: pd.Index, keyword: str) -> pd.Series:
     """Values that name their samples are matched by name, and others by position."""
     require(
@@ -306,7 +313,7 @@ def _per_sample(given: Iterable[object], samples: pd.Index, keyword: str) -> pd.
         f"{option(keyword)} is a column's name, or a value for each sample.",
     )
     named = pd.Series(given if isinstance(given, pd.Series | dict) else list(given))
-    if not isinstance(named.index, pd.RangeIndex):
+    if names_its_samples(given):
         by_name = named.rename(index=str).reindex(samples.astype(str))
         return as_text(by_name.set_axis(samples).rename(keyword))
     require(

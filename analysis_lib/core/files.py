@@ -2,12 +2,11 @@
 
 import hashlib
 import os
-import reprlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import TypeAlias
 
-from ..errors import InputError, suggestion
+from ..errors import InputError, described, suggestion
 
 File: TypeAlias = str | os.PathLike[str]
 Files: TypeAlias = File | Iterable[File]
@@ -16,7 +15,7 @@ Files: TypeAlias = File | Iterable[File]
 def as_path(file: File) -> Path:
     """A path, with ``~`` standing for the home folder."""
     if not isinstance(file, str | os.PathLike):
-        raise InputError(f"Expected the path of a file, not {reprlib.repr(file)}.")
+        raise InputError(f"Expected the path of a file, not {described(file)}.")
     return Path(os.path.expanduser(file))
 
 

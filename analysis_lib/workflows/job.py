@@ -7,13 +7,22 @@ from functools import wraps
 from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar
 
-from ..errors import InputError, listing, option, require, suggestion
+from ..core.design import names_its_samples
+from ..errors import InputError, described, listing, option, require, suggestion
 from ..options.tables import TableOptions
+from ..qpcr import NoiseModel
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
 Options = TypeVar("Options", bound=TableOptions)
-_NUMBERS = {int: Integral, float: Real, float | None: Real | None}
+# What an argument must be, by its annotation, and how to say so.
+_KINDS: dict[object, tuple[Any, str]] = {
+    int: (Integral, "a whole number"),
+    float: (Real, "a number"),
+    float | None: (Real | None, "a number"),
+    Mapping[str, str] | None: (Mapping | None, "a dict"),
+    NoiseModel | None: (NoiseModel | None, "the noise of a result of qc"),
+}
 
 
 def job(
@@ -79,14 +88,30 @@ def _check_arguments(
                 suggestion(keyword, known) or f" It has {listing(known, len(known))}."
             )
             raise InputError(f"{name}() has no option {option(keyword)}.{hint}")
-        kind = _NUMBERS.get(known[keyword].annotation, object)
-        wanted = "a whole number" if kind is Integral else "a number"
+        kind, wanted = _KINDS.get(known[keyword].annotation, (object, ""))
         if not isinstance(value, kind):
-            raise InputError(f"{option(keyword)} takes {wanted}, not {value!r}.")
+            raise InputError(
+                f"{option(keyword)} takes {wanted}, not {described(value)}."
+            )
+    _refuse_unnamed_values(kwargs)
     try:
         signature.bind(*args, **kwargs)
     except TypeError as error:
         raise InputError(f"{name}(): {error}. See help({name}).") from error
+
+
+def _refuse_unnamed_values(kwargs: Mapping[str, Any]) -> None:
+    """Beside a sheet, a bare list could follow its order or that of the data."""
+    if kwargs.get("labels") is None:
+        return
+    for keyword in ("group", "batch"):
+        value = kwargs.get(keyword)
+        require(
+            value is None or isinstance(value, str) or names_its_samples(value),
+            f"{option(keyword)} has values without sample names, which could follow "
+            "the sheet's order or the data's. Give the column's name, or a Series "
+            "indexed by sample.",
+        )
 
 
 def reading_options(

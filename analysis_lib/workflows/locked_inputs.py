@@ -1,10 +1,11 @@
 """A locked test or panel, from its file or from the result that made it."""
 
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from ..core.files import as_path
-from ..errors import InputError
+from ..errors import InputError, described
 from ..qpcr import Model
 from .result import Result
 
@@ -28,6 +29,7 @@ def given_model(source: Any) -> GivenModel:
         source = _part_of(source, "model", "train")
     if isinstance(source, Model):
         return GivenModel(source, ())
+    _require_path(source, "The model is model.json, or the result of train")
     return GivenModel(Model.load(source), (as_path(source),))
 
 
@@ -39,7 +41,13 @@ def given_panel(source: Any) -> GivenPanel:
         source = _part_of(source, "candidate", "discover")
     if isinstance(source, Candidate):
         return GivenPanel(source, ())
+    _require_path(source, "The panel is panel.json, or the result of discover")
     return GivenPanel(Candidate.load(source), (as_path(source),))
+
+
+def _require_path(source: object, forms: str) -> None:
+    if not isinstance(source, str | PathLike):
+        raise InputError(f"{forms}, not {described(source)}.")
 
 
 def _part_of(result: Result, name: str, maker: str) -> Any:
