@@ -1,14 +1,21 @@
 import gzip
 import io
+import json
+import os
+import tracemalloc
 import zipfile
 
 import numpy as np
+import openpyxl
 import pandas as pd
 import pytest
 import xlwt
+from test_plate_cases import printed_options
 
 from analysis_lib.errors import InputError
-from analysis_lib.io import assay_key, grid, read_plates
+from analysis_lib.io import assay_key, grid, load_plates, read_plates
+from analysis_lib.io.plates import rdml
+from analysis_lib.options.tables import PlateOptions
 
 # The same four measurements in each layout, all made up: 007 and 1-2, by miR-21 and U6.
 EXPECTED = [
@@ -289,3 +296,266 @@ def test_real_exports(mirror):
             for t in (read_plates(mirror / "qpcr" / name), rows)
         )
         assert ours == theirs, name
+
+
+def load(source, **options):
+    return load_plates(source, PlateOptions(**options))
+
+
+def book_of(path, **sheets):
+    book = openpyxl.Workbook()
+    book.remove(book.active)
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    book.save(path)
+    return path
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "stepone",
+        "biorad",
+        "merged cells",
+        "assay columns",
+        "two-row header",
+        "sample columns",
+    ],
+)
+def test_a_dataframe_is_read_as_its_file_is(write, layout):
+    file = write(LAYOUTS[layout])
+    frame = pd.read_csv(file, sep="|", dtype=str, keep_default_na=False)
+    options = {"aliases": {"mir21": "miR-21-5p"}}
+    wells = read_plates(frame, **options).drop(columns="plate")
+    assert wells.equals(read_plates(file, **options).drop(columns="plate"))
+    assert "miR-21-5p" in set(wells.assay)
+
+
+def test_a_dataframe_may_have_its_names_in_the_index():
+    frame = pd.DataFrame({"miR-21": [24.5, 25.5], "U6": [20.1, None]}, ["a", "b"])
+    expected = [("a", "mir21", 24.5), ("a", "u6", 20.1), ("b", "mir21", 25.5)]
+    assert measured(read_plates(frame)) == expected
+    assert measured(read_plates(frame.T)) == expected
+
+
+def test_a_table_of_wells_is_kept_as_it_is_and_takes_options(write):
+    wells = read_plates(write(LAYOUTS["quantstudio"]))
+    assert read_plates(wells).equals(wells)
+    before = wells.copy()
+    told = load(wells.assign(site="north"), aliases={"u6": "RNU6"}, calibrators="1-2")
+    assert set(told.table.assay) == {"miR-21", "RNU6", ""}
+    assert list(told.table.control[2:4]) == ["positive", "positive"]
+    assert told.samples.to_dict("index") == {"007": {"label": "", "site": "north"}}
+    assert wells.equals(before)
+
+
+def test_every_number_is_taken_or_named(write):
+    text = (
+        "Run,5\n\nSample,Age,miR-21,U6,dCt\nP1,61,24.5,20.1,4.4\nP2,48,25.5,20.3,5.2\n"
+    )
+    layout = load(write(text + "Mean,54.5,25,20.2,4.8")).layouts[0]
+    (block,) = layout.blocks
+    assert (block.header_line, block.lines) == (3, (4, 5))
+    assert block.roles == "sample: Sample; describes samples: Age; cq: miR-21 and U6"
+    assert {part.where for part in layout.ignored} == {"line 1", "line 6", "column dCt"}
+    assert json.loads(json.dumps(layout.to_dict()))["scale"] == "cq"
+
+
+def test_a_layout_shows_headings_as_text(write):
+    file = write("Sample,<script>x</script>,miR-21\nP1,a,24.5")
+    html = load(file).layouts[0]._repr_html_()
+    assert "&lt;script&gt;" in html
+    assert "<script>" not in html
+
+
+def test_a_sample_with_blank_cells_stays_a_sample(write):
+    wells = load(write("Sample,miR-21,U6\nP1,,20.1\nP2,24.5,20.2\nP3,,\nThe end,,"))
+    assert list(wells.samples.index) == ["P1", "P2", "P3"]
+    assert [finding.values for finding in wells.findings] == [{"samples": ["P3"]}]
+
+
+def test_a_blank_assay_stays_with_its_patient(write):
+    text = (
+        "Well,Sample,Assay,Task,Cq\nA1,P1,U6,Unknown,20.1\nA2,P1,Blank (H2O),NTC,24.5\n"
+    )
+    wells = read_plates(write(text + "A3,W,U6,NTC,38.2"))
+    assert list(wells.status) == ["ok", "ok", "control"]
+
+
+def test_typed_failures_are_not_non_detects(write):
+    text = "Sample,Assay,Cq\nP1,U6,20.1\nP1,U6,failed\nP1,U6,?\nP1,U6,excluded"
+    assert list(read_plates(write(text)).status) == [
+        "ok",
+        "failed",
+        "failed",
+        "omitted",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        (
+            "Sample,Gene,Ct target,Ct U6\nP1,miR-1,24.5,20.1\nP1,miR-7,27.5,20.1",
+            [("P1", "mir1", 24.5), ("P1", "mir7", 27.5), ("P1", "u6", 20.1)],
+        ),
+        (
+            "Sample,Assay,∆Ct,Ct\nP1,miR-1,14.5,24.5\nP1,miR-7,17.5,27.5",
+            [("P1", "mir1", 24.5), ("P1", "mir7", 27.5)],
+        ),
+        (
+            "Well,Fluor,Sample,Cq\nA1,FAM,P1,24.5\nA1,HEX,P1,20.1",
+            [("P1", "fam", 24.5), ("P1", "hex", 20.1)],
+        ),
+        (
+            "Cq,1,2\nA,24.5,20.1\n\nSamples,1,2\nA,P1,P1\n\nAssays,1,2\nA,miR-1,U6",
+            [("P1", "mir1", 24.5), ("P1", "u6", 20.1)],
+        ),
+        (
+            ",Before,After\nSample,miR-1,miR-1\nP1,24.5,27.5",
+            [("After_P1", "mir1", 27.5), ("Before_P1", "mir1", 24.5)],
+        ),
+        (
+            "Sample,Assay,Cq\nP1,miR-1,24.5\nP1,MIR-1,24.6\nP1,mir-1,24.7",
+            [("P1", "mir1", 24.5), ("P1", "mir1", 24.6), ("P1", "mir1", 24.7)],
+        ),
+    ],
+)
+def test_tables_made_by_hand(write, text, expected):
+    wells = read_plates(write(text))
+    assert measured(wells) == expected
+    assert wells.assay.nunique() == len({assay for _, assay, _ in expected})
+
+
+def test_well_types_and_plates_are_known_by_their_values(write):
+    rows = [
+        f"{day},A{i},{'' if i == 1 else f'P{i}'},U6,{'ntc' if i == 1 else 'unkn'},3{i}.5"
+        for day in ("Mon", "Tue")
+        for i in range(1, 9)
+    ]
+    wells = read_plates(write("\n".join(["When,Well,Sample,Assay,Kind,Cq", *rows])))
+    assert list(wells.plate.unique()) == ["plate.csv [Mon]", "plate.csv [Tue]"]
+    assert (wells.control == "negative").sum() == 2
+
+
+def test_a_table_of_quantities_holds_standards(write):
+    wells = read_plates(
+        write("assay,quantity,replicate,cq\nU6,10,1,34.4\nU6,100,1,31.1")
+    )
+    assert list(wells.status) == ["standard", "standard"]
+    assert list(wells.quantity) == [10, 100]
+
+
+@pytest.mark.parametrize(
+    ("text", "samples", "assays"),
+    [
+        ("Sample,miR-21,PTEN\nP1,24.5,27.1\nP2,25.5,28.2", 2, 2),
+        ("Group,Sample,miR-21\na,1,24.5\nb,1,25.5\na,2,24.1", 3, 1),
+        ("Sample,Visit,Assay,Cq\nP1,1,U6,24.5\nP1,2,U6,24.7", 2, 1),
+        ("Sample,Amplikon,Cq\nP1,x,24.5\nP1,y,31.7\nP2,x,23.5\nP2,y,30.1", 2, 2),
+        ("Group,Rep,Ct U6\na,1,24.5\na,2,25.5\nb,1,24.1\nb,2,24.3", 4, 1),
+        ("Sample,U6\nP1,24.5\nP2,25.5\nMean,28.1", 3, 1),
+        ("Sample,Ct1,Ct2\nP1,24.5,20.1\nP2,25.5,20.2\nP3,26.5,20.1", 3, 1),
+        ("P1,U6,24.5\nP2,U6,25.5", 2, 1),
+    ],
+)
+def test_two_readings_are_refused_and_the_first_option_settles_it(
+    write, mirdx, text, samples, assays
+):
+    file = write(text)
+    options = printed_options(mirdx("read", file, fails=True).partition("; if")[0])
+    wells = pd.read_csv(io.StringIO(mirdx("read", file, *options)))
+    assert wells["sample"].nunique() == samples
+    assert wells.assay.nunique(dropna=False) == assays
+
+
+def test_sheets_of_means_and_copies_are_not_plates(tmp_path):
+    values = {f"P{i}": (20.13 + i, 20.31 + i) for i in range(8)}
+    wells = [["Sample", "Assay", "Cq"]]
+    wells += [[name, "U6", cq] for name in values for cq in values[name]]
+    means = [
+        ["Sample", "U6"],
+        *([name, sum(pair) / 2] for name, pair in values.items()),
+    ]
+    renamed = [wells[0], *(["Mouse " + name, *rest] for name, *rest in wells[1:])]
+    file = book_of(tmp_path / "a.xlsx", Table=means, Raw=wells, Named=renamed)
+    assert set(read_plates(file).plate) == {"a.xlsx [Raw]"}
+    edited = [*wells[:-1], ["P7", "U6", 35.0]]
+    file = book_of(tmp_path / "b.xlsx", Raw=wells, Edited=edited)
+    with pytest.raises(InputError, match='worksheet="Raw"'):
+        read_plates(file)
+    assert read_plates(file, worksheet="Edited").cq.max() == 35
+
+
+def test_header_row_chooses_a_table(write):
+    file = write("Sample,U6\nP1,20.1\nP2,20.2\n\nSample,miR-21\nP1,24.1\nP2,24.2")
+    assert len(read_plates(file)) == 4
+    assert set(read_plates(file, header_row=5).assay) == {"miR-21"}
+
+
+def test_a_folder_may_hold_notes_but_no_unreadable_plate(write, tmp_path):
+    write("Sample,U6\nP1,20.1", "a.csv")
+    write("Run by the night shift.", "README.txt")
+    (finding,) = load(tmp_path).findings
+    assert finding.values == {"files": ["README.txt"]}
+    write("Probe;Ziel;Zyklus\nS1;U6;24,5\nS2;U6;25,5\nS3;U6;26,5", "b.csv")
+    with pytest.raises(InputError, match="b.csv"):
+        load(tmp_path)
+
+
+def test_a_file_name_that_is_not_utf8(write):
+    file = write("Sample,U6\nP1,20.1", os.fsdecode(b"M\xfcller.csv"))
+    wells = load(file.parent)
+    assert wells.table.plate[0].encode() == rb"M\xfcller.csv"
+    assert str(wells.layouts[0]).encode()
+
+
+RDML = (
+    '<rdml xmlns="http://www.rdml.org"><experiment id="e"><run id="r"><react id="1">'
+    '<sample id="P1"/><data><tar id="U6"/><cq>20.5</cq>{}</data></react></run>'
+    "</experiment></rdml>"
+)
+
+
+def zipped(text):
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w", zipfile.ZIP_DEFLATED) as archive:
+        archive.writestr("rdml_data.xml", text)
+    return buffer.getvalue()
+
+
+@pytest.mark.parametrize(
+    ("content", "name"),
+    [
+        (RDML.format(""), "run.xml"),
+        (RDML.format(""), "run.rdml"),
+        (zipped(RDML.format("")), "run.zip"),
+        (b"PK\x07\x08" + zipped(RDML.format("")), "bio-rad.rdml"),
+    ],
+)
+def test_rdml_is_known_by_its_content(write, content, name):
+    assert measured(read_plates(write(content, name))) == [("P1", "u6", 20.5)]
+
+
+def test_the_curves_of_rdml_are_not_kept_in_memory(write, monkeypatch):
+    curves = "<adp><cyc>1</cyc><fluor>0.5</fluor></adp>" * 50_000
+    file = write(zipped(RDML.format(curves)), "run.rdml")
+    tracemalloc.start()
+    read_plates(file)
+    _, peak = tracemalloc.get_traced_memory()
+    tracemalloc.stop()
+    assert peak < len(curves)
+    monkeypatch.setattr(rdml, "MAX_XML_BYTES", len(curves))
+    with pytest.raises(InputError, match="limit"):
+        read_plates(file)
+
+
+def test_a_stray_cell_far_away_is_refused_before_room_is_made(tmp_path):
+    book = openpyxl.Workbook()
+    book.active["A1"] = "Sample"
+    book.active["CA1000000"] = 1
+    book.save(tmp_path / "far.xlsx")
+    with pytest.raises(InputError, match="limit"):
+        read_plates(tmp_path / "far.xlsx")

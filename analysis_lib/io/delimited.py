@@ -97,7 +97,9 @@ def _lies_within(mark: str, other: str, lines: list[str]) -> bool:
         return False
     counts = Counter(line.count(other) for line in lines if mark in line)
     usual, _ = counts.most_common(1)[0]
-    return 0 < usual == lines[first - 1].count(other) == lines[first].count(other)
+    return not counts[0] and usual == lines[first - 1].count(other) == lines[
+        first
+    ].count(other)
 
 
 def _escape_stray_quotes(lines: list[str], separator: str) -> None:

@@ -26,7 +26,7 @@ from .layout import Ignored
 
 MAX_BYTES = 256 * 2**20
 MAX_CELLS = 25_000_000
-ZIP = b"PK\x03\x04"
+ZIP = (b"PK\x03\x04", b"PK\x07\x08")  # Bio-Rad's RDML starts with the second
 OLD_EXCEL = b"\xd0\xcf"
 # Two Chinese or four Cyrillic letters, seen through a Western code page.
 _GARBLED = re.compile(r"[\xa1-\xff]{4}")
@@ -76,7 +76,11 @@ def read_bytes(path: Path) -> bytes:
         require(path.stat().st_size <= MAX_BYTES, too_large)
         is_packed = path.suffix.lower() == ".gz"
         with gzip.open(path) if is_packed else path.open("rb") as stream:
-            data = stream.read(MAX_BYTES + 1)
+            data = (
+                stream.read(MAX_BYTES + 1)
+                if is_packed or not path.is_file()
+                else stream.read()
+            )
         require(len(data) <= MAX_BYTES, too_large)
         if data.startswith(ZIP):
             parts = zipfile.ZipFile(io.BytesIO(data)).filelist
@@ -96,7 +100,7 @@ def read_grids(file: File, encoding: str | None = None) -> list[Grid]:
 def parse_grids(data: bytes, name: str, encoding: str | None = None) -> list[Grid]:
     """The grids in the content of a file."""
     try:
-        if data.startswith((ZIP, OLD_EXCEL)):
+        if data.startswith((*ZIP, OLD_EXCEL)):
             grids = list(_sheets(data, name))
         else:
             grids = [_grid(name, delimited.cells(data, name, encoding, MAX_CELLS))]

@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from enum import IntEnum
 from functools import cached_property
 
 import numpy as np
@@ -195,7 +196,7 @@ def _texts(grid: Grid, column: int) -> list[str]:
 
 def _chosen(found: list[Ids]) -> Ids:
     """The column that names most samples, unless another would name them otherwise."""
-    best = max(found, key=lambda ids: (ids.count, _preference(ids)))
+    best = max(found, key=lambda ids: (ids.count, _likelihood(ids)))
     rivals = [
         ids
         for ids in found
@@ -204,10 +205,13 @@ def _chosen(found: list[Ids]) -> Ids:
     if not rivals:
         _refuse_row_numbers(best)
         return best
-    first, second, *_ = sorted([best, *rivals], key=_preference, reverse=True)
+    first, second, *_ = sorted([best, *rivals], key=_likelihood, reverse=True)
+    is_settled = _likelihood(first) == _Likelihood.SAMPLE > _likelihood(second)
+    is_settled |= first is best and _likelihood(
+        second
+    ) == _Likelihood.CLINICAL < _likelihood(first)
     require(
-        _preference(first) > _preference(second)
-        and (first is best or _preference(first) == NAMED),
+        is_settled,
         f"{best.grid.name}: the samples could be named in {first.title} or in "
         f"{second.title}, which would give them different rows. Choose one, as in "
         f"{option('id_column', first.title)}.",
@@ -215,15 +219,22 @@ def _chosen(found: list[Ids]) -> Ids:
     return first
 
 
-NAMED, UNKNOWN, OTHER = 2, 1, 0
+class _Likelihood(IntEnum):
+    """How much a heading speaks for its column as the samples' names."""
+
+    CLINICAL = 0
+    ROW_NUMBER = 1
+    UNKNOWN = 2
+    SAMPLE = 3
 
 
-def _preference(ids: Ids) -> int:
-    if ids.heading.startswith("sample") and ids.heading in FIELDS["sample"]:
-        return NAMED
-    is_person = ids.heading in FIELDS["sample"]
-    is_other = is_clinical(ids.heading) and not COUNTER.fullmatch(ids.heading)
-    return OTHER if is_other and not is_person else UNKNOWN
+def _likelihood(ids: Ids) -> _Likelihood:
+    if ids.heading in FIELDS["sample"]:
+        is_sample = ids.heading.startswith("sample")
+        return _Likelihood.SAMPLE if is_sample else _Likelihood.UNKNOWN
+    if COUNTER.fullmatch(ids.heading):
+        return _Likelihood.ROW_NUMBER
+    return _Likelihood.CLINICAL if is_clinical(ids.heading) else _Likelihood.UNKNOWN
 
 
 def _differ(first: Ids, second: Ids) -> bool:

@@ -21,7 +21,7 @@ class TableOptions:
         "rename an assay; may be repeated", "OLD=NEW", dict
     )
     worksheet: str | Iterable[str] | None = described(
-        "the sheets of a workbook that hold the measurements", "NAMES"
+        "the sheets of a workbook, or the runs of RDML, to read", "NAMES"
     )
     labels_worksheet: str | None = described(
         "the sheet of a workbook that is the sample sheet"

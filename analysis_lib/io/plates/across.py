@@ -1,6 +1,7 @@
 """Columns that are Cq because they are headed by an assay or a sample."""
 
 import re
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -8,8 +9,8 @@ import numpy as np
 from ...core.finding import Finding, FindingKind, Severity
 from ...errors import listing, option
 from .cells import EARLIEST_HEADED, EARLIEST_UNHEADED, Kind, measured
-from .fields import COMPUTED
-from .headed import REPLICATES_APART, not_cq
+from .fields import COMPUTED, well_type_columns
+from .headed import could_be_replicates, not_cq
 from .headings import (
     COUNTER,
     REMARK,
@@ -23,7 +24,7 @@ from .headings import (
     meaning,
 )
 from .plan import Choice, CqColumn, Unreadable
-from .summaries import STATISTICS, equals_statistic
+from .summaries import MEANS, STATISTICS, summarises
 from .tables import Table
 from .upper import named_from_above
 
@@ -56,9 +57,12 @@ def columns_across(table: Table, fields: dict[str, int]) -> Choice:
     ]
     reasons = {i: _why_not(table, i, headings[i], role) for i in numeric}
     fitting = [i for i in numeric if not reasons[i]]
-    reasons |= _computed(table, fitting, headings)
+    reasons |= _computed(table, fitting, headings, role)
     fitting = [i for i in fitting if not reasons[i]]
     singles = [i for i in fitting if not meaning(headings[i]).is_mean]
+    unproven = [i for i in fitting if fold(headings[i]) in MEANS]
+    if singles and unproven and role == "sample":
+        raise _unclear(table, singles, unproven)
     if singles:
         reasons |= {i: COMPUTED for i in fitting if i not in singles}
     if role == "assay":
@@ -67,7 +71,7 @@ def columns_across(table: Table, fields: dict[str, int]) -> Choice:
     _require_cq(table, taken, numeric, headings, reasons, fields)
     names = names_across([headings[i] for i in taken], role)
     columns = [CqColumn(i, {role: name}) for i, name in zip(taken, names, strict=True)]
-    columns, computed = named_from_above(table, fields, columns)
+    columns, computed = named_from_above(table, fields, _with_types(table, columns))
     if not columns:
         raise Unreadable(not_cq(table, taken), "worked out from Cq")
     kept = {column.index for column in columns}
@@ -114,6 +118,22 @@ def left_out_findings(table: Table, left_out: dict[int, str]) -> tuple[Finding, 
     return (kind(file=table.grid.name, columns=titles, doubtful=doubtful),)
 
 
+def _with_types(table: Table, columns: list[CqColumn]) -> list[CqColumn]:
+    """In a multiplex, each assay may have its own column of well types before it."""
+    types = well_type_columns(table) if len(table.headings) <= MOST_COMPARED else []
+    if len(types) < 2:
+        return columns
+    return [
+        replace(
+            column,
+            fields={
+                "role": max((i for i in types if i < column.index), default=types[0])
+            },
+        )
+        for column in columns
+    ]
+
+
 def _is_generic(stem: str) -> bool:
     """Whether a number after it counts assays, as in "miRNA 2"."""
     words = "mir mirna microrna let assay gene target marker ref reference primer"
@@ -135,10 +155,7 @@ def _carried(table: Table) -> list[str]:
 def _agree(table: Table, first: int, second: int) -> bool:
     if not all(table.could_be_cq(i, EARLIEST_HEADED) for i in (first, second)):
         return False
-    numbers = table.numbers[table.sampled]
-    differences = np.abs(numbers[:, first] - numbers[:, second])
-    differences = differences[~np.isnan(differences)]
-    return not len(differences) or bool(np.median(differences) <= REPLICATES_APART)
+    return could_be_replicates(table, first, second)
 
 
 def _holds_values(table: Table, column: int, heading: str) -> bool:
@@ -178,7 +195,9 @@ def _is_about_assays(table: Table, column: int) -> bool:
     return bool(is_known and is_whole) or word in {"threshold", "cutoff", "lod", "gc"}
 
 
-def _computed(table: Table, columns: list[int], headings: list[str]) -> dict[int, str]:
+def _computed(
+    table: Table, columns: list[int], headings: list[str], role: str
+) -> dict[int, str]:
     """Columns that are the difference or the mean of columns to their left."""
     numbers = table.numbers[table.sampled]
     found = {}
@@ -187,11 +206,13 @@ def _computed(table: Table, columns: list[int], headings: list[str]) -> dict[int
         values = numbers[:, column]
         said = meaning(headings[column])
         statistic = fold(headings[column])
-        if statistic in STATISTICS and len(before) > 1:
-            if equals_statistic(values, numbers[:, before], statistic):
+        if statistic in STATISTICS:
+            if summarises(values, numbers[:, before].T, statistic):
                 found[column] = COMPUTED
         elif len(columns) <= MOST_COMPARED:
-            is_own = table.headings[column] and (is_assay(said.name) or said.says_cq)
+            is_own = table.headings[column] and (
+                is_assay(said.name) or said.says_cq or role == "sample"
+            )
             sources = _sources(numbers, before, may_be_mean=not is_own)
             if any(_equal(values, source) for source in sources):
                 found[column] = COMPUTED
@@ -237,7 +258,10 @@ def _not_assays(
     ]
     # Beside miRNAs, or columns that say Ct, a short name may be a blood test's.
     is_other_kind = any(is_rna(stems[i]) or said[i].says_cq for i in certain)
-    is_alone = not certain and not ("sample" in fields and len(symbols) > 1)
+    has_samples = "sample" in fields or any(map(REPLICATE.fullmatch, table.folded))
+    is_alone = not certain and not (has_samples and len(symbols) > 1)
+    if not certain and len(symbols) * len(table.sampled) < 2:
+        symbols = []  # one number under one word is a setting
     if symbols and (is_other_kind or (is_alone and not _says_cq(table))):
         raise _unclear(table, certain, symbols)
     return {i: NOT_AN_ASSAY for i in columns if i not in certain + symbols}
@@ -292,8 +316,14 @@ def _require_cq(
     )
     says_cq = _says_cq(table) or any(meaning(headings[i]).says_cq for i in taken)
     is_early = len(values) and np.median(values) < EARLIEST_TABLE and not says_cq
+    has_rna = any(is_rna(meaning(headings[i]).name) for i in taken)
+    alike = (
+        named
+        if has_rna
+        else [i for i in numeric if i in named or is_symbol(headings[i])]
+    )
     outside = [
-        i for i in named if reasons[i] == OUT_OF_RANGE and table.has(i, Kind.FRACTION)
+        i for i in alike if reasons[i] == OUT_OF_RANGE and table.has(i, Kind.FRACTION)
     ]
     is_minority = len(outside) > len(taken) and not says_cq
     is_titled = any(map(is_computed, _short_titles(table)))
@@ -302,7 +332,7 @@ def _require_cq(
         raise Unreadable(not_cq(table, named or taken), why)
     if is_keyed and not _heads_samples(table, taken, fields):
         raise no_cq_column(table)
-    if {"sample", "assay"} <= fields.keys() and not says_cq:
+    if {"sample", "assay"} <= fields.keys():
         raise no_cq_column(table)
 
 

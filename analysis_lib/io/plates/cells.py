@@ -14,7 +14,9 @@ LATEST_CQ = 70  # no protocol runs longer
 EARLIEST_HEADED = 3.0
 EARLIEST_UNHEADED = 10.0
 LATEST_MEDIAN = 45.0
-MOST_OUT_OF_RANGE = 0.2  # a few typing errors are named; more mean another quantity
+# A few typing errors are named. More than this share mean another quantity or, under
+# a heading that says Cq, more than half.
+MOST_OUT_OF_RANGE = 0.2
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?")
 _MARKS = str.maketrans(",−", ".-")
@@ -64,7 +66,9 @@ def could_be_cq(kinds: np.ndarray, numbers: np.ndarray, earliest: float) -> bool
         # A column of zeros is a code, and not an assay that nobody has.
         return not (numbers == 0).any()
     outside = (values < EARLIEST_HEADED / 2) | (values > LATEST_CQ)
-    if outside.sum() > max(1, MOST_OUT_OF_RANGE * len(values)) or outside.all():
+    is_headed = earliest <= EARLIEST_HEADED
+    allowed = 0.5 if is_headed else MOST_OUT_OF_RANGE
+    if outside.sum() > max(1, allowed * len(values)) or outside.all():
         return False
     return bool(earliest <= np.median(values[~outside]) <= LATEST_MEDIAN)
 

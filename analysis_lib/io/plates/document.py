@@ -21,7 +21,7 @@ from .files import has_result_headings, result_refusal
 from .follow import follow
 from .formats import recognise
 from .headed import headed_columns
-from .headers import Page, find_headers, header_at
+from .headers import Header, Page, find_headers, header_at
 from .headings import fold, is_assay, is_clinical, meaning
 from .plan import Reading, Unreadable
 from .repeats import BESIDE_EXPORT, Seen, without_repeats
@@ -68,7 +68,9 @@ def read_document(name: str, grids: list[Grid], options: PlateOptions) -> Docume
     if not readings:
         require(not found, f"{name} has a header but no wells.")
         raise _refusal(name, unread)
-    readings, repeats = without_repeats(_with_titles_as_assays(readings))
+    readings, repeats = without_repeats(
+        _with_titles_as_assays(readings), first_counts=bool(options.header_row)
+    )
     missed = _missed(readings, unread)
     places = [part.table.where() for part in missed]
     places += [part.where for part in repeats if part.why == BESIDE_EXPORT]
@@ -132,7 +134,7 @@ def _parts(grid: Grid, options: PlateOptions) -> Iterator[Reading | Unread | Ign
         yield Ignored(where(grid.sheet, lines), "above the headings")
     for table in split(page, headers):
         try:
-            _require_chosen(table, options, has_headers=bool(headers))
+            _require_chosen(table, options, headers)
             plan, rows = sniff(table, options)
             yield follow(plan, rows, bool(options.sample_column))
         except Unreadable as refusal:
@@ -152,15 +154,11 @@ def _unread_places(unread: list[Unread], read_sheets: set[str]) -> list[Ignored]
     return places
 
 
-def _require_chosen(table: Table, options: PlateOptions, has_headers: bool) -> None:
+def _require_chosen(table: Table, options: PlateOptions, headers: list[Header]) -> None:
     """With ``header_row``, only that table and its repeats are read."""
-    if (
-        table.header is None
-        and has_headers
-        and (options.cq_column or options.header_row)
-    ):
+    if table.header is None and headers and (options.cq_column or options.header_row):
         raise Unreadable("", "no headings")
-    if options.header_row and table.header_line != options.header_row:
+    if options.header_row and not set(table.headings) <= set(headers[0].headings):
         raise Unreadable("", "not chosen")
 
 

@@ -1,7 +1,7 @@
 """Which columns name the sample, the assay, the well and so on."""
 
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 import numpy as np
 
@@ -17,6 +17,7 @@ from .headings import (
     REMARK,
     REPLICATE,
     TECHNICAL,
+    WELL_TYPES,
     fold,
     is_assay,
     is_rna,
@@ -26,6 +27,8 @@ from .headings import (
 from .plan import Choice, Unreadable
 from .tables import Table
 
+JUDGED_WELLS = 48
+FEWEST_WELLS = 8  # on a plate, on average
 MOST_REPLICATES = 6  # more rows of one name than this are not wells of one tube
 
 
@@ -81,7 +84,55 @@ def find_fields(table: Table, format: Format, options: PlateOptions) -> dict[str
                 taken.add(column)
     if not format.is_instrument and not (options.sample_column or options.assay_column):
         _find_assays_by_their_names(table, fields)
+    if not format.is_instrument:
+        typed = [
+            i for i in well_type_columns(table) if i not in taken - {fields.get("role")}
+        ]
+        if typed and fields.get("role") not in typed:
+            fields["role"] = typed[0]
     return fields
+
+
+def well_type_columns(table: Table) -> list[int]:
+    """Columns that hold only words such as Unkn, Std and NTC, under any heading."""
+    found = []
+    for column in range(len(table.headings)):
+        if table.has(column, Kind.TEXT):
+            words = {
+                fold(text).rstrip("0123456789") for text in set(table.texts(column))
+            }
+            if words <= WELL_TYPES and words & {"unkn", "unknown"}:
+                found.append(column)
+    return found
+
+
+def find_plates(
+    table: Table, fields: dict[str, int], choice: Choice, rows: np.ndarray
+) -> int | None:
+    """A well is used once on a plate. If not, the column that tells its uses apart."""
+    others = other_columns(table, fields, choice)
+    if "plate" in fields or "well" not in fields or not others:
+        return None
+    place = [fields[role] for role in ("well", "assay", "dye") if role in fields]
+    if (
+        not _is_position(table.texts(fields["well"])[0])
+        or _most_rows(table, rows, place) == 1
+    ):
+        return None
+    for column in others:
+        is_other = DESIGN.fullmatch(table.folded[column]) or table.has(
+            column, Kind.FRACTION
+        )
+        names = set(table.texts(column))
+        is_few = len(names) <= len(table.sampled) / FEWEST_WELLS
+        is_free = not is_other and is_few and not any(map(is_assay, names))
+        if is_free and _most_rows(table, rows, [column, *place]) == 1:
+            return column
+    return None
+
+
+def _is_position(well: str) -> bool:
+    return well[0].isalpha()
 
 
 def _column_of(table: Table, format: Format, role: str, taken: set[int]) -> int | None:
@@ -99,7 +150,7 @@ def _fits(table: Table, column: int, role: str) -> bool:
         has_fractions = table.has(column, Kind.FRACTION)
         return not (has_fractions and table.could_be_cq(column, EARLIEST_HEADED))
     if role == "well":
-        texts = table.texts(column)
+        texts = table.texts(column)[:JUDGED_WELLS]
         return 2 * sum(map(is_well, texts)) > len(texts)
     return True
 
@@ -132,6 +183,11 @@ def is_control_word(name: str) -> bool:
     return fold(name).startswith(
         ("ntc", "blank", "water", "h2o", "ipc", "ref", "target")
     )
+
+
+def is_placed(fields: Mapping[str, int]) -> bool:
+    """Whether rows need no sample names: a plate map names wells, standards have none."""
+    return "well" in fields or "quantity" in fields
 
 
 def other_columns(table: Table, fields: dict[str, int], choice: Choice) -> list[int]:
@@ -193,7 +249,7 @@ def sample_columns(
         return ()
     if not clear and len(columns) == 1:
         return tuple(columns)
-    raise _no_samples(table, clear)
+    raise _no_samples(table, clear, choice)
 
 
 def _could_name(table: Table, column: int, rows: np.ndarray) -> bool:
@@ -232,8 +288,11 @@ def _unclear_replicates(table: Table, clear: list[int], every: list[int]) -> Unr
     )
 
 
-def _no_samples(table: Table, columns: list[int]) -> Unreadable:
+def _no_samples(table: Table, columns: list[int], choice: Choice) -> Unreadable:
     remedy = "Add one."
+    if len(choice.columns) > 1:
+        typed = ",".join(table.typed(column.index) for column in choice.columns)
+        remedy = f"Add one or, if each column is a sample, pass {option('cq_column', typed)}."
     if columns:
         names = listing(table.title(i) for i in columns)
         remedy = (

@@ -3,13 +3,25 @@
 import numpy as np
 import pandas as pd
 
+from ...core.numbers import CQ_FILLERS
 from ...core.text import each, unique_names
-from ...errors import listing
+from ...errors import listing, option
 from ..grid import fill_merged
 from ..layout import Ignored, where
 from .cells import Kind
-from .fields import sample_option
-from .headings import DESIGN, FIELDS, fold, is_assay, is_symbol, meaning
+from .fields import is_placed, sample_option
+from .headed import REPLICATES_APART
+from .headings import (
+    COUNTER,
+    DESIGN,
+    FIELDS,
+    REPLICATE,
+    TECHNICAL,
+    fold,
+    is_assay,
+    is_symbol,
+    meaning,
+)
 from .plan import CqColumn, Plan, Reading, Unreadable
 from .roles import role_of_name
 from .rows import Rows
@@ -19,7 +31,7 @@ def follow(plan: Plan, rows: Rows, sample_is_given: bool) -> Reading:
     """A row per well, from a row per line."""
     table = plan.table
     by_row = {role: _names(plan, column, role) for role, column in plan.fields.items()}
-    is_numbered = not plan.sample and not {"well"} & plan.fields.keys()
+    is_numbered = not plan.sample and not is_placed(plan.fields)
     is_numbered &= not any("sample" in column.names for column in plan.choice.columns)
     if len(plan.sample) > 1 or (plan.sample and "sample" not in by_row):
         by_row["sample"] = _joined([_names(plan, i, "sample") for i in plan.sample])
@@ -167,7 +179,9 @@ def _require_one_sample_a_name(plan: Plan, by_row: dict[str, np.ndarray]) -> Non
     samples = by_row["sample"]
     same_as_last = samples[1:] == samples[:-1]
     for column in plan.describing:
-        if column in plan.sample or not DESIGN.fullmatch(table.folded[column]):
+        word = table.folded[column]
+        is_design = bool(DESIGN.fullmatch(word))
+        if column in plan.sample or not (is_design or _could_set_apart(plan, column)):
             continue
         values = _cells(plan, column)
         starts = np.r_[True, ~same_as_last | (values[1:] != values[:-1])][: len(values)]
@@ -179,7 +193,17 @@ def _require_one_sample_a_name(plan: Plan, by_row: dict[str, np.ndarray]) -> Non
             if role in by_row
         }
         clashing = _clashing(keys, values)
-        if clashing:
+        if clashing and not is_design and _spread(plan, keys) > REPLICATES_APART:
+            raise Unreadable(
+                f"{table.grid.name}: rows of one sample and assay lie cycles apart, "
+                f"and differ under {table.title(column)}. If that names assays, pass "
+                f"{option('assay_column', table.typed(column))}; if it tells samples "
+                f"apart, pass {sample_option(table, sorted([*plan.sample, column]))}; "
+                f"if neither, pass {sample_option(table, plan.sample)}.",
+                "names that are not of one sample",
+                doubtful=True,
+            )
+        if clashing and is_design:
             raise Unreadable(
                 f"{table.grid.name}: {listing(clashing, 4)}: one sample name has two "
                 f"labels under {table.title(column)}. If they are different samples, "
@@ -188,6 +212,26 @@ def _require_one_sample_a_name(plan: Plan, by_row: dict[str, np.ndarray]) -> Non
                 "names that are not of one sample",
                 doubtful=True,
             )
+
+
+def _could_set_apart(plan: Plan, column: int) -> bool:
+    word = plan.table.folded[column]
+    counts = (
+        REPLICATE.fullmatch(word)
+        or TECHNICAL.fullmatch(word)
+        or COUNTER.fullmatch(word)
+    )
+    has_assays = "assay" in plan.fields or plan.choice.columns[0].names
+    # Wells without assays may get them from a plate map.
+    is_complete = has_assays or "well" not in plan.fields
+    return bool(is_complete) and not counts and column not in plan.fields.values()
+
+
+def _spread(plan: Plan, keys: dict[str, np.ndarray]) -> float:
+    """The usual range of Cq among the rows that would be replicates."""
+    cq = plan.table.numbers[plan.rows, plan.choice.columns[0].index]
+    groups = pd.Series(cq).mask(np.isin(cq, CQ_FILLERS)).groupby(list(keys.values()))
+    return float((groups.max() - groups.min())[groups.count() > 1].median())
 
 
 def _design(plan: Plan) -> list[int]:

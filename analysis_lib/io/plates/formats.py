@@ -109,6 +109,11 @@ FORMATS = (
         unnamed="---",
     ),
     Format(
+        "qTOWER",
+        "well samplename sampletype gene ct meanct",
+        {"quantity": "concstd"},
+    ),
+    Format(
         "Mic",
         "well samplename cq efficiency result",
         {"verdict": "result"},

@@ -2,20 +2,31 @@
 
 import re
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
 from ...core.numbers import CQ_FILLERS
 from ...errors import listing, option
-from .cells import EARLIEST_HEADED, Kind, measured
+from .cells import EARLIEST_HEADED, EARLIEST_UNHEADED, Kind, measured
 from .formats import Format
-from .headings import CYCLE, FIELDS, WEAK_CQ, is_assay, meaning
+from .headings import (
+    CYCLE,
+    FIELDS,
+    WEAK_CQ,
+    fold,
+    is_assay,
+    is_clinical,
+    is_symbol,
+    meaning,
+)
 from .plan import Choice, CqColumn, Unreadable
 from .tables import Table
 from .upper import named_from_above
 
 # Replicates differ by tenths of a cycle. Columns this far apart are two assays.
 REPLICATES_APART = 2.0
+SAMPLES_APART = 0.7
 FEWEST_PAIRS = 3
 _REFERENCE = re.compile(r"(ref|reference|hk|housekeeping|normali[sz]er|control)\w*")
 
@@ -56,6 +67,8 @@ def headed_columns(
     """The columns headed Cq, Ct 2 or Ct Mean, or None if there is none."""
     free = [i for i in range(len(table.headings)) if i not in fields.values()]
     plain = [i for i in free if meaning(table.headings[i]).is_plain_cq]
+    if "assay" in fields and not format.is_instrument:
+        plain = sorted([*plain, *(i for i in free if _is_of_target(table.headings[i]))])
     singles = [i for i in plain if not meaning(table.headings[i]).is_mean]
     if format.is_instrument:
         own = [i for i in free if table.folded[i] in format.words("cq")]
@@ -64,7 +77,7 @@ def headed_columns(
     weak = [i for i in free if table.folded[i] in WEAK_CQ]
     if not plain and {"sample", "assay"} <= fields.keys():
         singles = singles or weak[:1]
-    if not singles + means or _are_samples(table, fields, singles, free):
+    if not singles + means or _are_samples(table, fields, plain, free):
         return None
     is_filled = any(table.texts(i) for i in singles)
     is_means = (
@@ -90,6 +103,12 @@ def headed_columns(
     return Choice(tuple(named), shape, left_out | computed, is_means)
 
 
+def _is_of_target(heading: str) -> bool:
+    """Beside a column of assays, "Ct target" says no more than Ct."""
+    said = meaning(heading)
+    return said.says_cq and fold(said.name) in (*FIELDS["assay"], "goi", "sample")
+
+
 def not_cq(table: Table, columns: list[int]) -> str:
     values = measured(table.numbers[np.ix_(table.sampled, columns)])
     seen = f" (from {values.min():.3g} to {values.max():.3g})" if len(values) else ""
@@ -112,20 +131,47 @@ def _at_least_mistyped(table: Table, found: list[int]) -> list[int]:
 
 
 def _are_samples(
-    table: Table, fields: dict[str, int], singles: list[int], free: list[int]
+    table: Table, fields: dict[str, int], plain: list[int], free: list[int]
 ) -> bool:
-    """Whether CT1, CT2 and R1 are samples, as they are beside P1 and P2."""
-    numbered = [i for i in singles if table.folded[i][-1:].isdigit()]
-    if not numbered or numbered != singles or "sample" in fields:
+    """Whether CT1, CP2 and R3 are samples, in a table with only assays to its left."""
+    if "assay" not in fields or fields.keys() & {"sample", "well", "label"}:
         return False
-    stems = {
-        table.folded[i].rstrip("0123456789")
+    if any(table.has(i, Kind.TEXT) for i in free):
+        return False
+    columns = [
+        i
         for i in free
-        if table.folded[i][-1:].isdigit()
-        and not meaning(table.headings[i]).is_derived
-        and table.could_be_cq(i, EARLIEST_HEADED)
-    }
-    return "assay" in fields and len(stems) > 1
+        if table.has(i, Kind.FRACTION) and table.could_be_cq(i, EARLIEST_UNHEADED)
+    ]
+    said = {i: meaning(table.headings[i]) for i in columns}
+    others = [
+        i
+        for i in columns
+        if i not in plain
+        and said[i].name
+        and not (
+            said[i].is_derived or is_assay(said[i].name) or is_clinical(said[i].name)
+        )
+    ]
+    numbered = [i for i in columns if table.folded[i][-1:].isdigit()]
+    if others or len(numbered) < 2:
+        return bool(others)
+    stems = {table.folded[i].rstrip("0123456789") for i in numbered}
+    apart = [_apart(table, *pair) for pair in pairwise(numbered)]
+    return len(stems) > 1 or any(cycles > SAMPLES_APART for cycles in apart)
+
+
+def _apart(table: Table, first: int, second: int, fewest: int = 1) -> float:
+    """The usual difference between two columns, or 0 if too few rows show it."""
+    pairs = table.numbers[np.ix_(table.sampled, [first, second])]
+    pairs = pairs[~(np.isin(pairs, CQ_FILLERS) | np.isnan(pairs)).any(axis=1)]
+    if len(pairs) < fewest:
+        return 0.0
+    return float(np.median(np.abs(pairs[:, 0] - pairs[:, 1])))
+
+
+def could_be_replicates(table: Table, first: int, second: int) -> bool:
+    return _apart(table, first, second) <= REPLICATES_APART
 
 
 def with_own_fields(
@@ -159,10 +205,19 @@ def _references(table: Table, free: list[int], is_means: bool) -> list[CqColumn]
     found = []
     for column in free:
         said = meaning(table.headings[column])
-        is_named = is_assay(said.name) and not said.is_derived
+        is_named = is_assay(said.name) or (said.says_cq and is_symbol(said.name))
+        is_named &= not (said.is_derived or _is_of_target(table.headings[column]))
         is_measured = table.has(column, Kind.FRACTION) and said.is_mean == is_means
         if is_named and is_measured and table.could_be_cq(column, EARLIEST_HEADED):
-            found.append(CqColumn(column, {"assay": said.name}))
+            naming = [
+                i
+                for i in free
+                if table.has(i, Kind.TEXT) and _REFERENCE.fullmatch(table.folded[i])
+            ]
+            if naming and _REFERENCE.fullmatch(fold(said.name)):
+                found.append(CqColumn(column, fields={"assay": naming[0]}))
+            else:
+                found.append(CqColumn(column, {"assay": said.name}))
     return found
 
 
@@ -171,12 +226,7 @@ def _require_replicates(table: Table, columns: list[CqColumn]) -> None:
     for first, second in zip(columns, columns[1:], strict=False):
         if replace(first, index=second.index) != second:
             continue
-        pairs = table.numbers[np.ix_(table.sampled, [first.index, second.index])]
-        pairs = pairs[~np.isin(pairs, CQ_FILLERS).any(axis=1)]
-        differences = measured_differences(pairs)
-        if len(differences) < FEWEST_PAIRS:
-            continue
-        apart = np.median(np.abs(differences))
+        apart = _apart(table, first.index, second.index, FEWEST_PAIRS)
         if apart > REPLICATES_APART:
             typed = ",".join(dict.fromkeys(table.typed(c.index) for c in columns))
             raise Unreadable(
@@ -187,8 +237,3 @@ def _require_replicates(table: Table, columns: list[CqColumn]) -> None:
                 "replicates that disagree",
                 doubtful=True,
             )
-
-
-def measured_differences(pairs: np.ndarray) -> np.ndarray:
-    differences = pairs[:, 0] - pairs[:, 1]
-    return differences[~np.isnan(differences)]

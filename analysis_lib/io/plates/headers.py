@@ -1,22 +1,27 @@
 """Which rows of a sheet are headers: those whose words stand over values."""
 
+import re
 from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import pairwise
 
 import numpy as np
 import pandas as pd
 
 from ...errors import option, require
 from ..grid import Grid
-from .cells import Kind, classify_distinct, shape
+from .cells import EARLIEST_UNHEADED, Kind, classify_distinct, shape
 from .formats import BIOMARK, recognise
-from .headings import FIELDS, NAMING, fold, is_assay, meaning
+from .headings import FIELDS, NAMING, fold, is_assay, is_clinical, meaning
+from .summaries import is_setting
 
+SETTING_CELLS = 2  # a name and its value
 MOST_HEADER_ROWS = 3  # headings, units and groups may each have a line
 NEAR_ROWS = 8  # how far below a heading its values are looked for
 CONTEXT_ROWS = 100  # how far a word is looked for among the data of its own column
 LONGEST_CQ_HEADING = 24
+_CQ_START = re.compile(r"c[qtpт(]|crt|raw|thre|av|mean", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -81,7 +86,25 @@ def find_headers(page: Page) -> list[Header]:
             runs[-1].append(row)
         else:
             runs.append([row])
-    return [_best(page, run[-2 * MOST_HEADER_ROWS :]) for run in runs]
+    headers = [_best(page, run[-2 * MOST_HEADER_ROWS :]) for run in runs]
+    return headers[:1] + [
+        header
+        for before, header in pairwise(headers)
+        if not _continues(page, before, header)
+    ]
+
+
+def _continues(page: Page, before: Header, header: Header) -> bool:
+    """Whether a header is only repeated. Over wells, it may start another plate."""
+    if header.headings != before.headings or header.first_row != header.row:
+        return False
+    if any(fold(text) in FIELDS["well"] for text in header.headings):
+        return False
+    cells = page.grid.cells
+    earlier = cells[before.row + 1 : header.row]
+    is_copy = np.array_equal(earlier, cells[header.row + 1 :][: len(earlier)])
+    has_title = not (page.kinds[header.row - 1] > Kind.TEXT).any()
+    return not (is_copy or has_title)
 
 
 def header_at(page: Page, line: int) -> list[Header]:
@@ -107,65 +130,77 @@ def _heads_cq(text: str, named: Collection[str]) -> bool:
     if named and fold(text) in named:
         return True
     # Most texts are names, and this spares them the full reading.
-    if text[0] not in "cCrRtTaAmM" or len(text) > LONGEST_CQ_HEADING:
+    if len(text) > LONGEST_CQ_HEADING or not _CQ_START.match(text):
         return False
-    said = meaning(text) if text[:4].lower().startswith(_CQ_STARTS) else None
-    return said is not None and said.says_cq and not said.name
-
-
-_CQ_STARTS = ("cq", "ct", "cp", "cт", "crt", "c(", "raw", "thre", "av", "mean")
+    said = meaning(text)
+    return said.says_cq and not said.name
 
 
 def _candidates(page: Page) -> np.ndarray:
-    is_value = page.kinds > Kind.TEXT
-    over_value = np.zeros_like(is_value)
+    """Rows without fractions, with names over values; and rows that mention Cq."""
+    over_value = _within_reach(page.kinds > Kind.TEXT)
+    heads = ((page.kinds == Kind.TEXT) & over_value).any(axis=1) & ~page.has_fraction
+    # Samples may be named by numbers, after a corner that is empty or says "assay".
+    numbered = (page.kinds == Kind.WHOLE) & _within_reach(page.kinds == Kind.FRACTION)
+    for row in np.flatnonzero(numbered.any(axis=1) & ~page.has_fraction).tolist():
+        corner = page.grid.cells[row, 0]
+        if fold(corner) in FIELDS["assay"] or not (corner or _follows_data(page, row)):
+            heads[row] = True
+    return np.flatnonzero(heads | page.says_cq.any(axis=1))
+
+
+def _within_reach(marked: np.ndarray) -> np.ndarray:
+    """The cells that have a marked cell a few rows below."""
+    above = np.zeros_like(marked)
     for distance in range(1, MOST_HEADER_ROWS + 1):
-        over_value[:-distance] |= is_value[distance:]
-    # A sample may be named by a number, or ND.
-    is_name = (page.kinds != Kind.BLANK) & (page.kinds != Kind.FRACTION)
-    over_fraction = np.zeros_like(is_value)
-    over_fraction[:-1] = page.kinds[1:] == Kind.FRACTION
-    heads = ((page.kinds == Kind.TEXT) & over_value).any(axis=1)
-    heads |= (is_name & over_fraction).any(axis=1) & _could_name_samples(page)
-    return np.flatnonzero((heads & ~page.has_fraction) | page.says_cq.any(axis=1))
+        above[:-distance] |= marked[distance:]
+    return above
 
 
-def _could_name_samples(page: Page) -> np.ndarray:
-    """Rows of whole numbers, whose corner is empty or says "assay"."""
-    found = np.zeros(len(page.kinds), bool)
-    is_numbered = (page.kinds[:, 1:] == Kind.WHOLE).any(axis=1) & ~page.has_fraction
-    rows = np.flatnonzero(is_numbered)
-    found[rows] = [
-        fold(corner) in FIELDS["assay"]
-        or (not corner and not page.has_fraction[:row].any())
-        for row, corner in zip(rows.tolist(), page.grid.cells[rows, 0], strict=True)
-    ]
-    return found
+def _follows_data(page: Page, row: int) -> bool:
+    """Whether there are measurements just above, and not only a setting's number."""
+    above = page.kinds[max(row - MOST_HEADER_ROWS, 0) : row]
+    kind = Kind.FRACTION if len(page.measured_rows) else Kind.WHOLE
+    widths = (above[(above == kind).any(axis=1)] != Kind.BLANK).sum(axis=1)
+    return bool(len(widths) > 1 or (widths > SETTING_CELLS).any())
 
 
 def _is_header(page: Page, row: int, previous: int | None) -> bool:
     cells = page.grid.cells[row]
-    kinds = page.kinds[row]
-    filled = np.flatnonzero(kinds != Kind.BLANK)
-    if previous is not None and page.has_fraction[row]:
-        # A row of a running table stays one, whatever is written beside it.
-        headed = page.kinds[previous] != Kind.BLANK
-        if (headed & (kinds == Kind.FRACTION)).any():
-            return False
+    filled = np.flatnonzero(page.kinds[row] != Kind.BLANK)
+    if previous is not None and np.array_equal(cells, page.grid.cells[previous]):
+        return True
+    if previous is not None and _has_value_under(page, row, previous):
+        return False
     if _has_cq_heading(page, row):
         return True
     if page.has_fraction[row] or (len(filled) < 2 and not _heads_fractions(page, row)):
         return False
-    if previous is not None and np.array_equal(cells, page.grid.cells[previous]):
-        return True
     if _recurs_in_data(page, row, filled) or not _heads_values(page, row):
         return False
-    names = cells[filled]
-    over_values = cells[(page.kinds[row + 1 : row + 1 + NEAR_ROWS] > Kind.TEXT).any(0)]
-    names_assay = any(map(is_assay, filter(None, over_values)))
-    if fold(names[0]) in NAMING or names_assay or previous is None:
+    below = page.kinds[row + 1 : row + 1 + NEAR_ROWS]
+    over_values = filter(None, cells[(below > Kind.TEXT).any(axis=0)])
+    if previous is None or fold(cells[filled[0]]) in NAMING:
         return True
-    return not _continues_data(page, row, int(filled[0]))
+    return any(map(is_assay, over_values)) or not _continues_data(
+        page, row, int(filled[0])
+    )
+
+
+def _has_value_under(page: Page, row: int, header: int) -> bool:
+    """A row of a running table stays one, whatever is written beside it."""
+    kinds = page.kinds[row]
+    headed = page.kinds[header] != Kind.BLANK
+    # ND may be someone's initials, but not in a column of measurements.
+    in_column = (page.kinds[header + 1 : row][-NEAR_ROWS:] == Kind.FRACTION).sum(
+        axis=0
+    ) > 1
+    is_value = (kinds == Kind.FRACTION) | ((kinds == Kind.NONDETECT) & in_column)
+    if fold(page.grid.cells[row, 0]) not in FIELDS["assay"]:
+        is_cycle = (kinds == Kind.WHOLE) & (page.numbers[row] >= EARLIEST_UNHEADED)
+        is_next = row > header + 1 and not page.follows_gap(row)
+        is_value |= is_cycle & (page.says_cq[header] | in_column) & is_next
+    return bool((headed & is_value).any())
 
 
 def _has_cq_heading(page: Page, row: int) -> bool:
@@ -215,9 +250,9 @@ def _recurs_in_data(page: Page, row: int, filled: np.ndarray) -> bool:
 
 def _continues_data(page: Page, row: int, key: int) -> bool:
     """Whether a row without known headings is one more of the table above it."""
-    above = page.kinds[max(row - MOST_HEADER_ROWS, 0) : row]
-    if not np.isin(above, (Kind.WHOLE, Kind.FRACTION)).any():
+    if not _follows_data(page, row):
         return False
+    above = page.kinds[:row]
     near = page.grid.cells[max(row - MOST_HEADER_ROWS, 0) : row + MOST_HEADER_ROWS, key]
     own = shape(page.grid.cells[row, key])
     if sum(shape(name) == own for name in near) > 1:
@@ -240,29 +275,50 @@ def _best(page: Page, rows: list[int]) -> Header:
         joined = cells[upper] + " " + cells[lower]
         if recognise(joined) is BIOMARK:
             return Header(lower, rows[0], tuple(joined))
-    width = (page.kinds[rows[-1] + 1 : rows[-1] + 2] != Kind.BLANK).sum()
-
-    def evidence(row: int) -> tuple[bool, bool, bool, int]:
-        names = list(filter(None, cells[row]))
-        is_full = len(names) > width / 2
-        return (
-            bool(page.says_cq[row].any()) and is_full,
-            any(fold(name) in NAMING for name in names) and is_full,
-            any(map(is_assay, names)),
-            len(set(names)),
-        )
-
-    row = max(rows, key=evidence)
+    row = max(rows, key=lambda row: _evidence(page, row, rows))
     return Header(row, rows[0], _headings(page, row))
+
+
+def _evidence(page: Page, row: int, rivals: list[int]) -> tuple[int, ...]:
+    """What speaks for a row as the header, the strongest first."""
+    cells = page.grid.cells[row]
+    names = list(filter(None, cells))
+    first_data = page.kinds[rivals[-1] + 1 : rivals[-1] + 1 + MOST_HEADER_ROWS]
+    is_full = len(names) > (first_data[:1] != Kind.BLANK).sum() / 2
+    is_measured = (first_data == Kind.FRACTION).any(axis=0)
+    names_field = any(fold(name) in NAMING for name in cells[~is_measured])
+    names_assay = any(map(is_assay, names))
+    # "Group, CT, CP, CT" or "Date, 3 May", beside another row that is about as long.
+    lengths = (page.kinds[rivals, 1:] != Kind.BLANK).sum(axis=1)
+    is_aside = is_setting(cells[0]) and not (names_field or names_assay)
+    is_aside &= bool((lengths >= max(len(names) - 2, 2)).sum() > 1)
+    measured = cells[is_measured]
+    over_values = set(measured) - {""}
+    is_full &= names_assay or not 0 < 2 * measured.astype(bool).sum() <= len(measured)
+    return (
+        not is_aside,
+        is_full and bool(page.says_cq[row].any()),
+        is_full and names_field,
+        names_assay,
+        len(over_values),
+        not cells[0],
+        len(set(names)),
+    )
 
 
 def _headings(page: Page, row: int) -> tuple[str, ...]:
     """Where a header takes two lines, the first columns may be named in the upper."""
     cells = page.grid.cells
     headings = list(cells[row])
-    if row and not page.has_fraction[row - 1] and (page.kinds[row - 1] != 0).sum() > 1:
+    if not page.follows_gap(row) and not page.has_fraction[row - 1]:
+        uppers = list(filter(None, cells[row - 1]))
+        is_setting_line = len(uppers) <= SETTING_CELLS and not any(
+            map(is_assay, uppers)
+        )
         for column, upper in enumerate(cells[row - 1]):
             if headings[column]:
                 break
-            headings[column] = upper
+            is_known = fold(upper) in NAMING or (column and is_clinical(upper))
+            if is_known and not is_setting_line:
+                headings[column] = upper
     return tuple(headings)

@@ -37,6 +37,10 @@ FIELDS = {
 }
 NAMING = {*FIELDS["sample"], *FIELDS["assay"], *FIELDS["well"]}
 WELL_TYPE_HEADINGS = {"task", "content", "welltype", "controltype"}
+WELL_TYPES = {
+    *("unkn", "unknown", "std", "standard", "ntc", "nrt", "nac", "blank", "empty"),
+    *("negctrl", "posctrl", "negativecontrol", "positivecontrol"),
+}
 # These head Cq values only beside a sample and an assay, where nothing else does.
 WEAK_CQ = ("cycle", "cycles", "value")
 CYCLE = ("cycle", "cycles", "cyclenumber", "cycleno", "temperature")

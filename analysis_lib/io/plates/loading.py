@@ -220,9 +220,8 @@ def _read_file(path: Path, options: PlateOptions) -> Document:
         grids = parse_grids(data, name, options.encoding)
         del data
         return _legible(read_document(name, grids, options), grids[0], options)
-    readings = rdml.read_rdml(data, name)
-    require(readings, f"{name} has no wells.")
-    return document(name, readings, [rdml.CURVES], [])
+    readings, ignored = rdml.read_rdml(data, name, options.worksheet)
+    return document(name, readings, ignored, [])
 
 
 def _legible(found: Document, grid: Grid, options: PlateOptions) -> Document:

@@ -12,7 +12,8 @@ from xml.etree.ElementTree import Element
 
 import numpy as np
 
-from ...errors import InputError, listing, require
+from ...core.text import Names, split_names, unique_names
+from ...errors import InputError, listing, option, require
 from ..grid import ZIP
 from ..layout import Block, Column, Ignored
 from .formats import RDML
@@ -59,8 +60,10 @@ def is_rdml(data: bytes, name: str) -> bool:
     return bool(_ROOT.search(data[:2000])) or name.lower().endswith(SUFFIXES)
 
 
-def read_rdml(data: bytes, name: str) -> list[Reading]:
-    """A reading per run."""
+def read_rdml(
+    data: bytes, name: str, chosen: Names | None
+) -> tuple[list[Reading], list[Ignored]]:
+    """A reading per run, or per run that is ``chosen``; and what was not read."""
     try:
         root, calculated = _documents(data, name)
     except (
@@ -73,32 +76,16 @@ def read_rdml(data: bytes, name: str) -> list[Reading]:
         raise InputError(f"{name} is not valid RDML: {error}.") from error
     samples = {sample.get("id", ""): sample for sample in root.iterfind("sample")}
     calls = _calls(calculated)
-    runs = [
-        (experiment.get("id", ""), run)
-        for experiment in root.iterfind("experiment")
-        for run in experiment.iterfind("run")
-        if run.find("react/data") is not None
+    runs = _runs(root)
+    require(runs, f"{name} has no wells.")
+    wanted = [
+        title for title in runs if title == chosen or title in split_names(chosen)
     ]
-    repeated = Counter(run.get("id") for _, run in runs)
-    titles = [
-        f"{experiment}: {run.get('id')}"
-        if repeated[run.get("id")] > 1
-        else run.get("id", "")
-        for experiment, run in runs
-    ]
-    raw = [
-        f'"{title}"'
-        for title, (_, run) in zip(titles, runs, strict=True)
-        if run.find("react/data/cq") is None
-    ]
-    require(
-        not raw,
-        f"{name}: run {listing(raw)} has no Cq at all. Analyse it in the instrument's "
-        "software first, and export it again.",
-    )
+    wanted = wanted or list(runs)
+    _require_analysed({title: runs[title] for title in wanted}, name)
     readings = []
-    for title, (_, run) in zip(titles, runs, strict=True):
-        rows = np.array(_wells(run, samples, calls), object)
+    for title in wanted:
+        rows = np.array(_wells(runs[title], samples, calls), object)
         fields = dict(zip(_COLUMNS, rows.T, strict=True))
         fields["assay"] = _without_dyes(fields["assay"])
         columns = [
@@ -107,7 +94,35 @@ def read_rdml(data: bytes, name: str) -> list[Reading]:
         block = Block(title if len(runs) > 1 else "", None, None, tuple(columns))
         source = f"{name} [{title}]" if len(runs) > 1 else name
         readings.append(Reading(source, RDML, block, fields))
-    return readings
+    others = [
+        Ignored(f"run {title}", "not chosen") for title in runs if title not in wanted
+    ]
+    return readings, [*others, CURVES]
+
+
+def _runs(root: Element) -> dict[str, Element]:
+    """The runs with wells, by their ids. Two experiments may each have a "Run 1"."""
+    runs = [
+        (experiment.get("id", ""), run.get("id", ""), run)
+        for experiment in root.iterfind("experiment")
+        for run in experiment.iterfind("run")
+        if run.find("react/data") is not None
+    ]
+    counts = Counter(own for _, own, _ in runs)
+    titles = [f"{outer}: {own}" if counts[own] > 1 else own for outer, own, _ in runs]
+    return dict(zip(unique_names(titles), [run for *_, run in runs], strict=True))
+
+
+def _require_analysed(runs: dict[str, Element], name: str) -> None:
+    raw = [title for title, run in runs.items() if run.find("react/data/cq") is None]
+    others = ",".join(title for title in runs if title not in raw)
+    choice = f", or pass {option('worksheet', others)}" if others else ""
+    quoted = listing(f'"{title}"' for title in raw)
+    require(
+        not raw,
+        f"{name} has no Cq at all for run {quoted}. Analyse it first in the "
+        f"instrument's software{choice}.",
+    )
 
 
 def _documents(data: bytes, name: str) -> tuple[Element, Element | None]:

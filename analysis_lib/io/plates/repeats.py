@@ -76,18 +76,22 @@ class Seen:
         return cq in group or is_rounded or (may_be_mean and bool(is_mean))
 
 
-def without_repeats(readings: list[Reading]) -> tuple[list[Reading], list[Ignored]]:
+def without_repeats(
+    readings: list[Reading], first_counts: bool
+) -> tuple[list[Reading], list[Ignored]]:
     """The tables that bring wells of their own, in the file's order; and the others."""
     if len(readings) < 2:
         return readings, []
-    order = sorted(range(len(readings)), key=lambda i: _rank(readings[i]))
+    order = list(range(len(readings)))
+    if not first_counts:
+        order.sort(key=lambda i: _rank(readings[i]))
     best = readings[order[0]]
     seen = Seen()
     kept: dict[int, Reading] = {}
     ignored = []
     for index in order:
         reading = readings[index]
-        why = _why_not(reading, best, seen)
+        why = _why_not(reading, best, seen, first_counts)
         if why:
             ignored.append(Ignored(_place(reading), why))
             kept = {i: _with_quantities(each, reading) for i, each in kept.items()}
@@ -108,7 +112,7 @@ def _rank(reading: Reading) -> tuple[bool, bool, bool, bool, int]:
     )
 
 
-def _why_not(reading: Reading, best: Reading, seen: Seen) -> str:
+def _why_not(reading: Reading, best: Reading, seen: Seen, is_chosen: bool) -> str:
     share, count = seen.share_repeated(reading)
     is_same_sheet = reading.block.sheet == best.block.sheet
     is_continued = is_same_sheet and reading.block.columns == best.block.columns
@@ -121,11 +125,8 @@ def _why_not(reading: Reading, best: Reading, seen: Seen) -> str:
     if is_made_from and (share > 0 or "well" not in reading.fields):
         return BESIDE_EXPORT
     if share >= MOSTLY and count >= FEWEST_BY_VALUE:
-        if (
-            best.format.is_instrument
-            and not is_continued
-            and reading.format is not best.format
-        ):
+        is_other_view = best.format.is_instrument and reading.format is not best.format
+        if is_other_view or (is_chosen and is_same_sheet):
             return "repeats wells that were read"
         raise _edited_copy(reading, best)
     return ""

@@ -12,7 +12,7 @@ from ...core.finding import Finding, FindingKind, Severity
 from ...core.text import each, split_names
 from ...options.tables import PlateOptions
 from .formats import OWN
-from .headings import WELL_TYPE_HEADINGS, fold
+from .headings import WELL_TYPE_HEADINGS, WELL_TYPES, fold
 from .plan import Reading
 
 # A well's role is an index into this. A subject's well has none.
@@ -44,7 +44,7 @@ _NAMES = {
     r"(ntc(\b|[\d_]).*|.*[\W_]ntc[\W_]?\d?\)?)"
     r"|(no[\W_]?(template([\W_]?control)?|c?dna|rna)|h2o|h₂o|water|blank)[\W_]?\d*"
     rf"|({_NO_RT}|-\s?rt|rt\s?-(?!\d))([\s_].*|\d*)|.*[\W_]{_NO_RT}|.*[\s_](-rt|rt-)",
-    POSITIVE: r"(ipc|irc|(inter[\W_]?(plate|run)[\W_]?)?calibrator"
+    POSITIVE: r"(ipc|irc|cal|(inter[\W_]?(plate|run)[\W_]?)?calibrator"
     r"|pos(itive)?[\W_]?(control|ctrl))[\W_]?\d*",
     STANDARD: r"(std|standard)[\W_]?\d*",
     EMPTY: r"empty|unused",
@@ -93,6 +93,8 @@ def find_roles(reading: Reading, nondetect: np.ndarray, options: PlateOptions) -
     if "standard" in reading.fields:
         amount = re.compile(r"[0.,]*[1-9][\d.,eE+-]*")
         role[each(reading.fields["standard"], amount.fullmatch, bool)] = STANDARD
+    if reading.fields.keys() & {"quantity", "sample", "role"} == {"quantity"}:
+        role[reading.fields["quantity"].astype(bool)] = STANDARD
     _keep_blank_assays(reading, role)
     stated = stated_roles(options)
     named = each(samples, role_of_name, np.int8)
@@ -130,6 +132,8 @@ def _by_type(reading: Reading) -> np.ndarray:
     types = each(reading.fields["role"], lambda text: fold(text).rstrip("0123456789"))
     headings = {fold(c.heading) for c in reading.block.columns if c.role == "role"}
     is_well_type = reading.format.is_instrument or bool(headings & WELL_TYPE_HEADINGS)
+    words = set(pd.unique(types)) - {""}
+    is_well_type |= words <= WELL_TYPES and any(map(_UNKNOWN.fullmatch, words))
     if "well" in reading.fields and not is_well_type:
         is_well_type = each(types, _UNKNOWN.fullmatch, bool).mean() > 0.5
 

@@ -7,16 +7,28 @@ import pandas as pd
 
 from ...core.finding import Finding, FindingKind, Severity
 from ...core.numbers import CQ_FILLERS
+from ...core.sheet import MOST_LABELS
 from ...core.text import each
-from ...errors import InputError, option
+from ...errors import option
 from ..layout import Ignored, where
 from .cells import EARLIEST_HEADED, EARLIEST_UNHEADED, LATEST_CQ, Kind, measured, shape
 from .headings import fold, is_computed, is_well
 from .plan import Choice, Unreadable
-from .summaries import MEANS, STATISTICS, is_phrase, is_summary_name, summarises
+from .summaries import (
+    EXTREMES,
+    MEANS,
+    OTHER_FIGURES,
+    STATISTICS,
+    is_note_name,
+    is_phrase,
+    is_setting,
+    is_summary_name,
+    summarises,
+)
 from .tables import Table
 
 MOST_SHAPES = 2000  # distinct names, from which the usual shapes of a name are learned
+MOST_CHECKED = 5  # rows of one name, whose sums are worked out again
 ROWS_LEFT_OUT = FindingKind(
     "row_not_a_sample",
     Severity.NOTE,
@@ -43,7 +55,7 @@ def data_rows(
     keys = keys or [i for i in (0,) if i not in cq and "well" not in fields]
     on_plate = np.zeros(len(kinds), bool)
     if "well" in fields:
-        on_plate = each(table.cells[:, fields["well"]], is_well, bool)
+        on_plate = _are_wells(table, fields["well"])
     kept = on_plate | has_value
     others = np.flatnonzero(~kept)
     if "well" in fields:
@@ -54,6 +66,7 @@ def data_rows(
         kept[unplaced] = is_named & bool(keys) & ~each(well, is_summary_name, bool)
         others = others[table.kinds[others, fields["well"]] == Kind.BLANK]
     kept[others] = _look_like_data(table, others, keys, cq, has_value)
+    kept &= ~_is_header_again(table, [*keys, cq[0]])
     notes = _summaries(table, kept & ~on_plate, keys, cq, fields, samples)
     notes |= _odd_rows(table, kept & ~on_plate & ~notes, keys, cq, samples)
     kept &= ~notes
@@ -61,6 +74,22 @@ def data_rows(
     return Rows(
         np.flatnonzero(kept), _ignored(table, kept), _findings(table, notes, keys)
     )
+
+
+def _are_wells(table: Table, column: int) -> np.ndarray:
+    """Among A1, A2, ..., a bare number is part of a note."""
+    is_numbered = table.kinds[:, column] == Kind.WHOLE
+    found = each(table.cells[:, column], is_well, bool)
+    return found if 2 * is_numbered.sum() > found.sum() else found & ~is_numbered
+
+
+def _is_header_again(table: Table, columns: list[int]) -> np.ndarray:
+    same = np.zeros(len(table.lines), bool)
+    if table.header is not None:
+        header = table.grid.cells[table.header, table.columns]
+        rows = np.flatnonzero(~table.page.has_fraction[table.rows])
+        same[rows] = (table.cells[np.ix_(rows, columns)] == header[columns]).all(axis=1)
+    return same
 
 
 def _look_like_data(
@@ -87,10 +116,15 @@ def _look_like_data(
     has_text = (table.kinds[np.ix_(rows, cq)] == Kind.TEXT).any(axis=1)
     # A name typed once for several rows leaves the others without one.
     is_entry = (has_name | (has_text & (filled == 1) & (cq[0] > 0))) & is_inside
-    is_comment = each(cells[rows, 0], lambda text: text.startswith("#"), bool)
+    first = cells[rows, (table.kinds[rows] != Kind.BLANK).argmax(axis=1)]
+    is_comment = each(first, _starts_note, bool)
     is_whole = filled >= len(keys)
     is_typo = each(cells[rows, cq[0]], _is_mistyped_number, bool)
     return ((is_named & is_whole) | (is_entry & (filled > 1)) | is_typo) & ~is_comment
+
+
+def _starts_note(text: str) -> bool:
+    return text.startswith("#") or is_setting(text) or fold(text) in OTHER_FIGURES
 
 
 def _is_mistyped_number(text: str) -> bool:
@@ -111,59 +145,52 @@ def _summaries(
     for key in keys:
         names = table.cells[:, key]
         suspect = rows & each(names, _may_be_summary, bool)
+        has_means = any(fold(name) in MEANS for name in pd.unique(names[suspect]))
         for name in pd.unique(names[suspect]):
-            own = suspect & (names == name)
-            if name.casefold() not in samples and _is_summary(
-                table, name, own, rows & ~suspect, cq, fields, key
-            ):
-                found |= own
+            own = np.flatnonzero(suspect & (names == name))
+            # Max is a name too, and nobody gives the extremes without the mean.
+            is_name = name.casefold() in samples or (
+                fold(name) in EXTREMES and not has_means
+            )
+            if not is_name and _is_summary(table, own, rows & ~found, cq, fields, key):
+                found[own] = True
     return found
 
 
 def _may_be_summary(name: str) -> bool:
-    # Most names end in a digit, and none of these does.
-    return not name[-1:].isdigit() and (is_summary_name(name) or is_computed(name))
+    return is_note_name(name) or (not name[-1:].isdigit() and is_computed(name))
 
 
 def _is_summary(
     table: Table,
-    name: str,
     own: np.ndarray,
     data: np.ndarray,
     cq: list[int],
     fields: dict[str, int],
     key: int,
 ) -> bool:
-    numbers = table.numbers[:, cq]
-    values = measured(numbers[own])
-    if is_phrase(name) or (len(values) and not _in_range(np.median(values))):
-        return True
+    """Whether the rows of one name are summaries of the ``data`` above them."""
+    name = table.cells[own[0], key]
     word = fold(name)
-    if word not in STATISTICS or not len(values):
-        return (
-            is_computed(name)
-            and bool(len(values))
-            and np.median(values) < EARLIEST_UNHEADED
-        )
-    row = int(own.argmax())
-    above = data & (np.arange(len(data)) < row)
-    for other in {fields.get("sample"), fields.get("assay")} - {key, None}:
-        if key == fields.get("sample") or table.cells[row, other]:
-            above &= (table.cells[:, other] == table.cells[row, other]) | (
-                table.cells[row, other] == ""
-            )
-    groups = [above]
-    if "label" in fields:
-        labels = table.cells[:, fields["label"]]
-        groups += [above & (labels == label) for label in pd.unique(labels[above])[:20]]
-    is_replicated = own[row : row + 2].sum() == 2 and _same_names(table, row, fields)
-    if not is_replicated and any(
-        summarises(numbers[row], numbers[rows], word) for rows in groups
-    ):
+    values = measured(table.numbers[np.ix_(own, cq)])
+    if is_phrase(name) or is_setting(name):
         return True
-    if word in MEANS and not is_replicated:
+    if not len(values) or not _in_range(np.median(values)):
+        return bool(len(values))
+    if word not in STATISTICS:
+        is_count = word in OTHER_FIGURES and (values % 1 == 0).all()
+        return bool(
+            is_count or (is_computed(name) and np.median(values) < EARLIEST_UNHEADED)
+        )
+    if (np.diff(own) == 1).any() and _has_replicates(table, own, fields):
+        return False
+    data = data.copy()
+    data[own] = False
+    if all(_adds_up(table, row, data, cq, fields, key) for row in own[:MOST_CHECKED]):
+        return True
+    if word in MEANS:
         raise Unreadable(
-            f'{table.grid.name}, line {table.lines[row]} is named "{name}", but is not '
+            f'{table.grid.name}, line {table.lines[own[0]]} is named "{name}", but is not '
             f"that of the rows above it. If it is a sample, pass "
             f"{option('as_samples', name)}; if not, delete the line.",
             "means that do not add up",
@@ -172,9 +199,33 @@ def _is_summary(
     return False
 
 
-def _same_names(table: Table, row: int, fields: dict[str, int]) -> bool:
+def _adds_up(
+    table: Table,
+    row: int,
+    data: np.ndarray,
+    cq: list[int],
+    fields: dict[str, int],
+    key: int,
+) -> bool:
+    """Whether a row is its statistic of the rows above of its assay, or of a class."""
+    cells = table.cells
+    above = np.flatnonzero(data[:row])
+    for other in {fields.get("sample"), fields.get("assay")} - {key, None}:
+        if cells[row, other] and (cells[above, other] == cells[row, other]).any():
+            above = above[cells[above, other] == cells[row, other]]
+    groups = [above]
+    if "label" in fields:
+        labels = cells[above, fields["label"]]
+        groups += [above[labels == label] for label in pd.unique(labels)[:MOST_LABELS]]
+    numbers = table.numbers[:, cq]
+    word = fold(cells[row, key])
+    return any(summarises(numbers[row], numbers[rows], word) for rows in groups)
+
+
+def _has_replicates(table: Table, rows: np.ndarray, fields: dict[str, int]) -> bool:
     columns = [fields[role] for role in ("sample", "assay", "label") if role in fields]
-    return bool((table.cells[row, columns] == table.cells[row + 1, columns]).all())
+    names = table.cells[np.ix_(rows, np.array(columns, int))]
+    return len(set(map(tuple, names))) < len(rows)
 
 
 def _in_range(values: np.ndarray | float) -> np.ndarray:
@@ -215,7 +266,10 @@ def _odd_rows(
         is_full = (kinds[row] != Kind.BLANK).all() and all(names)
         is_cq_row = _in_range(numbers[row][~np.isnan(numbers[row])]).all()
         is_unnamed_well = is_cq_row and not any(names) and row > proper[0]
-        is_attached = not table.page.follows_gap(table.rows.start + row)
+        between = range(min(row, proper[-1]) + 1, row + 1)
+        is_attached = not any(
+            table.page.follows_gap(table.rows.start + i) for i in between
+        )
         odd[row] = not (
             is_usual
             or is_unnamed_well
@@ -234,10 +288,12 @@ def _require_whole_rows(table: Table, rows: np.ndarray, cq: list[int]) -> None:
     is_split = (kinds[:, cq[0] : cq[0] + 2] == Kind.WHOLE).all(axis=1)
     overruns = is_split & (kinds[:, width] != Kind.BLANK)
     if overruns.any() and not (kinds[:, cq] == Kind.FRACTION).mean() > 0.5:
-        raise InputError(
+        raise Unreadable(
             f"{table.grid.name}, line {table.lines[rows[overruns.argmax()]]} has more "
             "cells than its header, as when decimal commas meet comma separators. Save "
-            "it with semicolons, or with decimal points."
+            "it with semicolons, or with decimal points.",
+            "more cells than headings",
+            doubtful=True,
         )
 
 

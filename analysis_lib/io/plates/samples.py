@@ -27,9 +27,10 @@ def describe_samples(
     rows = (
         pd.concat(parts, ignore_index=True).fillna("") if parts else labels[["sample"]]
     )
-    spelt = first_spelling(np.concatenate([labels["sample"], rows["sample"]]))
-    rows = rows.assign(sample=spelt[len(labels) :])
     index = pd.Index(pd.unique(labels["sample"]), dtype=object)
+    if (index.get_indexer(rows["sample"]) < 0).any():
+        spelt = first_spelling(np.concatenate([index, rows["sample"]]))
+        rows = rows.assign(sample=spelt[len(index) :])
     unmeasured = pd.unique(rows["sample"][index.get_indexer(rows["sample"]) < 0])
     if len(unmeasured):
         others = {name.casefold() for name in pd.unique(names[~is_subject])}

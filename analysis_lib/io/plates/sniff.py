@@ -9,6 +9,8 @@ from .across import columns_across, names_across, no_cq_column
 from .cells import EARLIEST_HEADED, Kind
 from .fields import (
     find_fields,
+    find_plates,
+    is_placed,
     missing_column,
     named_columns,
     other_columns,
@@ -55,8 +57,13 @@ def sniff(table: Table, options: PlateOptions) -> tuple[Plan, Rows]:
     sample = tuple(named_columns(table, options.sample_column))
     if not sample and "sample" in fields:
         sample = (fields["sample"],)
-    elif not (sample or are_samples or "well" in fields) and len(rows.kept):
+    elif not (sample or are_samples or is_placed(fields)) and len(rows.kept):
         sample = sample_columns(table, fields, choice, rows.kept)
+    plates = (
+        None if format.is_instrument else find_plates(table, fields, choice, rows.kept)
+    )
+    if plates is not None and plates not in sample:
+        fields["plate"] = plates
     describing = () if are_samples else _describing(table, format, fields, choice)
     describing = tuple(i for i in describing if len(sample) > 1 or i not in sample)
     return Plan(table, format, fields, sample, choice, describing, rows.kept), rows
@@ -93,7 +100,10 @@ def _as_told(table: Table, fields: dict[str, int], options: PlateOptions) -> Cho
         with_own_fields(table, fields, indices), names, strict=True
     ):
         said = meaning(table.headings[column.index])
-        is_name = name and not said.is_plain_cq and not column.fields
+        is_plain = said.is_plain_cq and not (
+            role == "sample" and _has_only_assays(table, fields)
+        )
+        is_name = name and not is_plain and not column.fields
         if is_name and (not is_complete or (len(indices) > 1 and is_assay(said.name))):
             column = CqColumn(column.index, {role: name})
         columns.append(column)
@@ -101,6 +111,11 @@ def _as_told(table: Table, fields: dict[str, int], options: PlateOptions) -> Cho
     columns = columns if computed else named
     shape = "a row per well" if len(columns) == 1 else "replicates across"
     return Choice(tuple(columns), f"{role}s across" if columns[0].names else shape)
+
+
+def _has_only_assays(table: Table, fields: dict[str, int]) -> bool:
+    texts = [i for i in range(len(table.headings)) if table.has(i, Kind.TEXT)]
+    return fields.keys() == {"assay"} and set(texts) <= {fields["assay"]}
 
 
 def _describing(

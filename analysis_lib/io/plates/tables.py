@@ -3,15 +3,17 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
-from itertools import pairwise
+from itertools import pairwise, takewhile
 
 import numpy as np
 
+from ...core.text import each
 from ..grid import Grid
 from ..layout import where
 from .cells import Kind, could_be_cq
 from .headers import Header, Page
 from .headings import FIELDS, NAMING, fold
+from .summaries import is_note_name
 
 MOST_TITLES = 40  # an instrument's settings stand between its title and its table
 JUDGED_ROWS = 5000  # of a long table, these many show what a column holds
@@ -64,14 +66,31 @@ class Table:
         return [list(self.grid.cells[row, self.columns]) for row in rows]
 
     @cached_property
+    def upper_lines(self) -> list[list[str]]:
+        """The titles that touch the header, and so may be part of it."""
+        start = self.header or 0
+        touching = takewhile(
+            lambda row: not self.page.follows_gap(row), range(start, 0, -1)
+        )
+        return [line for line, _ in zip(self.titles, touching, strict=False)]
+
+    @cached_property
     def sampled(self) -> np.ndarray:
-        """Rows that stand for all: those with a value, and not too many."""
+        """Rows that stand for all: not too many, with a value, and no summaries."""
         rows = np.arange(0, len(self.lines), len(self.lines) // JUDGED_ROWS + 1)
         kinds = self.kinds[rows]
-        has_value = ((kinds > Kind.TEXT).any(axis=1)) & (
-            (kinds != Kind.BLANK).sum(axis=1) >= min(2, kinds.shape[1])
+        filled = kinds != Kind.BLANK
+        is_entry = (kinds > Kind.TEXT).any(axis=1)
+        is_entry &= filled.sum(axis=1) >= min(2, kinds.shape[1])
+        names = (
+            self.cells[rows, filled.argmax(axis=1)]
+            if len(rows)
+            else np.array([], object)
         )
-        return rows[has_value] if has_value.any() else rows
+        is_plain = is_entry & ~each(names, is_note_name, bool)
+        return (
+            rows[is_plain if is_plain.any() else is_entry] if is_entry.any() else rows
+        )
 
     def texts(self, column: int) -> list[str]:
         """A column's filled cells, in the sampled rows."""

@@ -40,7 +40,7 @@ def named_from_above(
 ) -> tuple[list[CqColumn], dict[int, str]]:
     """The columns with what the upper lines add, and those that they call computed."""
     computed: dict[int, str] = {}
-    for line in table.titles[:MOST_UPPER_LINES]:
+    for line in table.upper_lines[:MOST_UPPER_LINES]:
         if not columns:
             break
         names = upper_names(table, line, [column.index for column in columns])
@@ -50,8 +50,13 @@ def named_from_above(
         kept = [i for i, column in enumerate(columns) if column.index not in computed]
         columns = [columns[i] for i in kept]
         names = [names[i] for i in kept]
-        if columns and all(names):
-            columns = _named(columns, names, fold(line[0]), fields)
+        corner = (
+            fold(next(filter(None, line[: columns[0].index]), "")) if columns else ""
+        )
+        # Under any other corner, the line is one of settings: Date, 3 May, Kit, v2.
+        is_known = not corner or any(corner in words for words in FIELDS.values())
+        if columns and all(names) and (is_known or _name_assays(names)):
+            columns = _named(columns, names, corner, fields)
     return columns, computed
 
 
@@ -69,7 +74,7 @@ def _named(
         role = "plate" if differ else ""
     elif "assay" not in known and (differ or is_assay(said[0].name)):
         role = "assay" if "sample" in known or _name_assays(names) else "group"
-    elif "sample" not in known and "well" not in known and differ:
+    elif differ and not known & {"sample", "well"} and corner not in FIELDS["label"]:
         role = "sample"
     else:
         role = "group" if differ else ""
