@@ -278,6 +278,7 @@ def test_a_duplicate_sample_matters_only_if_it_is_used():
         (COUNTS.T.to_csv(header=False), "no row of names"),
         (COUNTS.iloc[:, :1].to_csv(), "not a matrix"),
         (COUNTS.T.assign(**{"": 7}).to_csv(index_label="Code"), "one heading too few"),
+        (COUNTS.stack().to_csv(header=["count"]), 'again for each "sample"'),
         (COUNTS[:0].to_csv(), "no table of numbers"),
         ("Dear all,\nthe counts are attached.\n", "no table of numbers"),
     ],
@@ -285,6 +286,21 @@ def test_a_duplicate_sample_matters_only_if_it_is_used():
 def test_bad_matrices(write, text, message):
     with pytest.raises(InputError, match=message):
         read_matrix(write(text))
+
+
+@pytest.mark.parametrize(
+    ("frame", "options", "message"),
+    [
+        (COUNTS * np.nan, {}, "holds no numbers"),
+        (COUNTS.to_numpy(), {}, "no names"),
+        (COUNTS, {"skip_samples": "sim01"}, "no sample.*Did you mean"),
+        (COUNTS, {"skip_samples": list(COUNTS.index)}, "is left"),
+        (COUNTS, {"scal": "log"}, 'Did you mean "scale"'),
+    ],
+)
+def test_bad_requests(frame, options, message):
+    with pytest.raises(InputError, match=message):
+        read_matrix(frame, **options)
 
 
 def test_an_alias_never_adds_two_features_together():

@@ -108,6 +108,7 @@ def load_matrices(
     parts = _read_all(_listed(sources), sheet_list, options, describing)
     if len(parts) > 1 and is_a_sample_each(parts):
         parts = {"samples": joined(parts, listing(parts, 2))}
+    parts = _without_skipped(parts, options)
     if len(sheet_list) == len(parts) > 1:
         pairs = zip(parts.items(), sheet_list, strict=True)
         parts = {n: _described({n: part}, [s], options)[n] for (n, part), s in pairs}
@@ -128,8 +129,12 @@ def _listed(given: Any) -> list[Any]:
     """Paths that exist, and tables as they are."""
     if given is None:
         return []
+    require(
+        not isinstance(given, np.ndarray),
+        "An array has no names. Give a DataFrame or a Series, with the samples' names.",
+    )
     tables = pd.DataFrame | pd.Series | Mapping | Matrix
-    if isinstance(given, tables | str | np.ndarray) or not isinstance(given, Iterable):
+    if isinstance(given, tables | str) or not isinstance(given, Iterable):
         given = [given]
     return [each if isinstance(each, tables) else existing(each) for each in given]
 
@@ -181,7 +186,6 @@ def _described(
     parts: Mapping[str, Matrix], sheets: Sequence[Any], options: MatrixOptions
 ) -> dict[str, Matrix]:
     """The matrices with these sheets joined to them. Each sheet is read once."""
-    parts = _without_skipped(parts, options)
     names = [name for part in parts.values() for name in part.values.index]
     names = list(dict.fromkeys(names))
     read = [load_sheet(sheet, names, options, _plates(parts)) for sheet in sheets]
@@ -231,11 +235,18 @@ def _without(matrix: Matrix, unwanted: np.ndarray, where: str, why: str) -> Matr
 def _without_skipped(
     parts: Mapping[str, Matrix], options: MatrixOptions
 ) -> dict[str, Matrix]:
-    skipped = [name.casefold() for name in split_names(options.skip_samples)]
-    return {
-        name: _without(part, _folded(part).isin(skipped), name, "as asked")
-        for name, part in parts.items()
-    }
+    asked = split_names(options.skip_samples)
+    samples = [name for part in parts.values() for name in part.values.index]
+    known = {name.casefold() for name in samples}
+    for name in asked:
+        if name.casefold() not in known:
+            raise InputError(f'There is no sample "{name}".{suggestion(name, samples)}')
+    skipped = [name.casefold() for name in asked]
+    kept = {}
+    for name, part in parts.items():
+        kept[name] = _without(part, _folded(part).isin(skipped), name, "as asked")
+        require(len(kept[name].values), f"No sample of {name} is left.")
+    return kept
 
 
 def _folded(matrix: Matrix) -> pd.Index:

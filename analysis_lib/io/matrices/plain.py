@@ -34,7 +34,27 @@ def plan_plain(table: Table, request: Request) -> Plan:
         return samples_down(table, request)
     if options.assay_column:
         key = column_named(table, options.assay_column)
+    _require_wide(table, key)
     return features_down(table, "samples in columns", key, request)
+
+
+def _require_wide(table: Table, key: int) -> None:
+    """Refuse a row per sample and feature, whose samples would be added together."""
+    features = table.text(key)
+    distinct = len(set(features))
+    if distinct > len(features) / 2:
+        return
+    could_name = ~table.holds_values | each(table.header, headings.names_samples, bool)
+    for column in map(int, np.flatnonzero(could_name)):
+        samples = table.text(column)
+        pairs = len(set(zip(samples, features, strict=True)))
+        # Samples each list most of the features; isomiRs' sequences do not.
+        is_crossed = pairs > max(distinct, distinct * len(set(samples)) / 2)
+        require(
+            not is_crossed,
+            f'{table.name} lists its features again for each "{table.header[column]}". '
+            "Give each sample a row or a column of its own.",
+        )
 
 
 def _is_surely_feature(name: str) -> bool:

@@ -113,6 +113,7 @@ def frame_table(frame: pd.DataFrame, name: str) -> Table | None:
     parts = [frame.index.to_frame(index=False), frame.reset_index(drop=True)]
     frame = pd.concat(parts, axis=1, ignore_index=True)
     frame = frame[frame.iloc[:, 1:].notna().any(axis=1)]
+    require(len(frame), f"{name.capitalize()} holds no numbers.")
     body = np.array(["0", ""], object)[frame.isna().to_numpy(np.uint8)]
     for column in [0, *(1 + np.flatnonzero(~is_numeric))]:
         body[:, column] = as_text(frame[column])
