@@ -216,3 +216,24 @@ def test_a_subjects_values_are_never_locked():
     training = mirdx.train(study(first, second), target="case")
     assert training.plates.calibration.corrected
     assert '"x1"' not in training.model.to_json()
+
+
+def test_a_calibrator_that_was_named_in_training_is_known_again():
+    wells = run("T", 1, samples=40, calibrators=["Pool"])
+    training = mirdx.train(wells, target="case", calibrators="Pool")
+    later = run("N", 7, (1.5, 0, 0), calibrators=["Pool"])
+    diagnosis = mirdx.diagnose(training, later)
+    assert diagnosis.plates.calibration.corrected
+    assert len(diagnosis.calls) == 20
+    assert len(mirdx.diagnose(training, later, as_samples="pool").calls) == 21
+
+
+def test_a_plate_without_the_calibrator_is_named(model):
+    diagnosis = mirdx.diagnose(model, study(run("N", 7), run("M", 8, calibrators=())))
+    assert "plates_not_calibrated" in codes(diagnosis)
+
+
+def test_plates_of_one_assay_each_are_calibrated():
+    wells = study(run("P1", 1), run("P2", 2), run("P3", 3, (1.5, 0, 0)))
+    plates = mirdx.qc(wells.assign(Plate=wells.Plate + " " + wells.Assay))
+    assert plates.calibration.corrected == ["the table [P3 miR-21]"]

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+import analysis_lib as mirdx
 from analysis_lib.qpcr import Abundance, choose_normaliser
 from analysis_lib.qpcr.stability import own_variances
 
@@ -125,3 +126,12 @@ def test_tables_without_information_get_an_answer(samples, value):
     cq = pd.DataFrame(value, range(samples), list("abcd"))
     labels = pd.Series(["x", "y", "x", "y"])
     assert bool(choose(cq, labels).assays) == np.isfinite(value)
+
+
+def test_trains_fold_changes_are_against_the_normaliser():
+    cq, labels = simulated([3, 1.6, 0], n=40)
+    wells = cq.assign(Diagnosis=labels).rename(lambda row: f"S{row}")
+    training = mirdx.train(wells.rename_axis("Sample").reset_index(), target="case")
+    assert set(training.assays.against) == {"steady2"}
+    assert list(training.assays["ΔΔCq"]) == pytest.approx([-3, -1.6, 0], abs=0.3)
+    assert training.model.normaliser == ("steady2",)

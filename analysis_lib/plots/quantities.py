@@ -23,14 +23,14 @@ def standard_curves(wells: pd.DataFrame, curves: pd.DataFrame) -> Figure:
     for ax, curve in zip(axes, shown.itertuples(), strict=True):
         own = wells[(wells.plate == curve.plate) & (wells.assay == curve.assay)]
         colour = RED if curve.problem else BLUE
-        ax.plot(own.quantity, own.cq, "o", color=colour, markersize=3.5, alpha=0.7)
-        ends = np.array([curve.detection_limit, curve.highest])
-        ax.plot(ends, curve.intercept + curve.slope * np.log10(ends), color=GREY, lw=1)
+        x = np.log10(own.quantity)
+        ax.plot(x, own.cq, "o", color=colour, markersize=3.5, alpha=0.7)
+        ends = np.log10([curve.detection_limit, curve.highest])
+        ax.plot(ends, curve.intercept + curve.slope * ends, color=GREY, lw=1)
         title = short(curve.assay, 24)
         if curves.plate.nunique() > 1:
             title += f"\n{_plate_name(curve.plate)}"
-        ax.set(title=title, xscale="log", xlabel="Quantity", ylabel="Cq")
-        ax.tick_params(axis="x", which="minor", labelbottom=False)
+        ax.set(title=title, xlabel="log10 quantity", ylabel="Cq")
         lines = ["not used"] if curve.problem else []
         if np.isfinite(curve.efficiency):
             lines += [f"efficiency {curve.efficiency - 1:.1%}", f"R² {curve.r2:.3f}"]

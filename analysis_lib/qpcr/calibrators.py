@@ -27,7 +27,10 @@ RIDGE = 1e-9  # settles the constant that plates' effects are known only up to
 def check_calibrators(
     calibrators: pd.DataFrame, noise: NoiseModel, limits: Limits
 ) -> pd.DataFrame:
-    """Add ``variance``, and the ``fault`` that makes a value useless ("" if none)."""
+    """Add ``variance``, and the ``fault`` that makes a value useless ("" if none).
+
+    A fault can cost a whole run, so slight scatter only widens the variance.
+    """
     if calibrators.empty:
         return calibrators
     sd = calibrators.sd.to_numpy(float)
@@ -35,7 +38,7 @@ def check_calibrators(
     faults = {
         "did not amplify": calibrators.detected == 0,
         "amplified in only some wells": calibrators.detected < calibrators.n,
-        SCATTERED: sd > noise.limit(calibrators),
+        SCATTERED: sd > np.fmax(noise.limit(calibrators), limits.calibrator_margin),
         "is too close to the negative control": (control < limits.late_control)
         & (control - calibrators.cq < limits.control_margin),
     }
@@ -90,7 +93,8 @@ def usual_values(links: pd.DataFrame) -> pd.DataFrame:
         by_assay = {name: _plate_effects(own) for name, own in linked.groupby("assay")}
         effects = pd.DataFrame(by_assay)
         level = effects.median(axis=1)
-        effects -= effects.sub(level, axis=0).median() + level.median()
+        own_part = effects.sub(level, axis=0)
+        effects -= own_part.median() + (effects - own_part).median()
         stacked = effects.rename_axis(index="plate", columns="assay").stack()
         effect = links.join(stacked.rename("effect"), on=RUN).effect.fillna(0)
     by_material = links.assign(cq=links.cq - effect).groupby(MATERIAL, sort=False)

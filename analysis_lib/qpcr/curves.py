@@ -211,7 +211,7 @@ def _pairs(typed: Any) -> Iterator[tuple[str, str]]:
     elif isinstance(typed, list | tuple):
         for item in typed:
             yield from _pairs(item)
-    elif typed is not None:
+    elif typed is not None and typed != "":
         for pair in _NEXT_PAIR.split(str(typed)):
             name, _, value = pair.rpartition("=")
             yield name.strip(), value

@@ -116,7 +116,7 @@ def _without_wells(
 def _described(well: pd.Series) -> str:
     cq = "no Cq" if np.isnan(well.cq) else f"Cq {well.cq:.2f}"
     content = ", ".join(filter(None, [well.sample, well.assay, cq]))
-    return f"{well.well or 'one'} of {well.plate} ({content})"
+    return f"{well.well or 'a well'} of {well.plate} ({content})"
 
 
 def _rows_of_well(name: str, table: pd.DataFrame) -> np.ndarray:

@@ -43,7 +43,8 @@ MEASUREMENTS_DISAGREE = FindingKind(
     "measurements_disagree",
     Severity.WARNING,
     "Two measurements of one id disagree, for {samples}. Neither is used. If one id "
-    "stands for two people, rename one.",
+    "stands for two people, rename one; if it is a calibrator, name it in "
+    "{--calibrators}.",
 )
 UNNAMED_WELLS = FindingKind(
     "unnamed_wells",
@@ -60,6 +61,7 @@ EARLY_LIMIT = FindingKind(
 SOME_FAIL = (
     "{failed:,} of {samples:#sample} failed, in {bad:,} of {groups:#replicate group}."
 )
+ONLY_SAMPLES_FAIL = "{failed:,} of {samples:#sample} failed."
 NONE_FAILS = "None of the {groups:#replicate group} of {samples:#sample} fails."
 NONE_CHECKED = (
     "The replicates of {samples:#sample} could not be checked, as no assay was "
@@ -173,7 +175,7 @@ def plates_verdict(
         "single": int((groups.n == 1).sum()),
     }
     if counts["failed"]:
-        template = SOME_FAIL
+        template = SOME_FAIL if counts["bad"] else ONLY_SAMPLES_FAIL
     elif (samples.status == "unchecked").all():
         template = NONE_CHECKED
     else:

@@ -1,5 +1,6 @@
 """Plates and their sample sheet, from wherever they come."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
 from typing import Any, TypeAlias
@@ -13,7 +14,7 @@ from ..core.files import File, Files, as_paths
 from ..core.finding import FindingKind
 from ..core.names import assay_key
 from ..core.sheet import column
-from ..core.text import Names, each, heading
+from ..core.text import Names, each, heading, split_names
 from ..errors import require
 from ..io import Wells, load_plates, load_sheet
 from ..io.mirbase import match_assays
@@ -26,6 +27,12 @@ LABELS_DIFFER = FindingKind(
     "labels_differ",
     Severity.WARNING,
     "The plates and the sheet give different labels to {samples}; the sheet's hold.",
+)
+LOCKED_CALIBRATORS = FindingKind(
+    "calibrator_of_the_test",
+    Severity.NOTE,
+    "Taken as calibrators, as they were in training: {samples}. If one is a sample, "
+    "name it in {--as-samples}.",
 )
 
 
@@ -151,3 +158,31 @@ def with_names_of(read: LabelledWells, assays: list[str]) -> LabelledWells:
         table = table.assign(assay=table.assay.replace(renamed))
     findings = read.wells.findings + match.findings
     return replace(read, wells=replace(read.wells, table=table, findings=findings))
+
+
+def with_calibrators(read: LabelledWells, names: Iterable[str]) -> LabelledWells:
+    """The plates, with the samples of these names as calibrators.
+
+    A bare number is too likely to be a new person's id, so it is left alone.
+    """
+    wells = read.wells
+    known = {name.casefold() for name in names if not name.isdigit()}
+    known -= {name.casefold() for name in split_names(read.options.as_samples)}
+    if not known:
+        return read
+    found = [name for name in wells.samples.index if name.casefold() in known]
+    if not found:
+        return read
+    table = wells.table
+    theirs = table["sample"].isin(found)
+    was_read = theirs & table.status.isin(["ok", "nondetect"])
+    marked = replace(
+        wells,
+        table=table.assign(
+            status=table.status.mask(was_read, "control"),
+            control=table.control.mask(theirs, "positive"),
+        ),
+        samples=wells.samples.drop(found),
+        findings=(*wells.findings, LOCKED_CALIBRATORS(samples=found)),
+    )
+    return replace(read, wells=marked, labels=read.labels.drop(found))

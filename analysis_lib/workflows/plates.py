@@ -22,7 +22,13 @@ from ..qpcr.replicates import censor
 from .chain import Chain, chain_of_study, chain_of_test
 from .job import job, reading_options
 from .plate_findings import limit_findings, plate_findings, plates_verdict, sample_table
-from .plate_reading import LabelledWells, PlateSource, SheetSource, read_labelled
+from .plate_reading import (
+    LabelledWells,
+    PlateSource,
+    SheetSource,
+    read_labelled,
+    with_calibrators,
+)
 from .result import Figure, Result, is_simulated
 
 EARLIEST_LIMIT = 15.0  # even a pre-amplified run detects this late
@@ -276,6 +282,8 @@ def check_new_plates(
 def check_by_model(read: LabelledWells, model: qpcr.Model) -> Plates:
     """Check plates by the limits of a locked test."""
     limits = model.classifier.limits
+    locked = {name for assay in model.assays for name, _ in assay.calibrators}
+    read = with_calibrators(read, locked)
     summary = qpcr.summarise_replicates(censor(read.wells.table, limits.last_cq))
     groups = qpcr.check_replicates(
         summary, model.noise, limits=limits, spike_ins=model.spike_ins
