@@ -221,3 +221,75 @@ def test_a_stop_is_repeated_by_every_later_report(tmp_path):
     assert findings[0]["severity"] == "stop"
     calls = pd.read_csv(tmp_path / "calls/calls.csv").query("call != 'retest'")
     assert calls.reason.str.contains("not to be trusted").all()
+
+
+def on_or_off(people, seed):
+    """Plates of a marker that only the cases have."""
+    subjects = mirdx.simulate.qpcr_subjects(people, seed=seed)
+    wells = mirdx.simulate.wells(subjects)
+    return undetected(wells, (wells.assay == "miR-A") & (wells.label == "control"))
+
+
+def undetected(wells, rows):
+    status = wells.status.mask(rows, "nondetect")
+    return wells.assign(cq=wells.cq.mask(rows), status=status)
+
+
+def test_a_marker_that_amplifies_nowhere_is_not_taken_for_absent():
+    training = mirdx.train(on_or_off(30, 0), target="case", score="miR-A - ref")
+    alive = on_or_off(10, 1)
+    assert not codes(mirdx.diagnose(training, alive), "stop")
+    dead = undetected(alive, alive.assay == "miR-A").assign(label="")
+    diagnosis = mirdx.diagnose(training, dead)
+    assert set(diagnosis.calls.call) == {"retest"}
+    assert codes(diagnosis, "stop") == ["assay_never_amplified"]
+    small = mirdx.diagnose(training, dead.head(18))
+    assert "assay_unproven" in codes(small, "warning")
+    assert small.calls.reason.str.contains("shows that miR-A worked").all()
+    assert not codes(mirdx.diagnose(training, dead, prevalence=0.05), "stop")
+    control = dead.head(3).assign(sample="PC", status="control", control="positive")
+    proven = mirdx.diagnose(training, pd.concat([dead, control.assign(cq=25.0)]))
+    assert "control" in set(proven.calls.call)
+
+
+def with_blood_checks(people, seed):
+    subjects = mirdx.simulate.qpcr_subjects(people, seed=seed)
+    subjects = subjects.rename(columns={"ref": "miR-16-5p"})
+    checks = {"miR-451a": 21.0, "miR-23a-3p": 25.0, "cel-miR-39-3p": 22.0}
+    return mirdx.simulate.wells(subjects.assign(**checks))
+
+
+@pytest.fixture(scope="module")
+def blood_test():
+    wells = with_blood_checks(20, 0)
+    return mirdx.train(wells, target="case", score="miR-A - miR-16-5p")
+
+
+def test_an_undetected_mir_23a_bounds_the_index_of_haemolysis(blood_test):
+    wells = with_blood_checks(3, 1)
+    rows = (wells["sample"] == "sim001") & (wells.assay == "miR-23a-3p")
+    calls = mirdx.diagnose(blood_test, undetected(wells, rows)).calls
+    assert calls.call[0] == "retest"
+    assert "haemolysis" in calls.reason[0]
+
+
+@pytest.mark.parametrize("assay", ["miR-451a", "cel-miR-39-3p"])
+def test_a_check_that_training_had_is_never_skipped_silently(blood_test, assay):
+    wells = with_blood_checks(3, 1)
+    others = wells.assay != assay
+    calls = mirdx.diagnose(
+        blood_test, wells[others | (wells["sample"] != "sim001")]
+    ).calls
+    assert list(calls.call == "retest") == [True] + [False] * 5
+    diagnosis = mirdx.diagnose(blood_test, wells[others])
+    assert "retest" not in set(diagnosis.calls.call)
+    assert diagnosis.calls.reason.str.contains("was not measured").all()
+    assert "control_not_run" in codes(diagnosis, "warning")
+
+
+def test_the_limits_of_a_qc_result_carry_over():
+    plates = mirdx.qc(on_or_off(20, 0), detection_limit=31, alpha=0.01)
+    model = mirdx.train(plates, target="case").model
+    assert set(model.limits.values()) == {31}
+    assert model.noise.alpha == 0.01
+    assert mirdx.qc(plates, detection_limit=33).detection_limit == 33

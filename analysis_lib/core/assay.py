@@ -90,6 +90,8 @@ class Assay:
         Its Cq in each of training's calibrator samples, by their names.
     calibrator_error
         The standard error of each of those values.
+    detected_in
+        The share of the target and of the versus class in which it amplified.
     in_red_cells
         Whether haemolysis raises it.
 
@@ -108,6 +110,7 @@ class Assay:
     training_range: tuple[float, float] | None = None
     calibrators: tuple[tuple[str, float], ...] = ()
     calibrator_error: float = 0.0
+    detected_in: tuple[float, float] | None = None
     in_red_cells: bool = False
 
     @property

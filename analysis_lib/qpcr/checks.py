@@ -8,7 +8,7 @@ from ..core import Role
 from ..core.blood import HIGH_HAEMOLYSIS, POSSIBLE_HAEMOLYSIS, haemolysis_pair
 from ..errors import listing
 from .controls import has_role
-from .limits import Limits
+from .limits import DROPOUT_MARGIN, USUAL_DETECTION_LIMIT, Limits
 from .measurements import Measurements
 from .stability import FEWEST_TO_RANK, genorm
 
@@ -120,7 +120,9 @@ def reference_stability(groups: pd.DataFrame) -> pd.DataFrame:
     return genorm(table).rename_axis("assay").reset_index()
 
 
-def haemolysis(groups: pd.DataFrame) -> pd.DataFrame:
+def haemolysis(
+    groups: pd.DataFrame, detection_limit: float = USUAL_DETECTION_LIMIT
+) -> pd.DataFrame:
     """Each sample's Cq(miR-23a) - Cq(miR-451a), and its ``risk`` of haemolysis.
 
     Red cells are rich in miR-451a: above 5 the risk is possible, and above 7 high. An
@@ -130,6 +132,9 @@ def haemolysis(groups: pd.DataFrame) -> pd.DataFrame:
     ----------
     groups
         From :func:`check_replicates`.
+    detection_limit
+        An undetected miR-23a is at least this late. The index is then a lower bound,
+        which is given if it shows a high risk.
 
     Examples
     --------
@@ -142,21 +147,29 @@ def haemolysis(groups: pd.DataFrame) -> pd.DataFrame:
     pair = haemolysis_pair(groups.assay.unique())
     if pair is None:
         return pd.DataFrame(columns=["sample", "delta_cq", "risk"])
-    measured = groups[groups.assay.isin(pair) & groups.cq.notna()]
+    measured = groups[groups.assay.isin(pair)]
+    is_bound = (measured.assay == pair[0]) & (measured.n > 0) & (measured.detected == 0)
+    exact = measured["sample"][(measured.assay == pair[0]) & measured.cq.notna()]
+    is_bound &= ~measured["sample"].isin(exact)
+    bounded = measured["sample"][is_bound]
+    measured = measured.assign(cq=measured.cq.mask(is_bound, detection_limit))
+    measured = measured[measured.cq.notna()]
     by_cell = measured.sort_values("usable", kind="stable").groupby(["sample", "assay"])
     table = by_cell.cq.last().unstack().reindex(measured["sample"].unique())
     table = table.reindex(columns=list(pair)).dropna()
     delta = (table[pair[0]] - table[pair[1]]).to_numpy()
     levels = [delta > HIGH_HAEMOLYSIS, delta > POSSIBLE_HAEMOLYSIS]
     risk = np.select(levels, ["high", "possible"], "low")
-    return pd.DataFrame({"sample": table.index, "delta_cq": delta, "risk": risk})
+    index = pd.DataFrame({"sample": table.index, "delta_cq": delta, "risk": risk})
+    is_open = index["sample"].isin(bounded) & (index.risk != "high")
+    return index[~is_open].reset_index(drop=True)
 
 
 def is_haemolysed(
     groups: pd.DataFrame, samples: np.ndarray, limits: Limits
 ) -> np.ndarray:
     """Which of these samples are past the limit for haemolysis."""
-    index = haemolysis(groups)
+    index = haemolysis(groups, limits.dropout_before + DROPOUT_MARGIN)
     if limits.haemolysis is None or index.empty:
         return np.zeros(len(samples), bool)
     return pd.Index(samples).isin(index["sample"][index.delta_cq > limits.haemolysis])

@@ -29,6 +29,8 @@ class Limits:
     haemolysis
         The largest Cq(miR-23a) - Cq(miR-451a); None where red cells belong in the
         sample, as in whole blood.
+    expects_haemolysis_pair
+        Whether training measured those two, so that a new sample should have them.
     repeat_margin
         How far two measurements of one sample may differ, if their noise allows no
         more.
@@ -73,6 +75,7 @@ class Limits:
     late_control: float = 38.0
     spike_in_margin: float = 1.5
     haemolysis: float | None = HIGH_HAEMOLYSIS
+    expects_haemolysis_pair: bool = False
     repeat_margin: float = 1.0
     range_margin: float = 4.0
     calibrator_margin: float = 0.5

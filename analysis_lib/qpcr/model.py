@@ -45,6 +45,7 @@ from .noise import NoiseModel
 from .reasons import add_reason
 from .runs import FailedRun, failed_by_controls, failed_by_samples
 from .score import format_score
+from .unproven import Gaps, note_missing_checks, note_silent_assays
 
 BETWEEN = "the score lies between the rule-out and the rule-in cut-off"
 ONE_CALL_FOR_ALL = FindingKind(
@@ -254,11 +255,16 @@ class Model:
         judged = (data.problem == "") & ~spoiled
         out_of_range = pd.Series(decided.out_of_range.to_numpy(), data.samples)
         failed = self._failed_runs(groups, calibration, out_of_range[judged])
+        gaps = Gaps(pd.Index(data.samples), problem, data.remark.copy())
+        note_silent_assays(gaps, groups, calibrators, self.classifier, self.prevalence)
+        note_missing_checks(gaps, groups, self.classifier, self.spike_ins)
+        failed += gaps.failed
+        data = replace(data, remark=gaps.remark)
         for run in failed:
             members = pd.Index(data.samples).isin(run.samples)
             add_reason(problem, members, run.reason)
         table = self._table(data, decided, problem, haemolysed)
-        findings = tuple(run.finding for run in failed)
+        findings = (*(run.finding for run in failed), *gaps.findings)
         return Calls(table, data, decided, out_of_range, findings)
 
     def _measure(self, groups: pd.DataFrame) -> Measurements:

@@ -62,6 +62,7 @@ class StoredAssay(Stored):
     training_range: tuple[float, float] | None
     calibrators: dict[Name, Positive]
     calibrator_error: NotNegative
+    detected_in: tuple[Probability, Probability] | None
     in_red_cells: bool
 
     @classmethod
@@ -149,6 +150,7 @@ class StoredLimits(Stored):
     late_control: Positive
     spike_in_margin: Positive
     haemolysis: float | None
+    expects_haemolysis_pair: bool
     repeat_margin: Positive
     range_margin: NotNegative
     calibrator_margin: Positive

@@ -47,6 +47,7 @@ _LIMITS = StoredLimits(
     # Checks that version 1 lacked, and that need nothing from its training.
     spike_in_margin=1.5,
     haemolysis=7.0,
+    expects_haemolysis_pair=False,
     repeat_margin=1.0,
     standard_errors=3.3,
     run_share=0.2,
@@ -80,6 +81,7 @@ class _Assay(Stored):
             training_range=None,
             calibrators={},
             calibrator_error=0.0,
+            detected_in=None,
             in_red_cells=is_red_cell(self.name),
         )
 

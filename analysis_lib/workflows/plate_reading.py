@@ -20,6 +20,7 @@ from ..io import Wells, load_plates, load_sheet
 from ..io.mirbase import match_assays
 from ..options.chain import ChainOptions
 from ..options.tables import PlateOptions
+from ..qpcr.noise import ALPHA
 from .exclusions import without_excluded
 from .result import Result
 
@@ -43,6 +44,9 @@ class LabelledWells:
     wells: Wells
     labels: pd.Series
     options: ChainOptions = field(default_factory=ChainOptions)
+    # As they were set for the earlier result that these wells come from, if they do.
+    detection_limit: float | None = None
+    alpha: float = ALPHA
 
 
 PlateSource: TypeAlias = Files | pd.DataFrame | Result
@@ -78,7 +82,12 @@ def read_labelled(
     else:
         read = _with_sheet(wells, sheet, options, target)
     kept = without_excluded(read.wells, chain)
-    return LabelledWells(kept, read.labels[kept.samples.index], chain)
+    read = LabelledWells(kept, read.labels[kept.samples.index], chain)
+    if not isinstance(source, Result):
+        return read
+    return replace(
+        read, detection_limit=earlier.limits.last_cq, alpha=earlier.noise.alpha
+    )
 
 
 def _chain_options(options: PlateOptions, earlier: ChainOptions) -> ChainOptions:

@@ -257,7 +257,14 @@ def check_new_plates(
     detection_limit: float | None,
     noise: qpcr.NoiseModel | None = None,
 ) -> Plates:
-    """Check plates by limits that are set from them. No label is used for that."""
+    """Check plates by limits that are set from them. No label is used for that.
+
+    Those of an earlier result hold, unless others are given.
+    """
+    if detection_limit is None:
+        detection_limit = read.detection_limit
+    if alpha == ALPHA:
+        alpha = read.alpha
     require(
         detection_limit is None or EARLIEST_LIMIT <= detection_limit <= LATEST_LIMIT,
         f"{option('detection_limit')} is a Cq from {EARLIEST_LIMIT:g} to "
@@ -306,7 +313,7 @@ def _described(
     labels = read.labels.reindex(everyone).fillna("").astype(object)
     calibrated = groups.assign(cq=groups.cq - groups.get("run_shift", 0.0))
     shifts = qpcr.plate_shifts(calibrated, labels)
-    haemolysis = qpcr.haemolysis(groups)
+    haemolysis = qpcr.haemolysis(groups, limits.dropout_before + DROPOUT_MARGIN)
     conflicts = contradicted(groups, detection_limit, limits)
     samples = sample_table(groups, labels, conflicts)
     own = plate_findings(source.table, groups, shifts, haemolysis, conflicts)

@@ -322,7 +322,7 @@ def _result(
         rates = rates.assign(rate=np.nan, low=np.nan, high=np.nan)
     model = qpcr.Model(
         design.classes,
-        with_controls(classifier, plates),
+        with_controls(classifier, plates, design),
         plates.noise,
         trained.rule,
         spike_ins=checked_spike_ins(classifier, plates),

@@ -15,16 +15,20 @@ from .plates import Plates
 
 # If this many training samples look haemolysed, red cells belong in the specimen.
 WHOLE_BLOOD_SHARE = 0.8
+USUALLY = 0.8  # a check that this share of the training samples had is part of the test
 
 
 def limits_for_calls(plates: Plates) -> qpcr.Limits:
     """The plates' limits, without that for haemolysis if they are of whole blood."""
     if (plates.haemolysis.risk == "high").mean() >= WHOLE_BLOOD_SHARE:
         return replace(plates.limits, haemolysis=None)
-    return plates.limits
+    has_pair = len(plates.haemolysis) >= USUALLY * len(plates.samples)
+    return replace(plates.limits, expects_haemolysis_pair=has_pair)
 
 
-def with_controls(classifier: qpcr.Classifier, plates: Plates) -> qpcr.Classifier:
+def with_controls(
+    classifier: qpcr.Classifier, plates: Plates, design: Design
+) -> qpcr.Classifier:
     """The classifier, with each assay's accession, efficiency and calibrators."""
     accessions = accession_of(assay.name for assay in classifier.assays)
     assays = [
@@ -32,10 +36,25 @@ def with_controls(classifier: qpcr.Classifier, plates: Plates) -> qpcr.Classifie
             _with_calibrators(assay, plates.calibration),
             accession=accessions.get(assay.name),
             efficiency=plates.efficiencies.get(assay.name, FULL_EFFICIENCY),
+            detected_in=_detected_in(assay, plates.groups, design),
         )
         for assay in classifier.assays
     ]
     return replace(classifier, assays=tuple(assays))
+
+
+def _detected_in(
+    assay: Assay, groups: pd.DataFrame, design: Design
+) -> tuple[float, float]:
+    """By class, with one more sample of each kind so that no share is 0 or 1."""
+    own = groups[(groups.assay == assay.name) & groups.usable]
+    measured = design.samples.isin(own["sample"])
+    detected = design.samples.isin(own["sample"][own.detected > 0])
+    target, versus = (
+        float((detected[side].sum() + 1) / (measured[side].sum() + 2))
+        for side in (design.y, ~design.y)
+    )
+    return target, versus
 
 
 def checked_spike_ins(classifier: qpcr.Classifier, plates: Plates) -> tuple[Assay, ...]:
