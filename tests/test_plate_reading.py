@@ -17,7 +17,7 @@ from analysis_lib.io import assay_key, grid, load_plates, read_plates
 from analysis_lib.io.plates import rdml
 from analysis_lib.options.tables import PlateOptions
 
-# The same four measurements in each layout, all made up: 007 and 1-2, by miR-21 and U6.
+# The same four made-up measurements in each layout: 007 and 1-2, by miR-21 and U6.
 EXPECTED = [
     ("007", "mir21", 24.5),
     ("007", "u6", 20.25),
@@ -25,34 +25,50 @@ EXPECTED = [
     ("1-2", "u6", 21.0),
 ]
 LAYOUTS = {
-    "quantstudio": "* Block Type = 96\n[Sample Setup]\nWell|Sample Name|Target Name\n1|007|miR-21\n"
+    "quantstudio": "* Block Type = 96\n[Sample Setup]\nWell|Sample Name|Target Name\n"
+    "1|007|miR-21\n"
     "[Amplification Data]\n"
     "Well|Cycle|Target Name|Rn\n1|1|miR-21|0.3\n[Results]\n"
     "Well|Well Position|Omit|Sample Name|Target Name|Task|CT|Ct Mean\n"
     "1|A1|false|007|miR-21|UNKNOWN|24.5|9\n2|A2|false|007|U6|UNKNOWN|20.25|9\n"
     "3|A3|false|1-2|miR-21|UNKNOWN|Undetermined|\n"
-    "4|A4|false|1-2|U6|UNKNOWN|21|9\n5|A5|true|1-2|U6|UNKNOWN|30|9\n6|A6|false||U6|NTC|39|\n"
+    "4|A4|false|1-2|U6|UNKNOWN|21|9\n5|A5|true|1-2|U6|UNKNOWN|30|9\n"
+    "6|A6|false||U6|NTC|39|\n"
     "7|A7|false||U6|STANDARD|15|\n"
     "8|A8|false|||||\nAnalysis Type|Singleplex",
-    "stepone": "Well|Sample Name|Target Name|Cт\nA1|007|miR-21|24.5\nA2|007|U6|20.25\nA3|1-2|miR-21|40\nA4|1-2|U6|21",
-    "biorad": "|Well|Fluor|Target|Content|Sample|Cq|Cq Mean\n|A01|SYBR|miR-21|Unkn-01|007|24.5|1\n"
+    "stepone": "Well|Sample Name|Target Name|Cт\nA1|007|miR-21|24.5\nA2|007|U6|20.25\n"
+    "A3|1-2|miR-21|40\nA4|1-2|U6|21",
+    "biorad": "|Well|Fluor|Target|Content|Sample|Cq|Cq Mean\n"
+    "|A01|SYBR|miR-21|Unkn-01|007|24.5|1\n"
     "|A02|SYBR|U6|Unkn-01|007|20.25|1\n"
-    "|A03|SYBR|miR-21|Unkn-02|1-2|NaN|0\n|A04|SYBR|U6|Unkn-02|1-2|21|1\n|A05|SYBR|U6|Pos Ctrl|P|21|1",
-    "biomark": "Chamber|Sample|Sample|FAM-MGB|Ct|Ct\nID|Name|Type|Name|Value|Call\nS1-A1|007|Unknown|miR-21|24.5|Pass\n"
-    "S1-A2|007|Unknown|U6|20.25|Pass\nS2-A1|1-2|Unknown|miR-21|999|Fail\nS2-A2|1-2|Unknown|U6|21|Pass\n"
+    "|A03|SYBR|miR-21|Unkn-02|1-2|NaN|0\n|A04|SYBR|U6|Unkn-02|1-2|21|1\n"
+    "|A05|SYBR|U6|Pos Ctrl|P|21|1",
+    "biomark": "Chamber|Sample|Sample|FAM-MGB|Ct|Ct\nID|Name|Type|Name|Value|Call\n"
+    "S1-A1|007|Unknown|miR-21|24.5|Pass\n"
+    "S1-A2|007|Unknown|U6|20.25|Pass\nS2-A1|1-2|Unknown|miR-21|999|Fail\n"
+    "S2-A2|1-2|Unknown|U6|21|Pass\n"
     "S2-A3|1-2|Unknown|U6|33|Fail",
-    "rotorgene": "Quantitative analysis of Cycling A.Green (miR-21)\nNo.|Name|Type|Ct\n1|007|Unknown|24.5\n"
+    "rotorgene": "Quantitative analysis of Cycling A.Green (miR-21)\n"
+    "No.|Name|Type|Ct\n1|007|Unknown|24.5\n"
     "2|1-2|Unknown|\n"
-    "Quantitative analysis of Cycling A.Green (U6)\nNo.|Name|Type|Ct\n1|007|Unknown|20.25\n2|1-2|Unknown|21",
+    "Quantitative analysis of Cycling A.Green (U6)\nNo.|Name|Type|Ct\n"
+    "1|007|Unknown|20.25\n2|1-2|Unknown|21",
     "sds": "#|Sample|Detector|Avg Ct\n1|007|hsa-miR-21-4373090|24.5\n2|007|U6|20.25\n"
     "3|1-2|hsa-miR-21-4373090|Undetermined\n4|1-2|U6|21",
-    "dat": "# a comment\n#MiRNA|Patient|Cycle|Diagnosis\nmiR21|007|24.5|A\nU6|007|20.25|A\nmiR21|1-2|ND|B\nU6|1-2|21|B",
-    "merged cells": "Sample|Gene|Cq\n007|miR-21|24.5\n|U6|20.25\n1-2|hsa-mir-21|>40\n|U6|21\nExported by|the lab",
-    "replicate columns": "Sample|Gene|Ct1|Ct2\n007|miR-21|24.5|\n007|U6|20.25|\n1-2|miR-21||n.d.\n1-2|U6|21|",
-    "assay columns": "Patient|Age|miR-21|U6|Group\n007|41|24.5|20.25|A\n1-2|38|Undet.|21|B\nMean|39.5|24.5|20.6|",
-    "numbered assay columns": "ID|miR-21_1|miR-21_2|U6 rep 1\n007|24.5||20.25\n1-2||ND|21",
-    "two-row header": "|miR-21||U6|\nSample|Ct1|Ct2|Ct1|Ct2\n007|24.5||20.25|\n1-2|ND|||21",
-    "units": "Sample|miR-21|U6\n|(cycles)|(cycles)\n007|24.5|20.25\n1-2|ND|21\n1-2|NA|-",
+    "dat": "# a comment\n#MiRNA|Patient|Cycle|Diagnosis\nmiR21|007|24.5|A\n"
+    "U6|007|20.25|A\nmiR21|1-2|ND|B\nU6|1-2|21|B",
+    "merged cells": "Sample|Gene|Cq\n007|miR-21|24.5\n|U6|20.25\n1-2|hsa-mir-21|>40\n"
+    "|U6|21\nExported by|the lab",
+    "replicate columns": "Sample|Gene|Ct1|Ct2\n007|miR-21|24.5|\n007|U6|20.25|\n"
+    "1-2|miR-21||n.d.\n1-2|U6|21|",
+    "assay columns": "Patient|Age|miR-21|U6|Group\n007|41|24.5|20.25|A\n"
+    "1-2|38|Undet.|21|B\nMean|39.5|24.5|20.6|",
+    "numbered assay columns": "ID|miR-21_1|miR-21_2|U6 rep 1\n007|24.5||20.25\n"
+    "1-2||ND|21",
+    "two-row header": "|miR-21||U6|\nSample|Ct1|Ct2|Ct1|Ct2\n007|24.5||20.25|\n"
+    "1-2|ND|||21",
+    "units": "Sample|miR-21|U6\n|(cycles)|(cycles)\n007|24.5|20.25\n1-2|ND|21\n"
+    "1-2|NA|-",
     "sample columns": "Target|007|1-2\nmiR-21|24.5|Undetermined\nU6|20.25|21",
 }
 
@@ -140,7 +156,8 @@ def test_statuses(write):
     assert read_plates(write(LAYOUTS["biomark"])).status.iloc[-1] == "failed"
     by_name = read_plates(
         write(
-            "Sample,Target,Cq\nNC,U6,20\nSD,U6,20\nControl,U6,20\nNTC 1,U6,39\nH2O,U6,\nStd 2,U6,12"
+            "Sample,Target,Cq\nNC,U6,20\nSD,U6,20\nControl,U6,20\nNTC 1,U6,39\n"
+            "H2O,U6,\nStd 2,U6,12"
         )
     )
     assert list(by_name.status) == ["ok", "ok", "ok", "control", "control", "standard"]
@@ -154,13 +171,17 @@ def test_what_read_prints_can_be_read_again(write, mirdx, layout):
 
 
 def test_one_measurement_between_a_preamble_and_a_footer(write):
-    text = "Instrument: X\nDate: today\nWell,Sample Name,Target Name,CT\nA1,S1,miR-21,24.5\nEnd of report\n"
+    text = (
+        "Instrument: X\nDate: today\nWell,Sample Name,Target Name,CT\n"
+        "A1,S1,miR-21,24.5\nEnd of report\n"
+    )
     assert measured(read_plates(write(text))) == [("S1", "mir21", 24.5)]
 
 
 def test_rdml(write):
     data = "".join(
-        f'<react id="{i}"><sample id="{sample}"/><data><tar id="{assay}"/><cq>{cq}</cq></data></react>'
+        f'<react id="{i}"><sample id="{sample}"/>'
+        f'<data><tar id="{assay}"/><cq>{cq}</cq></data></react>'
         for i, (sample, assay, cq) in enumerate([*EXPECTED, ("w", "u6", 38)], 11)
     )
     samples = "".join(
@@ -193,7 +214,8 @@ def test_rdml(write):
 )
 def test_plate_maps(write, plate_map):
     export = write(
-        "Include\tPos\tName\tCp\nTrue\tA1\tSample 1\t24.5\nTrue\tA2\tSample 2\t20.25\nTrue\tB1\tSample 3\t\n"
+        "Include\tPos\tName\tCp\nTrue\tA1\tSample 1\t24.5\nTrue\tA2\tSample 2\t20.25\n"
+        "True\tB1\tSample 3\t\n"
         "True\tB2\tSample 4\t21\nTrue\tB3\tSample 5\t"
     )
     assert list(read_plates(export).status) == ["ok", "ok", "empty", "ok", "empty"]
@@ -250,7 +272,10 @@ def test_assay_names():
     [
         ("", "is empty"),
         ("Sample,Target,Cq\n", "no wells"),
+        ("Well,Sample,Target,Cq\nA1,S1,U6,\nA2,S2,U6,", "no Cq at all"),
         ("Sample,Target,Cq\nS1,U6,20\nS1,U6,2o.1", 'line 3: "2o.1" is not a Cq'),
+        ("Sample,miR-1,U6\nP1,24.1,20.2\n\nBob,low,low\nP3,25.3,20.1", '"low" is not'),
+        pytest.param("0" * 2**21, "not a table", id="one huge cell"),
         ("Sample,Target,Cq\nS1,U6,2450", "is not a Cq"),
         ("Sample,Target,Cq\nS1,U6,24,5", "decimal commas"),
         ("Sample,Target,Cq\nS1,U6,20\nS2,U6,20\n,U6,21", "line 4 has no sample"),
@@ -414,6 +439,26 @@ def test_typed_failures_are_not_non_detects(write):
             [("P1", "mir1", 24.5), ("P1", "u6", 20.1)],
         ),
         (
+            ",Ct,Ct,dCt\nSample,miR-1,U6,miR-1\nP1,34.5,20.1,14.4",
+            [("P1", "mir1", 34.5), ("P1", "u6", 20.1)],
+        ),
+        (
+            "Sample,U6\nP1,20.1\nP1,20.3\n\nMeans\nSample,U6\nP1,20.2",
+            [("P1", "u6", 20.1), ("P1", "u6", 20.3)],
+        ),
+        (
+            "Sample,U6\nP1,20.1\nP2,20.3\nNTC,38.5\nMean,20.2",
+            [("P1", "u6", 20.1), ("P2", "u6", 20.3)],
+        ),
+        (
+            "Sample,Assay,Cq,Status\nP1,U6,20.1,ok\nP1,U6,31.5,failed",
+            [("P1", "u6", 20.1)],
+        ),
+        (
+            "Sample,Assay,Task,Cq\nP1,U6,Unknown,20.1\n,U6,NTC,38.5\nP2,U6,Unknown,20.3",
+            [("P1", "u6", 20.1), ("P2", "u6", 20.3)],
+        ),
+        (
             ",Before,After\nSample,miR-1,miR-1\nP1,24.5,27.5",
             [("After_P1", "mir1", 27.5), ("Before_P1", "mir1", 24.5)],
         ),
@@ -431,7 +476,7 @@ def test_tables_made_by_hand(write, text, expected):
 
 def test_well_types_and_plates_are_known_by_their_values(write):
     rows = [
-        f"{day},A{i},{'' if i == 1 else f'P{i}'},U6,{'ntc' if i == 1 else 'unkn'},3{i}.5"
+        f"{day},A{i},P{i},U6,unkn,2{i}.5" if i > 1 else f"{day},A1,,U6,ntc,38.5"
         for day in ("Mon", "Tue")
         for i in range(1, 9)
     ]
@@ -559,3 +604,45 @@ def test_a_stray_cell_far_away_is_refused_before_room_is_made(tmp_path):
     book.save(tmp_path / "far.xlsx")
     with pytest.raises(InputError, match="limit"):
         read_plates(tmp_path / "far.xlsx")
+
+
+@pytest.mark.parametrize(
+    ("names", "control"),
+    [
+        (
+            "Negative control|Neg ctrl|neg. control 2|-ve control|NTC_2|no RT P1",
+            "negative",
+        ),
+        ("dH2O|ddH2O|H20|Nuclease-free water|H2O control|Extraction blank", "negative"),
+        ("Pos ctrl|Positive control|cal1|Calibrator 2|IPC", "positive"),
+        ("NC|Control|Negative|Neg 3|H2|Waters|P1-RT|RT-1|shRNA NTC|Blanka", ""),
+    ],
+)
+def test_controls_by_their_names(names, control):
+    table = pd.DataFrame({"Sample": names.split("|"), "Assay": "U6", "Cq": 30.5})
+    wells = read_plates(table)
+    assert dict(zip(wells["sample"], wells.control, strict=True)) == dict.fromkeys(
+        names.split("|"), control
+    )
+
+
+def test_several_dataframes_are_several_plates(write):
+    table = pd.DataFrame({"Sample": ["P1"], "U6": [20.5]})
+    wells = load([table, table, write("Sample,U6\nP2,21.5")])
+    assert list(wells.table.plate) == ["table 1", "table 2", "plate.csv"]
+    assert len(wells.inputs) == 1
+
+
+def test_a_line_of_units_is_no_sample(write):
+    wells = read_plates(
+        write("Sample,Age,miR-21,U6\n,(years),-,(cycles)\nP1,61,24.5,20.1")
+    )
+    assert measured(wells) == [("P1", "mir21", 24.5), ("P1", "u6", 20.1)]
+
+
+def test_titles_may_name_the_plates(write):
+    text = "Plate 1\nSample,U6\nP1,20.1\n\nPlate 2\nSample,U6\nP1,22.1"
+    assert list(read_plates(write(text)).plate) == [
+        "plate.csv [Plate 1]",
+        "plate.csv [Plate 2]",
+    ]

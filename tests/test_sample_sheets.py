@@ -29,7 +29,8 @@ def workbook(path, **sheets):
         "id,label\nS03,case\nS01,case\nS02,control",
         "S01,case\nS02,control\nS03,case",
         "Cohort of May\nS01,case\nS02,control\nS03,case",
-        "Our study\nSite;north\n\nNo;Tube;label\n1;s01;case\n2;s02;control\n3;s03;case\nEnd",
+        "Our study\nSite;north\n\nNo;Tube;label\n1;s01;case\n2;s02;control\n"
+        "3;s03;case\nEnd",
         ",label\nS01,case\nS02,control\n,label\nS03,case\nS03,CASE",
         "sample,S01,S02,S03\nlabel,case,control,case",
         "bam,label\nx/S01.sorted.bam,case\nx/S02.sorted.bam,control\nx/S03.bam,case",
@@ -148,3 +149,8 @@ def test_a_sheet_in_another_encoding(write):
 def test_one_sample_with_two_rows_is_refused(write):
     with pytest.raises(InputError, match="different rows for the same sample: S01"):
         labels(write("id,label\nS01,a\ns01,b\nS02,b"))
+
+
+def test_a_list_is_refused_with_the_forms_that_are_taken():
+    with pytest.raises(InputError, match="Series or dict.*not a list"):
+        labels(["case", "control", "case"])

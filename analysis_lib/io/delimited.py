@@ -13,6 +13,8 @@ from bs4.dammit import UnicodeDammit
 from ..errors import InputError, option, require
 
 SEPARATORS = "\t;|,"  # commas come last, since they may be decimal
+SMALL_FILE = 2**20  # bytes
+LONGEST_CELL = 1000  # bytes, on average
 SAMPLED_LINES = 200
 COMMON = 0.6  # a separator is on at least this share of the lines of the commonest
 
@@ -26,10 +28,11 @@ def check_size(name: str, count: int, limit: int) -> None:
 
 def cells(data: bytes, name: str, encoding: str | None, limit: int) -> np.ndarray:
     """A row per line of the file."""
-    check_size(name, max(data.count(b"\n"), data.count(b"\r")), limit)
+    _check_bytes(data, name, limit)
     text = _decoded(data, encoding or "windows-1252")
     require("\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")
     lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+    check_size(name, len(lines), limit)
     separator = _separator(lines)
     if separator == " ":
         check_size(name, text.count(" "), limit)
@@ -53,6 +56,17 @@ def cells(data: bytes, name: str, encoding: str | None, limit: int) -> np.ndarra
     return table.to_numpy()[1:]
 
 
+def _check_bytes(data: bytes, name: str, limit: int) -> None:
+    """Refuse what is plainly too large, before it takes several times its size."""
+    if len(data) < SMALL_FILE:
+        return
+    lines = max(data.count(b"\n"), data.count(b"\r"))
+    counts = [data.count(mark.encode()) for mark in SEPARATORS + " "]
+    separators = next((count for count in counts if count >= lines), 0)
+    check_size(name, lines + separators, limit)
+    require(len(data) < LONGEST_CELL * (lines + sum(counts)), f"{name} is not a table.")
+
+
 def _decoded(data: bytes, encoding: str) -> str:
     try:
         codecs.lookup(encoding)
@@ -60,7 +74,8 @@ def _decoded(data: bytes, encoding: str) -> str:
         raise InputError(
             f'{option("encoding")} is a name such as gbk or cp1251, not "{encoding}".'
         ) from None
-    return UnicodeDammit(data, user_encodings=["utf-8", encoding]).unicode_markup or ""
+    encodings = ["utf-8", encoding, "latin-1"]
+    return UnicodeDammit(data, user_encodings=encodings).unicode_markup or ""
 
 
 def _separator(lines: list[str]) -> str:

@@ -29,7 +29,7 @@ MAX_CELLS = 25_000_000
 ZIP = (b"PK\x03\x04", b"PK\x07\x08")  # Bio-Rad's RDML starts with the second
 OLD_EXCEL = b"\xd0\xcf"
 # Two Chinese or four Cyrillic letters, seen through a Western code page.
-_GARBLED = re.compile(r"[\xa1-\xff]{4}")
+_GARBLED = re.compile(r"[\x80-\x9f\xa1-\xff\u0152-\u02dc\u2018-\u203a]{4}")
 
 
 @dataclass(frozen=True)

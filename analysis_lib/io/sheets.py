@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -157,6 +158,11 @@ def _read(source: SheetSource, measured: Measured, options: TableOptions) -> She
         inputs: tuple[Path, ...] = ()
         grids = [frame_grid(_with_ids(source, measured), UNNAMED)]
     else:
+        require(
+            isinstance(source, str | PathLike),
+            "A sample sheet is a file, a DataFrame, or a Series or dict from each "
+            f"sample's name to its label; not a {type(source).__name__}.",
+        )
         inputs = (existing(source),)
         grids = read_grids(source, options.encoding)
     name = printable(inputs[0].name) if inputs else UNNAMED

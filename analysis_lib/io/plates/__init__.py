@@ -3,7 +3,7 @@
 A sheet is cut into tables (``headers``, ``tables``). Sniffing proposes a plan for each
 (``sniff``, with ``formats``, ``fields``, ``headed``, ``across`` and ``rows``), and
 ``follow`` reads it as planned. ``document`` decides which tables of a file count,
-``status`` judges each well, and ``loading`` joins the files.
+``status`` judges each well, and ``joining`` and ``loading`` put the files together.
 """
 
 from .document import has_row_per_well

@@ -2,14 +2,14 @@
 
 import re
 from dataclasses import replace
-from itertools import combinations
 
 import numpy as np
 
 from ...core.finding import Finding, FindingKind, Severity
 from ...errors import listing, option
 from .cells import EARLIEST_HEADED, EARLIEST_UNHEADED, Kind, measured
-from .fields import COMPUTED, well_type_columns
+from .derived import MOST_COMPARED, computed_columns
+from .fields import well_type_columns
 from .headed import could_be_replicates, not_cq
 from .headings import (
     COUNTER,
@@ -23,17 +23,15 @@ from .headings import (
     is_symbol,
     meaning,
 )
-from .plan import Choice, CqColumn, Unreadable
-from .summaries import MEANS, STATISTICS, summarises
-from .tables import Table
+from .plan import COMPUTED, Choice, CqColumn, Unreadable
+from .summaries import MEANS
+from .tables import Table, crossing
 from .upper import named_from_above
 
 # Without the word Cq, a table's median must be later than ΔCq and log values are.
 EARLIEST_TABLE = 14.0
-ROUNDING = 0.016  # three numbers, each rounded to two decimals
-FEWEST_ROWS = 3  # for an equation between columns to be more than chance
-MOST_COMPARED = 30  # columns; wider tables are arrays, which nobody adds sums to
 LONGEST_TITLE = 4  # words; a longer title tells of the study, and not of the values
+OTHER_QUANTITY = "another quantity, by its heading"
 OUT_OF_RANGE = "not in the range of Cq"
 NOT_AN_ASSAY = "not named like an assay"
 
@@ -57,7 +55,7 @@ def columns_across(table: Table, fields: dict[str, int]) -> Choice:
     ]
     reasons = {i: _why_not(table, i, headings[i], role) for i in numeric}
     fitting = [i for i in numeric if not reasons[i]]
-    reasons |= _computed(table, fitting, headings, role)
+    reasons |= computed_columns(table, fitting, headings, role)
     fitting = [i for i in fitting if not reasons[i]]
     singles = [i for i in fitting if not meaning(headings[i]).is_mean]
     unproven = [i for i in fitting if fold(headings[i]) in MEANS]
@@ -171,7 +169,7 @@ def _holds_values(table: Table, column: int, heading: str) -> bool:
 def _why_not(table: Table, column: int, heading: str, role: str) -> str:
     said = meaning(heading)
     if said.is_computed or (said.is_figure and role == "assay"):
-        return COMPUTED if said.is_computed or said.says_cq else NOT_AN_ASSAY_FIGURE
+        return COMPUTED if said.is_computed or said.says_cq else OTHER_QUANTITY
     is_ribosomal = re.search(r"(?<![\w.])\d[\d.]*s(?![a-z])", said.name, re.IGNORECASE)
     is_believed = (
         said.says_cq or is_ribosomal or (is_assay(said.name) and role == "assay")
@@ -185,57 +183,11 @@ def _why_not(table: Table, column: int, heading: str, role: str) -> str:
     return ""
 
 
-NOT_AN_ASSAY_FIGURE = "another quantity, by its heading"
-
-
 def _is_about_assays(table: Table, column: int) -> bool:
     word = table.folded[column]
     is_whole = not table.has(column, Kind.FRACTION, Kind.NONDETECT)
     is_known = COUNTER.fullmatch(word) or word in {"length", "size", "id", "order"}
     return bool(is_known and is_whole) or word in {"threshold", "cutoff", "lod", "gc"}
-
-
-def _computed(
-    table: Table, columns: list[int], headings: list[str], role: str
-) -> dict[int, str]:
-    """Columns that are the difference or the mean of columns to their left."""
-    numbers = table.numbers[table.sampled]
-    found = {}
-    for place, column in enumerate(columns):
-        before = [i for i in columns[:place] if i not in found]
-        values = numbers[:, column]
-        said = meaning(headings[column])
-        statistic = fold(headings[column])
-        if statistic in STATISTICS:
-            if summarises(values, numbers[:, before].T, statistic):
-                found[column] = COMPUTED
-        elif len(columns) <= MOST_COMPARED:
-            is_own = table.headings[column] and (
-                is_assay(said.name) or said.says_cq or role == "sample"
-            )
-            sources = _sources(numbers, before, may_be_mean=not is_own)
-            if any(_equal(values, source) for source in sources):
-                found[column] = COMPUTED
-    return found
-
-
-def _sources(
-    numbers: np.ndarray, before: list[int], may_be_mean: bool
-) -> list[np.ndarray]:
-    pairs = [numbers[:, pair].T for pair in combinations(before, 2)]
-    sources = [np.abs(first - second) for first, second in pairs]
-    if may_be_mean:
-        sources += [(first + second) / 2 for first, second in pairs]
-        sources += [
-            numbers[:, before[-n:]].mean(axis=1) for n in range(3, len(before) + 1)
-        ]
-    return sources
-
-
-def _equal(values: np.ndarray, source: np.ndarray) -> bool:
-    differences = np.abs(values - source)
-    differences = differences[~np.isnan(differences)]
-    return len(differences) >= FEWEST_ROWS and bool((differences <= ROUNDING).all())
 
 
 def _not_assays(
@@ -312,7 +264,9 @@ def _require_cq(
     if not taken and not named:
         raise no_cq_column(table)
     values = (
-        measured(table.numbers[np.ix_(table.sampled, taken)]) if taken else np.array([])
+        measured(table.numbers[crossing(table.sampled, taken)])
+        if taken
+        else np.array([])
     )
     says_cq = _says_cq(table) or any(meaning(headings[i]).says_cq for i in taken)
     is_early = len(values) and np.median(values) < EARLIEST_TABLE and not says_cq

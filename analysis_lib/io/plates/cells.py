@@ -57,6 +57,11 @@ def measured(numbers: np.ndarray) -> np.ndarray:
     return numbers[~np.isnan(numbers) & ~np.isin(numbers, CQ_FILLERS)]
 
 
+def in_range(values: np.ndarray | float) -> np.ndarray:
+    """Whether each number could be a Cq."""
+    return np.asarray((values >= EARLIEST_HEADED) & (values <= LATEST_CQ))
+
+
 def could_be_cq(kinds: np.ndarray, numbers: np.ndarray, earliest: float) -> bool:
     """Whether a column holds mostly values, and its numbers lie where cycles do."""
     if (kinds == Kind.TEXT).sum() > (kinds > Kind.TEXT).sum():

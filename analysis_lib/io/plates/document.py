@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
+from pathlib import Path
 
 import numpy as np
 
@@ -21,8 +22,9 @@ from .files import has_result_headings, result_refusal
 from .follow import follow
 from .formats import recognise
 from .headed import headed_columns
-from .headers import Header, Page, find_headers, header_at
+from .headers import Header, find_headers, header_at
 from .headings import fold, is_assay, is_clinical, meaning
+from .page import Page
 from .plan import Reading, Unreadable
 from .repeats import BESIDE_EXPORT, Seen, without_repeats
 from .sniff import sniff
@@ -48,6 +50,7 @@ class Document:
     readings: tuple[Reading, ...]
     layout: Layout
     findings: tuple[Finding, ...] = ()
+    path: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -68,8 +71,13 @@ def read_document(name: str, grids: list[Grid], options: PlateOptions) -> Docume
     if not readings:
         require(not found, f"{name} has a header but no wells.")
         raise _refusal(name, unread)
+    require(
+        any(reading.fields["cq"].any() for reading in readings),
+        f"{name} has no Cq at all: the column is empty. Analyse the run first.",
+    )
     readings, repeats = without_repeats(
-        _with_titles_as_assays(readings), first_counts=bool(options.header_row)
+        _with_titles_as_plates(_with_titles_as_assays(readings)),
+        first_counts=bool(options.header_row),
     )
     missed = _missed(readings, unread)
     places = [part.table.where() for part in missed]
@@ -183,7 +191,7 @@ def _refusal(name: str, unread: list[Unread]) -> InputError:
 
 
 def _cq_like(part: Unread) -> list[int]:
-    """The columns of a table that could be Cq, for all that its words and values say."""
+    """The columns of a table that could be Cq, by their words and values."""
     table = part.table
     if part.refusal.why in ("curves", "worked out from Cq", "not chosen"):
         return []
@@ -233,19 +241,24 @@ def _otherwise(readings: list[Reading], part: Unread) -> str:
 
 def _with_titles_as_assays(readings: list[Reading]) -> list[Reading]:
     """A table or a sheet per assay: if one title is an assay's name, all are."""
-    unnamed = [not reading.column("assay").any() for reading in readings]
-    titles = [r.title for r, lacks in zip(readings, unnamed, strict=True) if lacks]
+    titles = ["" if one.column("assay").any() else one.title for one in readings]
     if not any(map(is_assay, titles)):
         return readings
+    return _with_field(readings, "assay", titles)
+
+
+def _with_titles_as_plates(readings: list[Reading]) -> list[Reading]:
+    """Tables of one sheet may be titled Plate 1, Plate 2, ..."""
+    titles = ["" if "plate" in one.fields else one.plate_title for one in readings]
+    if len(set(titles) - {""}) < 2:
+        return readings
+    return _with_field(readings, "plate", titles)
+
+
+def _with_field(readings: list[Reading], role: str, names: list[str]) -> list[Reading]:
     return [
-        replace(
-            reading,
-            fields={
-                **reading.fields,
-                "assay": np.full(len(reading), reading.title, object),
-            },
-        )
-        if lacks
-        else reading
-        for reading, lacks in zip(readings, unnamed, strict=True)
+        replace(one, fields={**one.fields, role: np.full(len(one), name, object)})
+        if name
+        else one
+        for one, name in zip(readings, names, strict=True)
     ]

@@ -52,7 +52,7 @@ def _drawing(grid: Grid, top: int, left: int) -> Drawing | None:
     edge = left - 1 - is_labelled
     if edge < 0 or not _ROW.fullmatch(cells[top + 1, edge]):
         return None
-    above = cells[top - 1, edge : left + width] if top else []
+    above = list(cells[top - 1, edge : left + width]) if top else []
     lone = "".join(above) if sum(map(bool, above)) == 1 else ""
     drawing = Drawing(cells[top, edge] or lone, top, top, is_labelled)
     letter = ""

@@ -15,6 +15,7 @@ from .headings import (
     COUNTER,
     DESIGN,
     FIELDS,
+    PLATE_NAME,
     REPLICATE,
     TECHNICAL,
     fold,
@@ -25,6 +26,7 @@ from .headings import (
 from .plan import CqColumn, Plan, Reading, Unreadable
 from .roles import role_of_name
 from .rows import Rows
+from .tables import crossing
 
 
 def follow(plan: Plan, rows: Rows, sample_is_given: bool) -> Reading:
@@ -60,6 +62,7 @@ def follow(plan: Plan, rows: Rows, sample_is_given: bool) -> Reading:
         is_means=plan.choice.is_means,
         is_numbered=is_numbered,
         title=_title(plan),
+        plate_title=next(filter(PLATE_NAME.fullmatch, _lone_titles(plan)), ""),
         ignored=(*_unread_columns(plan), *rows.ignored),
         findings=(*plan.choice.findings, *rows.findings),
     )
@@ -98,7 +101,10 @@ def _names(plan: Plan, column: int, role: str) -> np.ndarray:
         return (
             fill_merged(names, is_blank) if role != "label" or len(runs) > 1 else names
         )
-    if role in ("sample", "assay") and "well" not in plan.fields:
+    is_typed = (
+        role == "sample" and "role" in plan.fields and _are_controls(plan, is_blank)
+    )
+    if role in ("sample", "assay") and "well" not in plan.fields and not is_typed:
         line = table.lines[plan.rows][is_blank.argmax()]
         raise Unreadable(
             f"{table.grid.name}, line {line} has no {role} name. Fill it in.",
@@ -106,6 +112,11 @@ def _names(plan: Plan, column: int, role: str) -> np.ndarray:
             doubtful=True,
         )
     return names
+
+
+def _are_controls(plan: Plan, rows: np.ndarray) -> bool:
+    """A control or a standard needs no name."""
+    return all(map(role_of_name, set(_cells(plan, plan.fields["role"])[rows])))
 
 
 def _joined(parts: list[np.ndarray]) -> np.ndarray:
@@ -127,7 +138,7 @@ def _per_well(
         role: np.column_stack([part.get(role, blank) for part in parts]).ravel()
         for role in roles
     }
-    kinds = plan.table.kinds[np.ix_(plan.rows, [column.index for column in columns])]
+    kinds = plan.table.kinds[crossing(plan.rows, [column.index for column in columns])]
     # Across a table, a blank, a dash or NA is a well that was not run.
     is_run = (kinds != Kind.BLANK) & (kinds != Kind.MISSING)
     if plan.choice.shape == "a row per well":
@@ -187,7 +198,7 @@ def _require_one_sample_a_name(plan: Plan, by_row: dict[str, np.ndarray]) -> Non
         starts = np.r_[True, ~same_as_last | (values[1:] != values[:-1])][: len(values)]
         if not _clashing({"sample": samples[starts]}, values[starts]):
             continue
-        keys = {
+        keys: dict[str, np.ndarray] = {
             role: by_row[role]
             for role in ("sample", "assay", "plate")
             if role in by_row
@@ -265,11 +276,16 @@ def _described(plan: Plan, by_row: dict[str, np.ndarray]) -> dict[str, np.ndarra
     return dict(zip(titles, [by_row["sample"], *columns], strict=True))
 
 
+def _lone_titles(plan: Plan) -> list[str]:
+    """The nearest lines above the header that hold one text."""
+    return [
+        "".join(line) for line in plan.table.titles[:2] if sum(map(bool, line)) == 1
+    ]
+
+
 def _title(plan: Plan) -> str:
     """The title or sheet name that may be the name of the table's assay."""
-    table = plan.table
-    lone = [line for line in table.titles[:2] if sum(map(bool, line)) == 1]
-    texts = [*("".join(line) for line in lone), table.grid.sheet]
+    texts = [*_lone_titles(plan), plan.table.grid.sheet]
     names = [meaning(text.rpartition(":")[2].strip()).name for text in texts]
     return next(filter(is_assay, names), next(filter(is_symbol, names), ""))
 

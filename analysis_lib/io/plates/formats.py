@@ -100,7 +100,8 @@ FORMATS = (
             "quantity": "givenconccopies givenconccopiesul givenconcngul",
         },
         # The page is named after the assay; an unnamed page leaves only the channel.
-        r"analysis of (?:Cycling \w+\.)?([^\t(]+)(?:\((?:Page \d+|([^\t]+))\))?(?:\t|$)",
+        r"analysis of (?:Cycling \w+\.)?([^\t(]+)"
+        r"(?:\((?:Page \d+|([^\t]+))\))?(?:\t|$)",
     ),
     Format(
         "AriaMx or MxPro",

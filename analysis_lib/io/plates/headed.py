@@ -21,13 +21,14 @@ from .headings import (
     meaning,
 )
 from .plan import Choice, CqColumn, Unreadable
-from .tables import Table
+from .tables import Table, crossing
 from .upper import named_from_above
 
 # Replicates differ by tenths of a cycle. Columns this far apart are two assays.
 REPLICATES_APART = 2.0
-SAMPLES_APART = 0.7
+SAMPLES_APART = 0.7  # this far apart, they are more likely two samples
 FEWEST_PAIRS = 3
+JUDGED_CYCLES = 100  # rows; a longer table of cycles is no list of patients
 _REFERENCE = re.compile(r"(ref|reference|hk|housekeeping|normali[sz]er|control)\w*")
 
 
@@ -51,12 +52,9 @@ def refuse_curves(table: Table) -> None:
             )
 
 
-JUDGED_CYCLES = 100
-
-
 def _has_signal(table: Table) -> bool:
     """A clinical table may count cycles too, but then its other columns are assays."""
-    return len(table.lines) > 100 or not any(
+    return len(table.lines) > JUDGED_CYCLES or not any(
         map(is_assay, set(table.headings) - {"Target"})
     )
 
@@ -110,7 +108,7 @@ def _is_of_target(heading: str) -> bool:
 
 
 def not_cq(table: Table, columns: list[int]) -> str:
-    values = measured(table.numbers[np.ix_(table.sampled, columns)])
+    values = measured(table.numbers[crossing(table.sampled, columns)])
     seen = f" (from {values.min():.3g} to {values.max():.3g})" if len(values) else ""
     typed = ",".join(dict.fromkeys(map(table.typed, columns)))
     return (
@@ -163,7 +161,7 @@ def _are_samples(
 
 def _apart(table: Table, first: int, second: int, fewest: int = 1) -> float:
     """The usual difference between two columns, or 0 if too few rows show it."""
-    pairs = table.numbers[np.ix_(table.sampled, [first, second])]
+    pairs = table.numbers[crossing(table.sampled, [first, second])]
     pairs = pairs[~(np.isin(pairs, CQ_FILLERS) | np.isnan(pairs)).any(axis=1)]
     if len(pairs) < fewest:
         return 0.0

@@ -1,70 +1,21 @@
 """Which rows of a sheet are headers: those whose words stand over values."""
 
-import re
-from collections.abc import Collection
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import pairwise
 
 import numpy as np
-import pandas as pd
 
 from ...errors import option, require
-from ..grid import Grid
-from .cells import EARLIEST_UNHEADED, Kind, classify_distinct, shape
+from .cells import EARLIEST_UNHEADED, Kind, shape
 from .formats import BIOMARK, recognise
-from .headings import FIELDS, NAMING, fold, is_assay, is_clinical, meaning
+from .headings import FIELDS, NAMING, fold, is_assay, is_clinical
+from .page import Page
 from .summaries import is_setting
 
 SETTING_CELLS = 2  # a name and its value
 MOST_HEADER_ROWS = 3  # headings, units and groups may each have a line
 NEAR_ROWS = 8  # how far below a heading its values are looked for
 CONTEXT_ROWS = 100  # how far a word is looked for among the data of its own column
-LONGEST_CQ_HEADING = 24
-_CQ_START = re.compile(r"c[qtpт(]|crt|raw|thre|av|mean", re.IGNORECASE)
-
-
-@dataclass(frozen=True)
-class Page:
-    """A grid, with each cell's kind and number, and the rows that mention Cq."""
-
-    grid: Grid
-    kinds: np.ndarray
-    numbers: np.ndarray
-    says_cq: np.ndarray
-
-    @classmethod
-    def of(cls, grid: Grid, cq_headings: Collection[str] = ()) -> "Page":
-        codes, distinct = pd.factorize(grid.cells.ravel())
-        codes = codes.reshape(grid.cells.shape)
-        texts = distinct.tolist()
-        kinds, numbers = classify_distinct(texts)
-        says_cq = np.zeros(len(texts), bool)
-        words = np.flatnonzero(kinds == Kind.TEXT)
-        says_cq[words] = [_heads_cq(texts[i], cq_headings) for i in words.tolist()]
-        return cls(grid, kinds[codes], numbers[codes], says_cq[codes])
-
-    @cached_property
-    def has_fraction(self) -> np.ndarray:
-        return (self.kinds == Kind.FRACTION).any(axis=1)
-
-    @cached_property
-    def measured_rows(self) -> np.ndarray:
-        return np.flatnonzero(self.has_fraction)
-
-    @cached_property
-    def line_step(self) -> float:
-        """Some programs write an empty line after every line."""
-        steps = np.diff(self.grid.lines)
-        return float(steps.min()) if len(steps) else 1
-
-    def last_measured_before(self, row: int) -> int:
-        before = np.searchsorted(self.measured_rows, row)
-        return int(self.measured_rows[before - 1]) if before else -1
-
-    def follows_gap(self, row: int) -> bool:
-        lines = self.grid.lines
-        return row == 0 or lines[row] - lines[row - 1] > self.line_step
 
 
 @dataclass(frozen=True)
@@ -126,20 +77,11 @@ def header_at(page: Page, line: int) -> list[Header]:
     return [Header(row, row, _headings(page, row)), *below]
 
 
-def _heads_cq(text: str, named: Collection[str]) -> bool:
-    if named and fold(text) in named:
-        return True
-    # Most texts are names, and this spares them the full reading.
-    if len(text) > LONGEST_CQ_HEADING or not _CQ_START.match(text):
-        return False
-    said = meaning(text)
-    return said.says_cq and not said.name
-
-
 def _candidates(page: Page) -> np.ndarray:
     """Rows without fractions, with names over values; and rows that mention Cq."""
     over_value = _within_reach(page.kinds > Kind.TEXT)
-    heads = ((page.kinds == Kind.TEXT) & over_value).any(axis=1) & ~page.has_fraction
+    heads = np.array(((page.kinds == Kind.TEXT) & over_value).any(axis=1))
+    heads &= ~page.has_fraction
     # Samples may be named by numbers, after a corner that is empty or says "assay".
     numbered = (page.kinds == Kind.WHOLE) & _within_reach(page.kinds == Kind.FRACTION)
     for row in np.flatnonzero(numbered.any(axis=1) & ~page.has_fraction).tolist():
@@ -180,7 +122,12 @@ def _is_header(page: Page, row: int, previous: int | None) -> bool:
         return False
     below = page.kinds[row + 1 : row + 1 + NEAR_ROWS]
     over_values = filter(None, cells[(below > Kind.TEXT).any(axis=0)])
-    if previous is None or fold(cells[filled[0]]) in NAMING:
+    corner = cells[filled[0]]
+    if (
+        previous is None
+        or fold(corner) in NAMING
+        or corner == page.grid.cells[previous, filled[0]]
+    ):
         return True
     return any(map(is_assay, over_values)) or not _continues_data(
         page, row, int(filled[0])
@@ -242,7 +189,7 @@ def _recurs_in_data(page: Page, row: int, filled: np.ndarray) -> bool:
     words = filled[page.kinds[row, filled] == Kind.TEXT]
     has_number = np.isin(page.kinds[near], (Kind.WHOLE, Kind.FRACTION)).any(axis=1)
     is_data = page.has_fraction[near] if page.has_fraction[near].any() else has_number
-    is_data = is_data.copy()
+    is_data = np.array(is_data)
     is_data[row - near.start] = False
     same = page.grid.cells[near][is_data][:, words] == page.grid.cells[row, words]
     return bool(len(words)) and same.any(axis=0).mean() >= 1 / 3
@@ -257,6 +204,9 @@ def _continues_data(page: Page, row: int, key: int) -> bool:
     own = shape(page.grid.cells[row, key])
     if sum(shape(name) == own for name in near) > 1:
         return True
+    neighbours = page.grid.cells[row - 1 : row + 2 : 2, key]
+    if key == 0 and len(neighbours) == 2 and len(set(map(shape, neighbours))) == 1:
+        return bool(page.has_fraction[row - 1])
     is_as_wide = (above[-1] != Kind.BLANK).sum() > (
         page.kinds[row] != Kind.BLANK
     ).sum() / 2
@@ -293,11 +243,13 @@ def _evidence(page: Page, row: int, rivals: list[int]) -> tuple[int, ...]:
     is_aside = is_setting(cells[0]) and not (names_field or names_assay)
     is_aside &= bool((lengths >= max(len(names) - 2, 2)).sum() > 1)
     measured = cells[is_measured]
+    lower = page.grid.cells[[rival for rival in rivals if rival > row]][:, is_measured]
+    is_over_assays = any(map(is_assay, lower.ravel()))
     over_values = set(measured) - {""}
     is_full &= names_assay or not 0 < 2 * measured.astype(bool).sum() <= len(measured)
     return (
         not is_aside,
-        is_full and bool(page.says_cq[row].any()),
+        is_full and bool(page.says_cq[row].any()) and not is_over_assays,
         is_full and names_field,
         names_assay,
         len(over_values),

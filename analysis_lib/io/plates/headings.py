@@ -64,7 +64,9 @@ _CQ_WORD = re.compile(
     r"(?:(?![a-z])|(?=rep|mean|av)|(?<=(?-i:[qtp]))(?=(?-i:[A-Z])))",
     re.IGNORECASE,
 )
-_MEAN_WORD = re.compile(r"(?<![a-z])(geo)?(mean|average|avg|ave|median)(?![a-z])", re.I)
+_MEAN_WORD = re.compile(
+    r"(?<![a-z])(geo)?(means?|averages?|avg|ave|median)(?![a-z])", re.I
+)
 _REPLICATE_WORD = re.compile(
     r"(?<![a-z])((tech\w*?[\W_]?)?(rep|repl|replicate)[\W_]*(\d{1,2}|[a-d]))(?!\w)"
     r"|(^|[ _.(-])r\d\)?$",

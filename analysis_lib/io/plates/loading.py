@@ -1,17 +1,16 @@
 """qPCR exports and hand-typed Cq tables, as one table of wells."""
 
-from collections import Counter
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
 
-from ...core.files import Files, as_paths, existing
+from ...core.files import File, as_paths, existing
 from ...core.finding import Finding, FindingKind, Severity
-from ...core.text import each, first_spelling, split_names
+from ...core.text import first_spelling, split_names
 from ...errors import InputError, require, suggestion
 from ...options.tables import PlateOptions
 from ..grid import Grid, frame_grid, parse_grids, printable, read_bytes, require_legible
@@ -19,14 +18,14 @@ from ..layout import Layout
 from . import frames, rdml
 from .document import Document, NoPlate, document, read_document
 from .files import is_result, list_files, result_refusal
-from .formats import OWN
 from .headings import fold
+from .joining import joined, named_apart
 from .names import spell_assays
-from .plan import Reading
 from .platemap import apply_plate_map, read_plate_map
 from .roles import name_findings, stated_roles
 from .samples import Described, describe_samples
-from .status import wells_of
+
+Source: TypeAlias = File | pd.DataFrame | Iterable[File | pd.DataFrame]
 
 NOT_A_PLATE = FindingKind(
     "file_not_a_plate",
@@ -86,14 +85,14 @@ class _Gathered:
 
 
 def load_plates(
-    source: Files | pd.DataFrame, options: PlateOptions, besides: Iterable[Path] = ()
+    source: Source, options: PlateOptions, besides: Iterable[Path] = ()
 ) -> Wells:
     """Read plates, with all that is known of how they were read.
 
     Parameters
     ----------
     source
-        A file, a folder, a list of them, or a DataFrame in any layout.
+        A file, a folder or a DataFrame in any layout, or a list of them.
     options
         What the reader is told.
     besides
@@ -124,7 +123,7 @@ def load_plates(
 
 
 def read_plates(
-    files: Files | pd.DataFrame,
+    files: Source,
     *,
     columns: Mapping[str, str] | None = None,
     **options: Any,
@@ -138,7 +137,7 @@ def read_plates(
     Parameters
     ----------
     files
-        A file, a folder, a list of them, or a DataFrame in any layout.
+        A file, a folder or a DataFrame in any layout, or a list of them.
     columns
         The heading of the ``sample``, ``assay``, ``cq`` or ``label`` column, where it
         is not recognised.
@@ -163,45 +162,46 @@ def read_plates(
 
 
 def _gather(
-    source: Files | pd.DataFrame, options: PlateOptions, besides: Iterable[Path]
+    source: Source, options: PlateOptions, besides: Iterable[Path]
 ) -> _Gathered:
+    if isinstance(source, pd.DataFrame) and frames.is_table_of_wells(source, options):
+        wells, own, layout = frames.wells_in(source, options)
+        return _Gathered(wells, [own], [layout], [], [])
     maps = [existing(path) for path in as_paths(options.plate_map)]
-    findings: list[Finding] = []
-    documents: dict[Path | None, Document] = {}
-    if not isinstance(source, pd.DataFrame):
-        documents, findings = _read_files(source, options, [*besides, *maps])
-    elif frames.is_table_of_wells(source, options):
-        wells, described, layout = frames.wells_in(source, options)
-        return _Gathered(wells, [described], [layout], [], [])
-    else:
-        documents[None] = read_document(frames.NAME, [frame_grid(source)], options)
-    layouts = [found.layout for found in documents.values()]
+    documents, findings = _read_all(source, options, [*besides, *maps])
+    layouts = [found.layout for found in documents]
     _require_columns(layouts, options)
-    readings = _readings(documents)
+    readings = named_apart(documents)
     for path in maps:
         plate_map = read_plate_map(path, options.encoding)
         readings = [apply_plate_map(reading, plate_map) for reading in readings]
         layouts.append(plate_map.layout)
-    wells, by_name = _joined(readings, options)
-    findings += [finding for found in documents.values() for finding in found.findings]
+    wells, by_name = joined(readings, options)
+    findings += [finding for found in documents for finding in found.findings]
     findings += name_findings(by_name)
-    numbered = dict.fromkeys(each.source for each in readings if each.is_numbered)
-    findings += [ROWS_AS_SAMPLES(files=list(numbered))] if numbered else []
+    numbered = dict.fromkeys(one.source for one in readings if one.is_numbered)
+    if numbered:
+        findings.append(ROWS_AS_SAMPLES(files=list(numbered)))
     described = [reading.described for reading in readings]
-    return _Gathered(
-        wells, described, layouts, findings, [*filter(None, documents), *maps]
-    )
+    paths = [found.path for found in documents if found.path is not None]
+    return _Gathered(wells, described, layouts, findings, [*paths, *maps])
 
 
-def _read_files(
-    source: Files, options: PlateOptions, besides: list[Path]
-) -> tuple[dict[Path | None, Document], list[Finding]]:
-    named = as_paths(source)
-    documents: dict[Path | None, Document] = {}
+def _read_all(
+    source: Source, options: PlateOptions, besides: list[Path]
+) -> tuple[list[Document], list[Finding]]:
+    is_one = isinstance(source, str | pd.DataFrame) or not isinstance(source, Iterable)
+    given: list[Any] = [source] if is_one else list(source)  # type: ignore[arg-type]
+    tables = [one for one in given if isinstance(one, pd.DataFrame)]
+    named = as_paths(one for one in given if not isinstance(one, pd.DataFrame))
+    documents = []
+    for number, table in enumerate(tables, 1):
+        name = frames.NAME if len(tables) == 1 else f"table {number}"
+        documents.append(read_document(name, [frame_grid(table, name)], options))
     passed: dict[str, NoPlate] = {}
-    for path in list_files(named, besides):
+    for path in list_files(named, besides) if named or not tables else ():
         try:
-            documents[path] = _read_file(path, options)
+            documents.append(replace(_read_file(path, options), path=path))
         except NoPlate as refusal:
             if path in named:
                 raise
@@ -242,83 +242,6 @@ def _require_columns(layouts: list[Layout], options: PlateOptions) -> None:
     for name in [] if is_one or len(wanted) == 1 else wanted:
         is_letter = len(name) <= 2 and name.isalpha() and name.isupper()
         require(is_letter or fold(name) in read, f'There is no column "{name}".')
-
-
-def _readings(documents: dict[Path | None, Document]) -> list[Reading]:
-    """Each file's readings, under a name that no other file has."""
-    names = Counter(found.layout.file for found in documents.values())
-    readings = []
-    for path, found in documents.items():
-        is_shared = path is not None and names[found.layout.file] > 1
-        folder = f"{printable(path.parent)}/" if path and is_shared else ""
-        readings += [replace(each, folder=folder) for each in found.readings]
-    if sum(reading.is_numbered for reading in readings) < 2:
-        return readings
-    return [_numbered_apart(each) if each.is_numbered else each for each in readings]
-
-
-def _numbered_apart(reading: Reading) -> Reading:
-    """Row 1 of one table is not known to be row 1 of another."""
-    prefix = f"{reading.folder}{reading.source}, line {reading.block.header_line}, "
-    wells = {**reading.fields, "sample": prefix + reading.fields["sample"]}
-    described = {**reading.described, "sample": prefix + reading.described["sample"]}
-    return replace(reading, fields=wells, described=described)
-
-
-def _joined(
-    readings: list[Reading], options: PlateOptions
-) -> tuple[dict[str, np.ndarray], dict[str, int]]:
-    parts = []
-    by_name: dict[str, int] = {}
-    taken: dict[str, list[set[tuple[str, ...]]]] = {}
-    sources = Counter(reading.folder + reading.source for reading in readings)
-    for reading in map(_with_dyes_as_assays, readings):
-        wells, roles = wells_of(reading, options)
-        by_name |= roles.by_name
-        name = reading.folder + reading.source
-        number = (
-            _plate_number(reading, taken.setdefault(name, []))
-            if sources[name] > 1
-            else 1
-        )
-        wells["plate"] = _plates(reading, name if number == 1 else f"{name} ({number})")
-        parts.append(wells)
-    if len(parts) == 1:
-        return parts[0], by_name
-    return {
-        name: np.concatenate([part[name] for part in parts]) for name in parts[0]
-    }, by_name
-
-
-def _with_dyes_as_assays(reading: Reading) -> Reading:
-    """Without names, two dyes in a well would be pooled as replicates."""
-    dyes = reading.fields.get("dye")
-    if dyes is None or reading.column("assay").any():
-        return reading
-    wells = reading.column("well")
-    if len(set(zip(wells, dyes, strict=True))) == len(set(wells)):
-        return reading
-    return replace(reading, fields={**reading.fields, "assay": dyes})
-
-
-def _plate_number(reading: Reading, plates: list[set[tuple[str, ...]]]) -> int:
-    """A table that uses a well again for an assay is another plate, pasted below."""
-    columns = [reading.column(name) for name in ("well", "assay", "dye", "plate")]
-    wells = {well for well in zip(*columns, strict=True) if well[0]}
-    if not plates or wells & plates[-1]:
-        plates.append(set())
-    plates[-1] |= wells
-    return len(plates)
-
-
-def _plates(reading: Reading, name: str) -> np.ndarray:
-    if "plate" not in reading.fields:
-        return np.full(len(reading), name, object)
-    if reading.format is OWN:
-        return each(reading.fields["plate"], lambda plate: plate or name)
-    return each(
-        reading.fields["plate"], lambda plate: f"{name} [{plate}]" if plate else name
-    )
 
 
 def _table(wells: dict[str, np.ndarray], options: PlateOptions) -> pd.DataFrame:

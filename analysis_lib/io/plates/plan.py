@@ -11,6 +11,8 @@ from ..layout import Block, Column, Ignored
 from .formats import Format
 from .tables import Table
 
+COMPUTED = "worked out from other columns"
+
 
 class Unreadable(InputError):
     """A table cannot be read as it is. The message is for a file with nothing else.
@@ -88,7 +90,8 @@ class Reading:
 
     ``fields`` has an entry per well for ``cq``, and for each other field that the file
     has. ``cells`` has each well's line and the letter of its column. ``described`` has
-    the samples, even those without wells, and the columns that describe them.
+    the samples, even those without wells, and the columns that describe them. ``title`` may
+    be the name of its assay, and ``plate_title`` that of its plate.
     """
 
     source: str
@@ -102,6 +105,7 @@ class Reading:
     is_means: bool = False
     is_numbered: bool = False
     title: str = ""
+    plate_title: str = ""
     folder: str = ""
     ignored: tuple[Ignored, ...] = ()
     findings: tuple[Finding, ...] = ()

@@ -154,7 +154,8 @@ def apply_plate_map(reading: Reading, plate_map: PlateMap) -> Reading:
             role != "assay"
             or len(set(places)) == len(places)
             or not reading.column("dye").any(),
-            f"{reading.source} has several dyes in a well; a plate map gives a well one assay.",
+            f"{reading.source} has several dyes in a well; a plate map gives a well "
+            "one assay.",
         )
         own = "" if role == "sample" else reading.column(role)
         fields[role] = np.where(mapped != "", mapped, own)

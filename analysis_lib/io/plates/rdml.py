@@ -202,7 +202,7 @@ def _wells(
     run: Element, samples: dict[str, Element], calls: dict[tuple[str, str, str], str]
 ) -> list[tuple[str, ...]]:
     across = run.findtext("pcrFormat/columns", "").strip()
-    wells = []
+    wells: list[tuple[str, ...]] = []
     for reaction in run.iterfind("react"):
         place = reaction.get("id", "")
         key = _id(reaction, "sample")

@@ -17,7 +17,8 @@ MOSTLY = 0.75  # of a table's wells; replicates and shared calibrators agree in 
 FEWEST_BY_VALUE = 8  # values, for equal numbers under other names to be no chance
 FEWEST_IN_ONE_SHEET = 6  # under a repeated header, fewer may be equal replicates
 SHIFT = 0.3  # values moved by this much show how many would match by chance
-ROUNDED_MEAN = 0.0501
+ROUNDED_MEAN = 0.0501  # a mean may be given to one decimal
+BESIDE_EXPORT = "made by hand, beside an instrument's results"
 
 
 @dataclass
@@ -63,7 +64,7 @@ class Seen:
         by_chance = np.mean(
             [round(cq + SHIFT, 4) in self.values for cq in numbers.tolist()]
         )
-        return by_chance < 0.5 and all(
+        return bool(by_chance < 0.5) and all(
             round(cq, 4) in self.values for cq in numbers.tolist()
         )
 
@@ -116,6 +117,7 @@ def _why_not(reading: Reading, best: Reading, seen: Seen, is_chosen: bool) -> st
     share, count = seen.share_repeated(reading)
     is_same_sheet = reading.block.sheet == best.block.sheet
     is_continued = is_same_sheet and reading.block.columns == best.block.columns
+    is_continued &= not reading.is_means
     if share == 1 and not (is_continued and count < FEWEST_IN_ONE_SHEET):
         return "repeats or summarises wells that were read"
     is_made_from = best.format.is_instrument and not reading.format.is_instrument
@@ -132,17 +134,14 @@ def _why_not(reading: Reading, best: Reading, seen: Seen, is_chosen: bool) -> st
     return ""
 
 
-BESIDE_EXPORT = "made by hand, beside an instrument's results"
-
-
 def _edited_copy(copy: Reading, original: Reading) -> InputError:
     if copy.block.sheet != original.block.sheet:
         remedy = option("worksheet", original.block.sheet)
     else:
         remedy = option("header_row", original.block.header_line)
     return InputError(
-        f"{copy.source}: most wells in {_place(copy)} are in another table too, but not "
-        f"all. Choose the one that counts, as in {remedy}."
+        f"{copy.source}: most wells in {_place(copy)} are in another table too, but "
+        f"not all. Choose the one that counts, as in {remedy}."
     )
 
 

@@ -39,19 +39,29 @@ _UNKNOWN = re.compile(r"unkn?|unknown|sample|target")
 # A name alone must be unmistakable: NC, Control and Negative may be patients, and
 # "siRNA NTC" is a sample of cells that were given a non-targeting control.
 _NO_RT = r"(no[\W_]?rt|nrt|rt[\W_]?(minus|neg)|minus[\W_]?rt)"
+_CONTROL = r"(control|ctrl|ctl|con|kontrolle)\.?"
+_NO_TEMPLATE = r"non?[\W_]?(template|c?dna|rna|sample)"
+_WATER = (
+    r"((d{1,2}|di|nf|mq|depc|milli-?q|pcr([\W_]?grade)?|sterile|distilled|ultrapure"
+    r"|(nuclease|[dr]nase)[\W_]?free)[\W_]?)?(h2[o0]|h₂o|water|wasser|agua)|nfw"
+)
+_BLANK = r"((extraction|isolation|reagent|pcr|rt|field|water|h2o)[\W_]?)?blank"
 _NAMES = {
     NEGATIVE: r"(?!.*(?<![a-z])(s[ihg]|sirna|shrna|sgrna|mimic|inhibitor)(?![a-z]))"
     r"(ntc(\b|[\d_]).*|.*[\W_]ntc[\W_]?\d?\)?)"
-    r"|(no[\W_]?(template([\W_]?control)?|c?dna|rna)|h2o|h₂o|water|blank)[\W_]?\d*"
+    rf"|({_NO_TEMPLATE}|{_WATER}|{_BLANK})([\W_]?({_CONTROL}|blank|only))?[\W_]?\d*"
+    rf"|(neg(ative)?\.?|-ve)[\W_]?{_CONTROL}([\W_]*(\d+|{_WATER}\)?|ntc\)?))?"
     rf"|({_NO_RT}|-\s?rt|rt\s?-(?!\d))([\s_].*|\d*)|.*[\W_]{_NO_RT}|.*[\s_](-rt|rt-)",
     POSITIVE: r"(ipc|irc|cal|(inter[\W_]?(plate|run)[\W_]?)?calibrator"
-    r"|pos(itive)?[\W_]?(control|ctrl))[\W_]?\d*",
+    rf"|(pos(itive)?\.?|\+ve)[\W_]?{_CONTROL})[\W_]?\d*",
     STANDARD: r"(std|standard)[\W_]?\d*",
     EMPTY: r"empty|unused",
 }
 _ANY_NAME = re.compile("|".join(f"(?:{p})" for p in _NAMES.values()), re.IGNORECASE)
 # Every name above holds one of these, which is quicker to look for.
-_HINT = re.compile(r"nt|rt|no|h2|h₂|wat|bla|ipc|irc|cal|pos|st|emp|unu", re.IGNORECASE)
+_HINT = re.compile(
+    r"nt|rt|no|h[2₂]|wa|ag|nf|bl|ne|ve|i[pr]c|ca|po|st|em|un", re.IGNORECASE
+)
 
 _BY_NAME = (
     "By their names alone, {controls} are taken as controls or standards, and not as "

@@ -7,28 +7,24 @@ import pandas as pd
 
 from ...core.finding import Finding, FindingKind, Severity
 from ...core.numbers import CQ_FILLERS
-from ...core.sheet import MOST_LABELS
 from ...core.text import each
-from ...errors import option
 from ..layout import Ignored, where
-from .cells import EARLIEST_HEADED, EARLIEST_UNHEADED, LATEST_CQ, Kind, measured, shape
-from .headings import fold, is_computed, is_well
+from .cells import (
+    Kind,
+    in_range,
+    shape,
+)
+from .headings import fold, is_well
 from .plan import Choice, Unreadable
 from .summaries import (
-    EXTREMES,
-    MEANS,
     OTHER_FIGURES,
-    STATISTICS,
-    is_note_name,
-    is_phrase,
     is_setting,
     is_summary_name,
-    summarises,
 )
-from .tables import Table
+from .tables import Table, crossing
+from .totals import summary_rows
 
 MOST_SHAPES = 2000  # distinct names, from which the usual shapes of a name are learned
-MOST_CHECKED = 5  # rows of one name, whose sums are worked out again
 ROWS_LEFT_OUT = FindingKind(
     "row_not_a_sample",
     Severity.NOTE,
@@ -50,7 +46,7 @@ def data_rows(
     """``samples`` are names, in lower case, that the user says are samples."""
     cq = [column.index for column in choice.columns]
     kinds = table.kinds[:, cq]
-    has_value = (kinds > Kind.TEXT).any(axis=1)
+    has_value = np.array((kinds > Kind.TEXT).any(axis=1))
     keys = [fields[role] for role in ("sample", "assay") if role in fields]
     keys = keys or [i for i in (0,) if i not in cq and "well" not in fields]
     on_plate = np.zeros(len(kinds), bool)
@@ -61,13 +57,14 @@ def data_rows(
     if "well" in fields:
         # Without a well, a row needs its names: a line of means has none.
         unplaced = np.flatnonzero(has_value & ~on_plate)
-        is_named = (table.kinds[np.ix_(unplaced, keys)] != Kind.BLANK).all(axis=1)
+        is_named = (table.kinds[crossing(unplaced, keys)] != Kind.BLANK).all(axis=1)
         well = table.cells[unplaced, fields["well"]]
         kept[unplaced] = is_named & bool(keys) & ~each(well, is_summary_name, bool)
         others = others[table.kinds[others, fields["well"]] == Kind.BLANK]
     kept[others] = _look_like_data(table, others, keys, cq, has_value)
+    kept &= on_plate | ~_are_units(table, keys, cq)
     kept &= ~_is_header_again(table, [*keys, cq[0]])
-    notes = _summaries(table, kept & ~on_plate, keys, cq, fields, samples)
+    notes = summary_rows(table, kept, on_plate, keys, cq, fields, samples)
     notes |= _odd_rows(table, kept & ~on_plate & ~notes, keys, cq, samples)
     kept &= ~notes
     _require_whole_rows(table, np.flatnonzero(kept), cq)
@@ -83,12 +80,24 @@ def _are_wells(table: Table, column: int) -> np.ndarray:
     return found if 2 * is_numbered.sum() > found.sum() else found & ~is_numbered
 
 
+def _are_units(table: Table, keys: list[int], cq: list[int]) -> np.ndarray:
+    """The line under the header, if it has neither a name nor a result."""
+    units = np.zeros(len(table.lines), bool)
+    kinds = table.kinds[:1]
+    has_name = ~np.isin(kinds[:, keys], (Kind.BLANK, Kind.MISSING))
+    has_result = np.isin(kinds[:, cq], (Kind.WHOLE, Kind.FRACTION, Kind.NONDETECT))
+    units[:1] = bool(keys) and not (has_name.any() or has_result.any())
+    return units
+
+
 def _is_header_again(table: Table, columns: list[int]) -> np.ndarray:
     same = np.zeros(len(table.lines), bool)
     if table.header is not None:
         header = table.grid.cells[table.header, table.columns]
         rows = np.flatnonzero(~table.page.has_fraction[table.rows])
-        same[rows] = (table.cells[np.ix_(rows, columns)] == header[columns]).all(axis=1)
+        same[rows] = (table.cells[crossing(rows, columns)] == header[columns]).all(
+            axis=1
+        )
     return same
 
 
@@ -112,8 +121,8 @@ def _look_like_data(
         is_named |= each(cells[rows, key], lambda name: shape(name) in shapes, bool)  # noqa: B023
     valued = np.flatnonzero(has_value)
     is_inside = (rows > valued[0]) & (rows < valued[-1])
-    has_name = (table.kinds[np.ix_(rows, keys)] != Kind.BLANK).all(axis=1)
-    has_text = (table.kinds[np.ix_(rows, cq)] == Kind.TEXT).any(axis=1)
+    has_name = (table.kinds[crossing(rows, keys)] != Kind.BLANK).all(axis=1)
+    has_text = (table.kinds[crossing(rows, cq)] == Kind.TEXT).any(axis=1)
     # A name typed once for several rows leaves the others without one.
     is_entry = (has_name | (has_text & (filled == 1) & (cq[0] > 0))) & is_inside
     first = cells[rows, (table.kinds[rows] != Kind.BLANK).argmax(axis=1)]
@@ -132,106 +141,6 @@ def _is_mistyped_number(text: str) -> bool:
     return text[:1].isdigit() and len(text) <= 8 and digits >= len(text) / 2
 
 
-def _summaries(
-    table: Table,
-    rows: np.ndarray,
-    keys: list[int],
-    cq: list[int],
-    fields: dict[str, int],
-    samples: set[str],
-) -> np.ndarray:
-    """Rows that are named like a statistic, and whose values bear that out."""
-    found = np.zeros(len(rows), bool)
-    for key in keys:
-        names = table.cells[:, key]
-        suspect = rows & each(names, _may_be_summary, bool)
-        has_means = any(fold(name) in MEANS for name in pd.unique(names[suspect]))
-        for name in pd.unique(names[suspect]):
-            own = np.flatnonzero(suspect & (names == name))
-            # Max is a name too, and nobody gives the extremes without the mean.
-            is_name = name.casefold() in samples or (
-                fold(name) in EXTREMES and not has_means
-            )
-            if not is_name and _is_summary(table, own, rows & ~found, cq, fields, key):
-                found[own] = True
-    return found
-
-
-def _may_be_summary(name: str) -> bool:
-    return is_note_name(name) or (not name[-1:].isdigit() and is_computed(name))
-
-
-def _is_summary(
-    table: Table,
-    own: np.ndarray,
-    data: np.ndarray,
-    cq: list[int],
-    fields: dict[str, int],
-    key: int,
-) -> bool:
-    """Whether the rows of one name are summaries of the ``data`` above them."""
-    name = table.cells[own[0], key]
-    word = fold(name)
-    values = measured(table.numbers[np.ix_(own, cq)])
-    if is_phrase(name) or is_setting(name):
-        return True
-    if not len(values) or not _in_range(np.median(values)):
-        return bool(len(values))
-    if word not in STATISTICS:
-        is_count = word in OTHER_FIGURES and (values % 1 == 0).all()
-        return bool(
-            is_count or (is_computed(name) and np.median(values) < EARLIEST_UNHEADED)
-        )
-    if (np.diff(own) == 1).any() and _has_replicates(table, own, fields):
-        return False
-    data = data.copy()
-    data[own] = False
-    if all(_adds_up(table, row, data, cq, fields, key) for row in own[:MOST_CHECKED]):
-        return True
-    if word in MEANS:
-        raise Unreadable(
-            f'{table.grid.name}, line {table.lines[own[0]]} is named "{name}", but is not '
-            f"that of the rows above it. If it is a sample, pass "
-            f"{option('as_samples', name)}; if not, delete the line.",
-            "means that do not add up",
-            doubtful=True,
-        )
-    return False
-
-
-def _adds_up(
-    table: Table,
-    row: int,
-    data: np.ndarray,
-    cq: list[int],
-    fields: dict[str, int],
-    key: int,
-) -> bool:
-    """Whether a row is its statistic of the rows above of its assay, or of a class."""
-    cells = table.cells
-    above = np.flatnonzero(data[:row])
-    for other in {fields.get("sample"), fields.get("assay")} - {key, None}:
-        if cells[row, other] and (cells[above, other] == cells[row, other]).any():
-            above = above[cells[above, other] == cells[row, other]]
-    groups = [above]
-    if "label" in fields:
-        labels = cells[above, fields["label"]]
-        groups += [above[labels == label] for label in pd.unique(labels)[:MOST_LABELS]]
-    numbers = table.numbers[:, cq]
-    word = fold(cells[row, key])
-    return any(summarises(numbers[row], numbers[rows], word) for rows in groups)
-
-
-def _has_replicates(table: Table, rows: np.ndarray, fields: dict[str, int]) -> bool:
-    columns = [fields[role] for role in ("sample", "assay", "label") if role in fields]
-    names = table.cells[np.ix_(rows, np.array(columns, int))]
-    return len(set(map(tuple, names))) < len(rows)
-
-
-def _in_range(values: np.ndarray | float) -> np.ndarray:
-    return np.asarray((values >= EARLIEST_HEADED) & (values <= LATEST_CQ))
-
-
 def _odd_rows(
     table: Table, rows: np.ndarray, keys: list[int], cq: list[int], samples: set[str]
 ) -> np.ndarray:
@@ -239,7 +148,7 @@ def _odd_rows(
     odd = np.zeros(len(rows), bool)
     numbers = table.numbers[:, cq]
     kinds = table.kinds[:, cq]
-    is_proper = rows & ((kinds == Kind.FRACTION) & _in_range(numbers)).any(axis=1)
+    is_proper = rows & ((kinds == Kind.FRACTION) & in_range(numbers)).any(axis=1)
     if not keys or not is_proper.any():
         return odd
     has_number = ~np.isnan(numbers).all(axis=1)
@@ -249,7 +158,7 @@ def _odd_rows(
     )
     proper = np.flatnonzero(is_proper)
     outside = suspects[(suspects < proper[0]) | (suspects > proper[-1])]
-    is_cq = _in_range(numbers[suspects]).any(axis=1)
+    is_cq = in_range(numbers[suspects]).any(axis=1)
     suspects = np.union1d(outside, suspects[~is_cq])
     if not len(suspects):
         return odd
@@ -264,7 +173,7 @@ def _odd_rows(
             for name, usual in zip(names, shapes, strict=True)
         )
         is_full = (kinds[row] != Kind.BLANK).all() and all(names)
-        is_cq_row = _in_range(numbers[row][~np.isnan(numbers[row])]).all()
+        is_cq_row = in_range(numbers[row][~np.isnan(numbers[row])]).all()
         is_unnamed_well = is_cq_row and not any(names) and row > proper[0]
         between = range(min(row, proper[-1]) + 1, row + 1)
         is_attached = not any(

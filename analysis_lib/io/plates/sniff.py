@@ -1,7 +1,5 @@
 """Propose how a table is to be read: its format, and each column's and row's role."""
 
-import numpy as np
-
 from ...core.text import split_names
 from ...errors import listing, option
 from ...options.tables import PlateOptions
@@ -14,7 +12,6 @@ from .fields import (
     missing_column,
     named_columns,
     other_columns,
-    sample_columns,
 )
 from .formats import Format, recognise
 from .headed import headed_columns, refuse_curves, with_own_fields
@@ -31,7 +28,8 @@ from .headings import (
 )
 from .plan import Choice, CqColumn, Plan, Unreadable
 from .rows import Rows, data_rows
-from .tables import Table
+from .tables import Table, crossing
+from .unnamed import sample_columns
 from .upper import named_from_above
 
 
@@ -71,7 +69,7 @@ def sniff(table: Table, options: PlateOptions) -> tuple[Plan, Rows]:
 
 def _require_measurements(table: Table, choice: Choice) -> None:
     """An instrument's settings have words such as Ct too, but few fractions below."""
-    kinds = table.kinds[np.ix_(table.sampled, [c.index for c in choice.columns])]
+    kinds = table.kinds[crossing(table.sampled, [c.index for c in choice.columns])]
     is_named = any(is_rna(column.names.get("assay", "")) for column in choice.columns)
     if (kinds == Kind.FRACTION).sum() < 2 and not is_named:
         raise no_cq_column(table)

@@ -3,6 +3,7 @@
 import re
 
 import numpy as np
+import pandas as pd
 
 from ...core.numbers import CQ_FILLERS, parse_numbers
 from ...core.text import each
@@ -85,9 +86,16 @@ def _is_omitted(reading: Reading) -> np.ndarray:
 
 def _says(reading: Reading, verdict: re.Pattern[str]) -> np.ndarray:
     """Where the instrument's verdict on a well is this one."""
-    if "verdict" not in reading.fields:
+    texts = reading.fields.get("verdict")
+    if texts is None and "status" in reading.fields and reading.format is not OWN:
+        # Status may be the patient's. It is the well's if it says ok of some.
+        is_verdict = {"ok", "pass"} & set(
+            map(fold, pd.unique(reading.fields["status"]))
+        )
+        texts = reading.fields["status"] if is_verdict else None
+    if texts is None:
         return np.zeros(len(reading), bool)
-    return each(reading.fields["verdict"], lambda t: verdict.fullmatch(fold(t)), bool)
+    return each(texts, lambda t: verdict.fullmatch(fold(t)), bool)
 
 
 def _quantities(reading: Reading, status: np.ndarray) -> np.ndarray:
@@ -118,19 +126,21 @@ def _places(reading: Reading, wells: np.ndarray) -> list[str]:
 
 def _refuse_errors(reading: Reading, is_error: np.ndarray) -> None:
     if is_error.any():
-        errors = dict.fromkeys(reading.fields["cq"][is_error])
+        places = listing(dict.fromkeys(_places(reading, is_error)))
+        errors = ", ".join(dict.fromkeys(reading.fields["cq"][is_error]))
         raise InputError(
-            f"{reading.source}: {listing(dict.fromkeys(_places(reading, is_error)))}: a "
-            f"formula has an error or no stored result ({', '.join(errors)}), so the Cq "
-            "is unknown. Mend it in the spreadsheet, and save again."
+            f"{reading.source}, {places}: a formula has an error or no stored result "
+            f"({errors}), so the Cq is unknown. Mend it in the spreadsheet, and save "
+            "again."
         )
 
 
 def _refuse_text(reading: Reading, is_bad: np.ndarray) -> None:
     if is_bad.any():
         first = np.flatnonzero(is_bad)[:1]
+        text = " ".join(reading.fields["cq"][first[0]].split())
         raise InputError(
-            f"{reading.source}, {_places(reading, first)[0]}: "
-            f'"{reading.fields["cq"][first[0]]}" is not a Cq. Write a number of cycles, '
-            '"Undetermined" for a non-detect, or "failed" for a well without a result.'
+            f'{reading.source}, {_places(reading, first)[0]}: "{text}" is not a Cq. '
+            'Write a number of cycles, "Undetermined" for a non-detect, or "failed" '
+            "for a well without a result."
         )

@@ -1,6 +1,6 @@
 """Cut a sheet into tables, each with its headings and the titles above it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise, takewhile
@@ -11,8 +11,9 @@ from ...core.text import each
 from ..grid import Grid
 from ..layout import where
 from .cells import Kind, could_be_cq
-from .headers import Header, Page
+from .headers import Header
 from .headings import FIELDS, NAMING, fold
+from .page import Page
 from .summaries import is_note_name
 
 MOST_TITLES = 40  # an instrument's settings stand between its title and its table
@@ -121,6 +122,11 @@ class Table:
         lines = [*filter(None, [self.header_line]), *self.lines[-1:].tolist()]
         first = self.header_line or int(self.lines[0])
         return where(self.grid.sheet, (first, lines[-1]), detail)
+
+
+def crossing(rows: np.ndarray, columns: Sequence[int]) -> tuple[np.ndarray, ...]:
+    """The index of the cells that are in both these rows and these columns."""
+    return np.ix_(rows, np.array(columns, int))
 
 
 def split(page: Page, headers: list[Header]) -> Iterator[Table]:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from .fields import COMPUTED
 from .headings import (
     FIELDS,
     PLATE_NAME,
@@ -12,7 +11,7 @@ from .headings import (
     is_computed,
     meaning,
 )
-from .plan import CqColumn
+from .plan import COMPUTED, CqColumn
 from .tables import Table
 
 MOST_UPPER_LINES = 2
