@@ -646,3 +646,11 @@ def test_titles_may_name_the_plates(write):
         "plate.csv [Plate 1]",
         "plate.csv [Plate 2]",
     ]
+
+
+@pytest.mark.parametrize("title", ["dCt", "ΔΔCq", "40-dCt", "Normalised Ct"])
+def test_a_sheet_is_not_a_plate_if_its_name_says_so(tmp_path, title):
+    raw = [["Sample", "miR-21"], ["P1", 24.5], ["P2", 25.5]]
+    worked_out = [["Sample", "miR-21"], ["P1", 35.6], ["P2", 34.7]]
+    file = book_of(tmp_path / "a.xlsx", **{"Raw": raw, title: worked_out})
+    assert list(read_plates(file).cq) == [24.5, 25.5]

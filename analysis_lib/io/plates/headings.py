@@ -78,6 +78,7 @@ _COMPUTED = re.compile(
     r"|\d\d ?- ?c[qt]|^-c[qt]",
     re.IGNORECASE,
 )
+_ADJUSTED_CQ = re.compile(rf"(norm\w*|relative)\W+{_CQ}", re.IGNORECASE)
 _FIGURE = re.compile(
     r"(?<![a-z])(sd|std|stde?v|dev|deviation|sem|se|cv|var|err|error|conf|confidence"
     r"|threshold|baseline|eff|efficiency|slope|tm\d?|quantity|conc|concentration|copies"
@@ -162,8 +163,11 @@ def meaning(text: str) -> Meaning:
 def is_computed(title: str) -> bool:
     """Whether a title announces values that were worked out from Cq, and no Cq."""
     plain = _DELTA.sub("d", title)
-    says_cq = _CQ_WORD.search(plain) or re.search(r"\braw\b", plain, re.IGNORECASE)
-    return bool(_COMPUTED.search(plain)) and not says_cq
+    rest = _COMPUTED.sub(" ", plain)
+    # "Normalised Ct" is computed, but "Ct values for ddCt" is not.
+    says_cq = _CQ_WORD.search(rest) and not _ADJUSTED_CQ.search(plain)
+    is_raw = re.search(r"\braw\b", rest, re.IGNORECASE)
+    return rest != plain and not (says_cq or is_raw)
 
 
 def is_rna(name: str) -> bool:

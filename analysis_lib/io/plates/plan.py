@@ -89,9 +89,9 @@ class Reading:
     """One block's wells, as text.
 
     ``fields`` has an entry per well for ``cq``, and for each other field that the file
-    has. ``cells`` has each well's line and the letter of its column. ``described`` has
-    the samples, even those without wells, and the columns that describe them. ``title`` may
-    be the name of its assay, and ``plate_title`` that of its plate.
+    has. ``lines`` and ``letters`` give each well's cell. ``described`` has the samples,
+    even those without wells, and the columns that describe them. ``title`` may be the
+    name of its assay, and ``plate_title`` that of its plate.
     """
 
     source: str
