@@ -54,8 +54,8 @@ def test_curves_match_r():
 
 
 def test_a_plate_of_standards_alone_gives_its_curves(tmp_path):
-    wells = pd.read_csv(STUDY / "curve_in_cq.csv").assign(task="STANDARD", sample="Std")
-    plates = mirdx.qc(wells.drop(columns="replicate"))
+    plates = mirdx.qc(STUDY / "curve_in_cq.csv")
+    assert not plates.simulated
     expected = pd.read_csv(STUDY / "curve.csv").E
     np.testing.assert_allclose(plates.curves.efficiency, expected, rtol=1e-5)
     assert "4 of 4 standard curves" in plates.verdict.text

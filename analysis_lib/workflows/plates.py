@@ -323,7 +323,7 @@ def _described(
         findings=findings,
         layouts=source.layouts,
         inputs=source.inputs,
-        simulated=is_simulated(labels.index),
+        simulated=len(labels) > 0 and is_simulated(labels.index),
         source=source,
         groups=groups,
         samples=samples,
