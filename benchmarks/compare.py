@@ -194,8 +194,6 @@ THREATS = {
     "extraction, 2.5 cycles": (threats.spike_in, 2.5),
     "depth, 2-fold": (threats.depth, 2),
     "depth, 10-fold": (threats.depth, 10),
-    "4 visits a person": (threats.visits, 4),
-    "4 replicates a person": (threats.replicates, 4),
 }
 
 

@@ -242,6 +242,21 @@ def test_a_marker_survives_haemolysis_and_red_cell_mirnas_do_not():
     assert red.plain_fdr < 0.05 < red.fdr
 
 
+def test_what_a_noisy_index_only_half_removes_is_not_said_to_differ():
+    counts, sheet = counted(400, 30)
+    rng = np.random.default_rng(0)
+    is_case = (sheet.label == "case").to_numpy()
+    delay = rng.normal(is_case, 1)
+    sheet["storage days"] = (100 + 10 * rng.normal(delay, 1)).round(1)
+    logs = np.log2(counts + 1)
+    logs["hsa-miR-1000"] += 2 * is_case
+    logs["hsa-miR-1001"] += delay
+    table = changes(compare(logs, labels=sheet, target="case", scale="log"))
+    assert table.fdr["hsa-miR-1001"] < 0.05
+    assert table.note["hsa-miR-1001"] == "may be technical"
+    assert table.differs["hsa-miR-1000"]
+
+
 def test_logs_whose_level_follows_the_class_must_be_normalised():
     counts, sheet = counted()
     logs = np.log2(counts + 1).add(1.0 * (sheet.label == "case"), axis=0)

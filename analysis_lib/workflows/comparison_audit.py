@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..audit import Check, confounding
-from ..audit.adjustment import adjust, moves_score
+from ..audit.adjustment import RELIABILITY, adjust, moves_score
 from ..audit.variables import WELL_COUNTED, Threat, Unmeasured, Variable, measure
 from ..core import Design, Finding, Scale, Severity, blood
 from ..core.finding import FindingKind, with_severity
@@ -18,6 +18,7 @@ from ..expression import Levels, differential
 from ..expression.effects import EFFECT_COLUMNS, false_discovery_rates
 from ..expression.levels import samples_needed
 from ..expression.terms import can_hold_equal, held_equal
+from ..stats.roc import Z95
 from .comparison_contrast import FDR, Contrast
 from .comparison_levels import Normalised
 
@@ -25,6 +26,7 @@ SCARCE_QUANTILE = 0.1  # depth reaches an assay if this share of a class has few
 UNEVEN_GAPS = 0.5  # by how much the classes' shares of missing values may differ
 OVERALL_LEVEL = "the overall level"
 REFERENCE = "reference"
+IN_DOUBT = "may be technical"
 RED_CELL = "raised by haemolysis"
 
 ADJUSTED = FindingKind(
@@ -110,6 +112,7 @@ def compare_classes(
         if kinds[suspect.name] is ADJUSTED:
             added.append(suspect)
     table = _adjusted(plain, levels, normalised.reads, design, asked, added)
+    table = _with_doubts(table, added)
     table = _annotated(table, normalised.references, suspects)
     if not table.differs.any():
         explains = {ADJUSTED, IN_THE_MODEL}
@@ -233,6 +236,27 @@ def _adjusted(
     )
 
 
+def _with_doubts(table: pd.DataFrame, added: list[Variable]) -> pd.DataFrame:
+    """Mark the changes that a better measure of these variables might remove.
+
+    An index is noisy, so adjusting for it takes out only part of its artefact. The
+    fold change is moved on by as much as the rest would take, as scores are.
+    """
+    indices = [
+        one
+        for one in added
+        if one.values.dtype != object and one.threat is not Threat.DEPTH
+    ]
+    if not indices:
+        return table
+    is_indirect = any(one.is_indirect for one in indices)
+    reliability = confounding.INDIRECT_RELIABILITY if is_indirect else RELIABILITY
+    share_removed = (table.plain_log2_fold_change / table.log2_fold_change - 1).clip(0)
+    left = table.t.abs() * (1 - share_removed * (1 / reliability - 1))
+    in_doubt = (table.fdr < FDR) & (left < Z95) & (table.note == "")
+    return table.assign(note=table.note.mask(in_doubt, IN_DOUBT))
+
+
 def _annotated(
     table: pd.DataFrame, references: Sequence[str], suspects: list[Variable]
 ) -> pd.DataFrame:
@@ -247,7 +271,7 @@ def _annotated(
         # An index accounts for only part of the haemolysis that it stands for.
         is_red = table.assay.astype(str).map(blood.is_red_cell) & ~is_reference
         table.loc[is_red, "note"] = RED_CELL
-    differs = (table.fdr < FDR) & ~table.note.isin([REFERENCE, RED_CELL])
+    differs = (table.fdr < FDR) & ~table.note.isin([REFERENCE, RED_CELL, IN_DOUBT])
     table.insert(table.columns.get_loc("note"), "differs", differs)
     # Rounded, so that p-values which are equal but for the last bit keep their order.
     order = np.log(table.p_value.clip(lower=1e-300)).round(9).sort_values(kind="stable")
