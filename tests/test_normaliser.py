@@ -78,8 +78,17 @@ def test_where_no_assay_qualifies_it_says_so():
     assert normaliser.apply(Abundance.of_cq(cq)).log2.equals(-cq)
 
 
-def test_a_crowd_that_moves_as_one_shows_the_input():
-    normaliser = choose(*simulated([1.5, -1] + [0] * 20, input_shift=1.5))
+@pytest.mark.parametrize("references", [1, 2])
+def test_a_panel_of_markers_that_all_rise_is_not_taken_for_input(references):
+    for seed in range(8):
+        normaliser = choose(*simulated([1.6] * 12 + [0] * references, seed))
+        assert normaliser.assays
+        assert all(name.startswith("steady") for name in normaliser.assays)
+
+
+@pytest.mark.parametrize("changes", [[1.5, -1] + [0] * 40, [3, -1] + [0] * 12])
+def test_a_crowd_that_moves_as_one_shows_the_input(changes):
+    normaliser = choose(*simulated(changes, input_shift=1.5))
     assert all(name.startswith("steady") for name in normaliser.assays)
     assert codes(normaliser) == ["input_differs"]
 

@@ -20,6 +20,9 @@ RAW_P = 0.005  # stricter: a chance difference in input would disqualify every a
 NEGLIGIBLE = 0.2
 TOO_LARGE = np.log2(1.5)  # a ratio that moves this far is not steady, whatever its p
 CROWD = 10  # this many assays that move as one show the input, and not regulation
+# A chosen panel may hold a dozen markers that all rise. So against an assay whose raw
+# Cq is steady, only a crowd of this size counts.
+LARGE_CROWD = 30
 USUAL_CHANGE = 1.5  # cycles: the SD of the differences among assays that do differ
 # Markers are often regulated together, so two that agree are only half the evidence.
 AGREEMENT_WEIGHT = 0.5
@@ -94,7 +97,10 @@ def unchanged_assays(table: pd.DataFrame, labels: pd.Series) -> Unchanged:
     in_step = ratios.is_steady
     largest = in_step[support.argmax()]
     if largest.sum() >= CROWD:
-        return _in_step_with(largest, table, labels)
+        crowd = _in_step_with(largest, table, labels)
+        contradicted = crowd.input_shift and raw.is_steady[~largest].any()
+        if not contradicted or largest.sum() >= LARGE_CROWD:
+            return crowd
     level_holds = ~raw.is_real(RAW_P)
     kept = np.zeros(len(largest), bool)
     if level_holds.any():
