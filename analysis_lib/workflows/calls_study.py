@@ -9,7 +9,7 @@ import pandas as pd
 from .. import qpcr, stats
 from ..audit import Audit, Check, Outcome, confounding, evidence, reuse
 from ..audit.people import find_people
-from ..core import Design, Finding, Scale, Severity
+from ..core import Design, Finding, Rule, Scale, Severity
 from ..core.classes import labels_among
 from ..core.cutoff import Cutoff
 from ..core.design import Grouping, is_turned_off
@@ -70,8 +70,11 @@ class Study:
         who: Participants,
         prevalence: float | None,
     ) -> Self:
-        """``results`` has each sample's ``call``, ``rank``, ``log_ratio``, the
-        ``assay_rank`` without any covariates, and whether it was ``seen`` before."""
+        """Set the results against the labels, and audit them.
+
+        ``results`` has each sample's ``call``, ``rank`` and ``log_ratio``, its
+        ``assay_rank`` without any covariates, and whether it was ``seen`` before.
+        """
         labelled = _design(model, plates, who)
         columns = subgroup_columns(labelled, who.subgroups)
         assays = list(model.limits)
@@ -89,7 +92,7 @@ class Study:
             results.loc[tested.samples],
             _left_out(plates.labels, labelled, tested),
             model.rule.is_pair,
-            prevalence,
+            prevalence or _stated_at_training(model),
             columns,
             plates.simulated,
         )
@@ -105,7 +108,9 @@ class Study:
             checks += confounding.check_technical(cq, Scale.CQ, scored, signal)
             checks.append(evidence.check_losses(tested, scored.samples, area.low))
         checks.append(evidence.check_size(scored))
-        return cls(accuracy, area, Audit(tuple(checks)), _shortfalls(model, accuracy))
+        cutoff_moved = model.rule.probability is not None and prevalence is not None
+        shortfalls = () if cutoff_moved else _shortfalls(model, accuracy)
+        return cls(accuracy, area, Audit(tuple(checks)), shortfalls)
 
     @property
     def findings(self) -> tuple[Finding, ...]:
@@ -173,6 +178,10 @@ def _design(model: qpcr.Model, plates: Plates, who: Participants) -> Design:
     return replace(design, classes=model.classes)
 
 
+def _stated_at_training(model: qpcr.Model) -> float | None:
+    return None if model.prevalence == Rule().prevalence else model.prevalence
+
+
 def _left_out(labels: pd.Series, labelled: Design, tested: Design) -> pd.Series:
     reasons = pd.Series("trained the test", labels.index, dtype=object)
     reasons[~labels.index.isin(labelled.samples)] = "label in neither class"
@@ -215,8 +224,6 @@ def _shortfalls(model: qpcr.Model, accuracy: Accuracy) -> tuple[Finding, ...]:
 
     Both sides are estimates, so their intervals are joined (Newcombe 1998).
     """
-    if model.rule.probability is not None and accuracy.stated_prevalence is not None:
-        return ()  # the cut-off has moved with the prevalence
     asked = Cutoff.parse(model.rule.chosen_by)
     tables = list(accuracy.at_cutoffs.values())
     found = {"sensitivity": tables[0], "specificity": tables[-1]}
