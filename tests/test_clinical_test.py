@@ -5,7 +5,7 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from helpers import codes
+from helpers import FIXTURES, codes
 from pytest import approx
 
 import analysis_lib as mirdx
@@ -348,6 +348,14 @@ def test_a_shifted_run_keeps_its_auc_and_is_not_confirmed(plain):
     assert diagnosis.area.low > 0.5
     assert diagnosis.verdict.text.startswith("The locked test does not keep its sens")
     assert not diagnosis.summary["confirmed"]
+
+
+def test_a_version_1_test_is_held_to_the_rates_that_it_predicts():
+    file = FIXTURES / "model_v1.json"
+    wells, sheet = study(seed=1, effect=3.5)
+    assert mirdx.diagnose(file, wells, labels=sheet).summary["confirmed"]
+    weaker = mirdx.diagnose(file, NEW_WELLS, labels=NEW_SHEET)
+    assert "rate_falls_short" in codes(weaker)
 
 
 def test_a_person_counts_once_in_a_validation(plain):

@@ -5,6 +5,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtr
 
 from .. import qpcr, stats
 from ..audit import Audit, Check, Outcome, confounding, evidence, reuse
@@ -227,13 +228,13 @@ def _shortfalls(model: qpcr.Model, accuracy: Accuracy) -> tuple[Finding, ...]:
     asked = Cutoff.parse(model.rule.chosen_by)
     tables = list(accuracy.at_cutoffs.values())
     found = {"sensitivity": tables[0], "specificity": tables[-1]}
+    predicted = _predicted_rates(model)
     shortfalls = []
     for (measure, table), n in zip(
         found.items(), model.classifier.classes.n, strict=True
     ):
         expected = getattr(asked, measure) or model.training.get(measure)
-        if expected is None:
-            continue
+        expected = expected or predicted[measure]
         rate = table.loc[measure]
         below = expected - stats.wilson(expected * n, n).low
         chance = np.hypot(below, rate.high - rate.estimate)
@@ -241,3 +242,11 @@ def _shortfalls(model: qpcr.Model, accuracy: Accuracy) -> tuple[Finding, ...]:
             facts = {"measure": measure, "found": rate.estimate, "expected": expected}
             shortfalls.append(FALLS_SHORT(**facts))
     return tuple(shortfalls)
+
+
+def _predicted_rates(model: qpcr.Model) -> dict[str, float]:
+    """By the test's two normal classes, for a file that recorded no rates."""
+    classes = model.classifier.classes
+    cutoff = model.thresholds.threshold.iloc[1]
+    called = ndtr(classes.direction * (np.array(classes.mean) - cutoff) / classes.sd)
+    return {"sensitivity": called[0], "specificity": 1 - called[1]}
