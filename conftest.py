@@ -19,11 +19,8 @@ def pytest_collection_modifyitems(items):
     for item in items:
         names = [mark.args[0] for mark in item.iter_markers("dataset")]
         if item.path.suffix == ".ipynb":
-            names.append(
-                json.loads(item.path.read_bytes())["metadata"]
-                .get("mirdx", {})
-                .get("dataset")
-            )
+            metadata = json.loads(item.path.read_bytes())["metadata"]
+            names += metadata.get("mirdx", {}).get("dataset", "").split(",")
         for name in filter(None, names):
             if why_missing(name):
                 item.add_marker(

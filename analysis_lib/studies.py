@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
+import python_calamine
 
 from . import datasets, simulate
 from .errors import listing, require
@@ -78,12 +79,13 @@ def load_study(dataset: str, *, stand_in: bool = False) -> Study:
 
 
 def _menstrual(dataset: str) -> Study:
-    book = pd.ExcelFile(fetch(dataset, "workbook"), engine="calamine")
-    with book:
-        grid = book.parse("miR-table", header=None)
-        phenotypes = book.parse("Phenotype table", index_col="SampleName")
+    with python_calamine.load_workbook(fetch(dataset, "workbook")) as book:
+        table = book.get_sheet_by_name("miR-table", load_merged_cells=False)
+        grid = pd.DataFrame(table.to_python())
     headings = grid.iloc[:, _FIRST_VALUE:]
-    samples = headings.iloc[_WOMAN_ROW].astype(str) + "_" + headings.iloc[_PHASE_ROW]
+    women = headings.iloc[_WOMAN_ROW].astype(int).astype(str)
+    phases = headings.iloc[_PHASE_ROW]
+    samples = women + "_" + phases
     plates = headings.iloc[_PLATE_ROW].str.replace(" ", "")
     values = grid.iloc[_FIRST_VALUE:, _ASSAY_COLUMN:]
     long = values.rename(columns={_ASSAY_COLUMN: "assay"}).melt("assay")
@@ -93,11 +95,11 @@ def _menstrual(dataset: str) -> Study:
             "plate": long.variable.map(plates),
             "sample": long.variable.map(samples),
             "assay": long.assay,
-            "cq": long.value.fillna("Undetermined"),
+            "cq": long.value.mask(long.value == "", "Undetermined"),
         }
     )
-    sheet = phenotypes.rename(columns={"ID": "subject", "Timepoint": "phase"})
-    return Study(wells, sheet[["subject", "phase"]].rename_axis("sample"))
+    sheet = pd.DataFrame({"sample": samples, "subject": women, "phase": phases})
+    return Study(wells, sheet.set_index("sample"))
 
 
 def _aneurysm(dataset: str) -> Study:

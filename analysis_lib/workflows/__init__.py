@@ -6,7 +6,8 @@ The jobs on matrices load scikit-learn and numba, so they are imported on first 
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from .calls import Diagnosis, diagnose
+from .calls import diagnose
+from .calls_result import Diagnosis
 from .comparison import Comparison, Contrast, compare
 from .plates import Plates, qc
 from .result import Result
