@@ -485,6 +485,11 @@ def test_well_types_and_plates_are_known_by_their_values(write):
     assert (wells.control == "negative").sum() == 2
 
 
+def test_standard_is_a_well_type_beside_sample(write):
+    text = "Well,Gene,Type,Cq\nA1,U6,Standard,18.1\nA2,U6,Std,21.4\nA3,U6,Sample,20.2"
+    assert list(read_plates(write(text)).status) == ["standard", "standard", "ok"]
+
+
 def test_a_table_of_quantities_holds_standards(write):
     wells = read_plates(
         write("assay,quantity,replicate,cq\nU6,10,1,34.4\nU6,100,1,31.1")

@@ -96,7 +96,11 @@ def well_type_columns(table: Table) -> list[int]:
             words = {
                 fold(text).rstrip("0123456789") for text in set(table.texts(column))
             }
-            if words <= WELL_TYPES and words & {"unkn", "unknown"}:
+            if (
+                words <= WELL_TYPES
+                and words & {"unkn", "unknown"}
+                and "sample" not in words
+            ):
                 found.append(column)
     return found
 

@@ -39,6 +39,7 @@ NAMING = {*FIELDS["sample"], *FIELDS["assay"], *FIELDS["well"]}
 WELL_TYPE_HEADINGS = {"task", "content", "welltype", "controltype"}
 WELL_TYPES = {
     *("unkn", "unknown", "std", "standard", "ntc", "nrt", "nac", "blank", "empty"),
+    "sample",
     *("negctrl", "posctrl", "negativecontrol", "positivecontrol"),
 }
 # These head Cq values only beside a sample and an assay, where nothing else does.
