@@ -459,6 +459,10 @@ def test_typed_failures_are_not_non_detects(write):
             [("P1", "u6", 20.1), ("P2", "u6", 20.3)],
         ),
         (
+            "Sample,GAPDH,MYC,MYC\nP1,20.1,24.2,24",
+            [("P1", "gapdh", 20.1), ("P1", "myc", 24), ("P1", "myc", 24.2)],
+        ),
+        (
             ",Before,After\nSample,miR-1,miR-1\nP1,24.5,27.5",
             [("After_P1", "mir1", 27.5), ("Before_P1", "mir1", 24.5)],
         ),

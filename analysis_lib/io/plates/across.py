@@ -201,12 +201,14 @@ def _not_assays(
     marked = [i for i in columns if said[i].says_cq or said[i].is_replicate]
     certain = [i for i in columns if i in marked or is_assay(stems[i])]
     has_fractions = any(table.has(i, Kind.FRACTION) for i in columns)
+    # Whole numbers beside fractions are a code or a count.
+    precise = {stems[i] for i in columns if table.has(i, Kind.FRACTION, Kind.NONDETECT)}
     symbols = [
         i
         for i in columns
         if i not in certain
         and is_symbol(stems[i])
-        and (table.has(i, Kind.FRACTION, Kind.NONDETECT) or not has_fractions)
+        and (stems[i] in precise or not has_fractions)
     ]
     # Beside miRNAs, or columns that say Ct, a short name may be a blood test's.
     is_other_kind = any(is_rna(stems[i]) or said[i].says_cq for i in certain)
