@@ -107,7 +107,15 @@ def test_few_assays_cannot_rule_out_a_duplicate():
 def test_technical_headings():
     for title in ("Plate", "seq_run", "LibraryBatch", "extraction date", "RIN", "site"):
         assert is_technical(title)
-    for title in ("tumour site", "date of birth", "platelets", "template", "label"):
+    for title in ("Run group", "Extraction group", "Plates", "Sites", "Experiment"):
+        assert is_technical(title)
+    for title in (
+        "tumour site",
+        "date of birth",
+        "platelets",
+        "template",
+        "study group",
+    ):
         assert not is_technical(title)
 
 

@@ -119,3 +119,34 @@ def test_damaged_digests_are_refused():
     grid = Fingerprints.of(cq, Scale.CQ, cq.columns).grids[0]
     with pytest.raises(ValueError, match="cut short"):
         replace(grid, digests=grid.digests[4:])
+
+
+def quantiles(logs):
+    usual = np.sort(logs.to_numpy(), axis=1).mean(axis=0)
+    return logs.rank(axis=1, method="first").map(lambda rank: usual[int(rank) - 1])
+
+
+@pytest.mark.parametrize(
+    "normalise",
+    [
+        lambda logs: (logs / np.log2(10)).round(2),
+        lambda logs: (logs * np.log(2))[PANEL].round(3),
+        lambda logs: (logs - logs.mean()) / logs.std(),
+        quantiles,
+    ],
+)
+def test_a_matrix_is_known_however_it_was_normalised(normalise):
+    counts = count_table(120)
+    known = Fingerprints.of(counts[:40], Scale.COUNTS, PANEL)
+    logs = np.log2(per_million(counts) + 1)
+    half_new = known.recognise(normalise(logs[:80]), Scale.LOG)
+    assert half_new[:40].mean() >= 0.95
+    assert half_new.all() or not half_new[40:].any()
+    assert not known.recognise(normalise(logs[40:]), Scale.LOG).any()
+
+
+def test_loose_matches_leave_the_rest_in_doubt():
+    cq = cq_table(60, 4)
+    known = Fingerprints.of(cq, Scale.CQ, cq.columns)
+    first_wells = cq + np.random.default_rng(1).normal(0, 0.12, cq.shape)
+    assert known.recognise(first_wells, Scale.CQ).all()

@@ -290,3 +290,12 @@ def test_ricci_passes_the_audit(mirror):
     training = analysis_lib.train(plates, target="ADC")
     assert training.verdict.endorsed
     assert not training.audit.findings
+
+
+def test_z_scores_of_the_panel_alone_cannot_be_checked(panel):
+    counts = pd.read_csv(CASES / "discovery.csv", index_col=0).T
+    logs = np.log2(counts[Candidate.load(panel).weights.index])
+    scores = (logs - logs.mean()) / logs.std()
+    sheet = CASES / "discovery_sheet.csv"
+    result = analysis_lib.validate(panel, scores, labels=sheet, scale="log")
+    assert result.audit.checks[0].outcome == "not checked"

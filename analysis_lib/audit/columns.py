@@ -15,7 +15,7 @@ _GROUPS = {
     *("machine", "instrument", "sequencer", "platform", "scanner", "operator"),
     *("technician", "kit", "lot", "protocol", "tube", "anticoagulant", "freezer"),
     *("site", "center", "centre", "hospital", "clinic", "lab", "laboratory"),
-    *("biobank", "study", "cohort", "dataset"),
+    *("biobank", "study", "cohort", "dataset", "experiment", "session"),
 }
 _AMOUNTS = {
     *("date", "extraction", "isolation", "prep", "processing", "storage", "thaw"),
@@ -25,15 +25,19 @@ _AMOUNTS = {
 _CLINICAL = {
     *("birth", "death", "diagnosis", "onset", "relapse", "follow", "followup"),
     *("surgery", "tumor", "tumour", "primary", "metastasis", "metastatic", "anatomic"),
-    *("anatomical", "biopsy", "tissue", "body", "disease", "lesion", "group", "arm"),
+    *("anatomical", "biopsy", "tissue", "body", "disease", "lesion"),
 }
-_RUN_TOGETHER = re.compile(r"batch|flowcell|^(plate|run|lane|chip)(id|no|name|number)$")
+_OF_A_STUDY = {"study", "cohort", "experiment"}  # whose groups and arms are classes
+_RUN_TOGETHER = re.compile(
+    r"batch|flowcell|^(plate|run|lane|chip)(id|no|name|number|group)$"
+)
 FEWEST_DISTINCT_AMOUNTS = 7  # numbers or dates with fewer values are taken as groups
 
 
 def _words(title: str) -> set[str]:
     spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", title)
-    return set(re.findall(r"[^\W\d_]+", spaced.casefold()))
+    words = set(re.findall(r"[^\W\d_]+", spaced.casefold()))
+    return words | {re.sub("(?<=ch)es$|s$", "", word) for word in words}
 
 
 def _names_groups(title: str) -> bool:
@@ -45,6 +49,8 @@ def is_technical(title: str) -> bool:
     """Whether a heading names something that the laboratory did."""
     words = _words(title)
     if words & _CLINICAL and not words & {"batch", "plate", "source"}:
+        return False
+    if words & {"group", "arm"} and not words & (_GROUPS | _AMOUNTS) - _OF_A_STUDY:
         return False
     return _names_groups(title) or bool(words & _AMOUNTS)
 

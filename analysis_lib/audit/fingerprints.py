@@ -6,7 +6,7 @@ survives rounding or rescaling. A new sample can fall in a kept cell by chance, 
 matches count only where chance cannot explain their number.
 """
 
-from base64 import b64decode, b64encode
+from base64 import b64decode
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from typing import Self
@@ -17,7 +17,9 @@ from scipy.special import gammainc
 
 from ..core.names import assay_key
 from ..core.scale import Scale
+from .digests import DIGEST_BYTES, digest, pack, unpack
 from .levels import log2_levels
+from .sketch import Sketch
 
 # Cell widths in cycles (log2), each with how far saving again may move a value. The
 # first two are the cells of rounding to two decimals and to one.
@@ -29,7 +31,9 @@ USELESS_CHANCE = 0.4  # a grid on which strangers match this often tells nothing
 CHANCE_MARGIN = 2.0  # the chance of a match is an estimate, so it is doubled
 FALSE_ALARM = 1e-4  # of recognising any sample of a new cohort, on one grid
 FALSE_ADDITION = 0.02  # the same, once the cohort is known to hold some old samples
-DIGEST_BYTES = 5
+LOOSE_SHARE = 0.1  # matches are loose if more than this share needed the last resort
+LOG_BASES = (2, 10, np.e)
+_CANDIDATES = 60  # abundant assays to choose the further sets from
 _SAMPLES_FOR_CHANCE = 300
 _CLOSE_PAIRS = 0.1  # the share of pairs from which the density of values is taken
 _NO_VALUE = 2**40  # the cell of a zero count, a non-detect or a gap
@@ -62,11 +66,12 @@ class Grid:
     def recognise(self, logs: np.ndarray, risk: float) -> np.ndarray:
         """The rows that match, if they are too many for chance."""
         points = _axes(logs, self.relative)
-        kept = _unpack(self.digests)
+        kept = unpack(self.digests)
         rows, cells = _cells_within(points, self.step, self.slack)
         matched = np.zeros(len(points), bool)
-        matched[rows[np.isin(_digest(cells), kept)]] = True
-        agreeing = np.where(np.isfinite(points), self.chances, 1).prod(axis=1)
+        matched[rows[np.isin(digest(cells), kept)]] = True
+        telling = np.isfinite(_axes(_without_floor(logs), self.relative))
+        agreeing = np.where(telling, self.chances, 1).prod(axis=1)
         same_digest = np.bincount(rows) / 256.0**DIGEST_BYTES
         chance = len(kept) * (agreeing + same_digest)
         return _beyond_chance(matched, chance, risk)
@@ -77,17 +82,23 @@ class Fingerprints:
     """What a locked file keeps to know its own samples again.
 
     It survives new names, a new order, fewer samples, keeping only the score's assays,
-    rounding to one decimal, wells against their means, counts per million and ΔCq. It
-    does not survive a new measurement of the same specimen, or a batch correction.
+    rounding to one decimal, wells against their means, counts per million, any usual
+    logarithm and ΔCq. A matrix of 20 assays or more also survives z-scores, quantiles
+    and a batch correction. A new measurement of the same specimen is seldom known.
 
     It holds no name, class or value. But whoever has a person's values can test whether
     that person took part, and with few assays a search of all cells can find the
-    rounded values that occurred, though not whose they were.
+    rounded values that occurred, though not whose they were. A sketch tells roughly
+    which assays were high or low in an unnamed sample.
 
     Parameters
     ----------
     grids
         The digests, on each grid that can tell samples apart.
+    sketches
+        Of a matrix, what survives another normalisation.
+    samples
+        How many samples there were.
 
     Examples
     --------
@@ -99,6 +110,8 @@ class Fingerprints:
     """
 
     grids: tuple[Grid, ...] = ()
+    sketches: tuple[Sketch, ...] = ()
+    samples: int = 0
 
     @classmethod
     def of(cls, values: pd.DataFrame, scale: Scale, features: Iterable[str]) -> Self:
@@ -121,10 +134,22 @@ class Fingerprints:
             grids += _grids(assays, logs, relative=True)
         for assays in _sets(_most_abundant(values.drop(columns=own), scale)):
             grids += _grids(assays, _log2(values[assays], scale), relative=True)
-        return cls(tuple(sorted(grids, key=lambda grid: np.prod(grid.chances))))
+        grids.sort(key=lambda grid: np.prod(grid.chances))
+        sketch = Sketch.of(log2_levels(values, scale))
+        return cls(tuple(grids), () if sketch is None else (sketch,), len(values))
+
+    def __add__(self, other: Self) -> Self:
+        return type(self)(
+            self.grids + other.grids,
+            self.sketches + other.sketches,
+            self.samples + other.samples,
+        )
 
     def recognise(self, values: pd.DataFrame, scale: Scale) -> np.ndarray:
-        """True for each sample that is one of those fingerprinted.
+        """True for each sample that is, or may well be, one of those fingerprinted.
+
+        Where the matches are only loose, some will have been missed. Every sample is
+        then in doubt, unless all that were fingerprinted have been found.
 
         Parameters
         ----------
@@ -134,13 +159,34 @@ class Fingerprints:
             What the values are.
         """
         seen = np.zeros(len(values), bool)
-        for grid, columns in self._applicable(values.columns):
-            if seen.all():
-                break
-            risk = FALSE_ADDITION if seen.any() else FALSE_ALARM
-            logs = _log2(values.loc[~seen, columns], scale)
-            seen[~seen] = grid.recognise(logs, risk)
-        return seen
+        coarsest = GRIDS[-1][0]
+        applicable = list(self._applicable(values.columns))
+        for grid, columns in applicable:
+            if grid.step < coarsest:
+                _add_matches(seen, grid, values[columns], scale)
+        close = seen.sum()
+        if 0 < self.samples <= close:
+            return seen
+        for sketch in self.sketches:
+            names = sketch.columns_among(values)
+            if names:
+                logs = log2_levels(values[list(names.values())], scale)
+                seen |= sketch.recognise(logs.set_axis(list(names), axis=1))
+        for grid, columns in applicable:
+            if grid.step >= coarsest:
+                _add_matches(seen, grid, values[columns], scale)
+        is_loose = close < (1 - LOOSE_SHARE) * seen.sum()
+        return seen | (is_loose and not 0 < self.samples <= seen.sum())
+
+    def survives_standardising(self, values: pd.DataFrame) -> bool:
+        """Whether these samples could be recognised even as z-scores.
+
+        Parameters
+        ----------
+        values
+            A row per sample and a column per assay.
+        """
+        return any(sketch.columns_among(values) for sketch in self.sketches)
 
     def can_check(self, assays: Iterable[str]) -> bool:
         """Whether samples with these assays could be recognised at all.
@@ -160,6 +206,17 @@ class Fingerprints:
                 yield grid, [spellings[key] for key in keys]
 
 
+def _add_matches(
+    seen: np.ndarray, grid: Grid, values: pd.DataFrame, scale: Scale
+) -> None:
+    """Mark the further samples that match. Logs do not say their base."""
+    logs = _log2(values, scale)
+    for base in LOG_BASES if scale is Scale.LOG else LOG_BASES[:1]:
+        if not seen.all():
+            risk = FALSE_ADDITION if seen.any() and base == 2 else FALSE_ALARM
+            seen[~seen] = grid.recognise(logs[~seen] * np.log2(base), risk)
+
+
 def _sets(assays: list[str]) -> list[list[str]]:
     """The assays in sets of about equal size."""
     count = -(-len(assays) // ASSAYS_IN_A_SET)
@@ -167,14 +224,25 @@ def _sets(assays: list[str]) -> list[list[str]]:
 
 
 def _most_abundant(values: pd.DataFrame, scale: Scale) -> list[str]:
-    """The assays that filters keep, and that rounding moves least."""
-    logs = _log2(values.head(_SAMPLES_FOR_CHANCE), scale)
-    lowest = pd.Series(logs.min(axis=0, initial=np.inf), values.columns).dropna()
-    return list(lowest.nlargest(FURTHER_SETS * ASSAYS_IN_A_SET).index)
+    """The assays that filters keep, and that rounding moves least.
+
+    The very highest can have the same few values in every sample, where an array
+    saturates or quantiles were normalised. Those with more distinct values come first.
+    """
+    logs = log2_levels(values.head(_SAMPLES_FOR_CHANCE), scale)
+    abundant = logs.min(skipna=False).dropna().nlargest(_CANDIDATES).index
+    varied = logs[abundant].nunique().nlargest(FURTHER_SETS * ASSAYS_IN_A_SET)
+    return list(varied.index)
 
 
 def _log2(values: pd.DataFrame, scale: Scale) -> np.ndarray:
     return log2_levels(values, scale).to_numpy()
+
+
+def _without_floor(logs: np.ndarray) -> np.ndarray:
+    """A lowest value that several assays share stands for their non-detects."""
+    lowest = logs == np.fmin.reduce(logs, axis=1, keepdims=True)
+    return np.where(lowest & (lowest.sum(axis=1, keepdims=True) > 1), np.nan, logs)
 
 
 def _axes(logs: np.ndarray, relative: bool) -> np.ndarray:
@@ -188,8 +256,9 @@ def _grids(assays: list[str], logs: np.ndarray, relative: bool) -> list[Grid]:
     grids = []
     for step, slack in GRIDS:
         chances = np.minimum(np.maximum(step + 2 * slack, spacing) * density, 1)
+        chances = np.maximum(chances, _share_of_equal_pairs(_cell(spread_out, step)))
         if len(points) * chances.prod() < USELESS_CHANCE:
-            digests = _pack(_digest(_cell(points, step)))
+            digests = pack(digest(_cell(points, step)))
             rounded = tuple(float(f"{chance:.2g}") for chance in chances)
             names = tuple(map(str, assays))
             grids.append(Grid(names, relative, step, slack, rounded, digests))
@@ -221,6 +290,16 @@ def _spacing_and_density(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return spacing, density
 
 
+def _share_of_equal_pairs(cells: np.ndarray) -> np.ndarray:
+    """For each axis, how often two samples' values pile up in one cell."""
+    shares = []
+    for axis in cells.T:
+        _, counts = np.unique(axis[axis != _NO_VALUE], return_counts=True)
+        piled = counts[counts > 2]  # a single pair may be chance
+        shares.append(piled @ (piled - 1) / max(counts.sum() * (counts.sum() - 1), 1))
+    return np.array(shares)
+
+
 def _cell(points: np.ndarray, step: float) -> np.ndarray:
     return np.nan_to_num(np.rint(points / step), nan=_NO_VALUE).astype(np.int64)
 
@@ -239,28 +318,6 @@ def _cells_within(
         rows = np.r_[rows, rows[twice]]
         cells = np.r_[cells, beyond]
     return rows, cells
-
-
-def _digest(cells: np.ndarray) -> np.ndarray:
-    """SplitMix64's mixing, cut short. Locked files rely on these exact numbers."""
-    state = np.zeros(len(cells), np.uint64)
-    for axis in cells.astype(np.uint64).T:
-        state += axis + np.uint64(0x9E3779B97F4A7C15)
-        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
-        state ^= state >> np.uint64(31)
-    return state >> np.uint64(64 - 8 * DIGEST_BYTES)
-
-
-def _pack(digests: np.ndarray) -> str:
-    """Sorted, so that no digest can be paired with a row or another grid's digest."""
-    octets = np.sort(digests).astype("<u8").view(np.uint8).reshape(-1, 8)
-    return b64encode(octets[:, :DIGEST_BYTES].tobytes()).decode()
-
-
-def _unpack(text: str) -> np.ndarray:
-    octets = np.frombuffer(b64decode(text), np.uint8).reshape(-1, DIGEST_BYTES)
-    return np.pad(octets, ((0, 0), (0, 8 - DIGEST_BYTES))).view("<u8").ravel()
 
 
 def _beyond_chance(matched: np.ndarray, chance: np.ndarray, risk: float) -> np.ndarray:

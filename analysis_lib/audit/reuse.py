@@ -15,6 +15,7 @@ from .fingerprints import Fingerprints
 
 THREAT = "Samples seen before"
 EARLIER_STOPS = "The panel's own audit"
+CENTRED = 0.3  # SDs; a subset of a centred cohort lies about this near to zero
 
 LEFT_OUT = FindingKind(
     "seen_before",
@@ -24,8 +25,8 @@ LEFT_OUT = FindingKind(
 CHOSE_THE_PANEL = FindingKind(
     "samples_chose_the_panel",
     Severity.STOP,
-    "These samples chose the panel ({seen:,} of the {samples:,}), so they cannot test "
-    "it. Measure new people.",
+    "These samples chose the panel ({seen:,} of the {samples:,}), or cannot be told "
+    "from those that did, so they cannot test it. Measure new people.",
 )
 
 
@@ -56,6 +57,15 @@ def find_seen(
         return Seen(design, Check(THREAT, Outcome.NOT_CHECKED, detail))
     recognised = fingerprints.recognise(values.loc[design.samples], scale)
     seen = np.isin(design.person_number, design.person_number[recognised])
+    is_hidden = _is_standardised(values) and not fingerprints.survives_standardising(
+        values
+    )
+    if is_hidden and not seen.any():
+        detail = (
+            "Each assay was centred or scaled over the cohort, which hides the samples "
+            "that chose the panel. Give the values as they were measured."
+        )
+        return Seen(design, Check(THREAT, Outcome.NOT_CHECKED, detail))
     if not seen.any():
         detail = (
             "None of these measurements chose the panel. A new measurement of the same "
@@ -72,6 +82,13 @@ def find_seen(
     )
     left_out = LEFT_OUT(samples=list(design.samples[seen]))
     return Seen(others, Check.of(THREAT, detail, [left_out]))
+
+
+def _is_standardised(values: pd.DataFrame) -> bool:
+    """Whether every assay's mean or median was taken off."""
+    finite = values.where(np.isfinite(values))
+    centre = np.fmin(finite.mean().abs(), finite.median().abs())
+    return bool((centre < CENTRED * finite.std()).all())
 
 
 def check_own_choice(*, learned: bool) -> Check:

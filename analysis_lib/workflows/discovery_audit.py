@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from typing import Self
 
 from ..audit import Audit, Check, Fingerprints, confounding, evidence, markers, reuse
-from ..audit.fingerprints import Grid
 from ..audit.people import find_people
 from ..core import Design, Finding
 from ..core.design import Grouping, is_turned_off
@@ -83,12 +82,12 @@ class Screening:
         """Of each study's values as they were read, which is how they would return."""
         matrices = self.read.matrices
         used = self.design.samples
-        grids: list[Grid] = []
+        known = Fingerprints()
         for study, matrix in matrices.items():
             names = matrix.values.index
             if len(matrices) > 1:
                 names = f"{study}: " + names.astype(str)
             members = by_spelling(panel, matrix.values.columns).values()
             values = matrix.values[names.isin(used)]
-            grids += Fingerprints.of(values, matrix.scale, members).grids
-        return Fingerprints(tuple(grids))
+            known += Fingerprints.of(values, matrix.scale, members)
+        return known
