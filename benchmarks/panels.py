@@ -1,7 +1,7 @@
 """The zero-sum panel against other ways to pick as many assays, on real cohorts.
 
 All methods get the same folds. A rival chooses one assay fewer, since it needs a
-reference, and is scored by logistic regression.
+reference, and is scored by logistic regression. The zero-sum lasso needs no reference.
 """
 
 import argparse
@@ -26,6 +26,8 @@ from analysis_lib.discovery.kernels.lasso import lasso_path
 from analysis_lib.discovery.kernels.rfe import rfe_path
 from analysis_lib.io import read_matrix
 from analysis_lib.stats import auc
+
+from . import zero_sum_lasso
 
 SIZES = (3, 5, 8)
 RIDGE = "ridge on all"
@@ -56,6 +58,7 @@ def rival_choices(scaled: np.ndarray, y: np.ndarray) -> Iterator[Choice]:
     path = lasso_path(scaled, y, strengths)
     by_rfe = rfe_path(scaled, y)[0]
     by_mrmr = mrmr(scaled, y, max(SIZES))
+    by_t = np.argsort(-np.nan_to_num(f_classif(scaled, y)[0]))
     for size in SIZES:
         count = size - 1
         best_subset = BestSubset(support_size=[count]).fit(scaled, y.astype(int))
@@ -63,6 +66,27 @@ def rival_choices(scaled: np.ndarray, y: np.ndarray) -> Iterator[Choice]:
         yield Choice("RFE", size, by_rfe[:count])
         yield Choice("mRMR", size, by_mrmr[:count])
         yield Choice("abess", size, np.flatnonzero(best_subset.coef_))
+        yield Choice("top t", size, by_t[:count])
+
+
+def zero_sum_lassos(
+    centred: np.ndarray, y: np.ndarray, train: np.ndarray, test: np.ndarray
+) -> Iterator[Result]:
+    """With an even penalty and one by SD; with its own weights, and refitted."""
+    sd = centred[train].std(axis=0)
+    for penalty, relative in (("even", np.ones_like(sd)), ("by SD", sd)):
+        steps = zero_sum_lasso.path(centred[train], y[train], relative, max(SIZES) + 1)
+        path = np.array(list(steps))
+        for size in SIZES:
+            small_enough = np.flatnonzero(np.count_nonzero(path, axis=1) <= size)
+            own = centred[test] @ path[small_enough.max(initial=0)]
+            members = centred[:, heaviest_on_path(path * relative, size)]
+            ratios = members - members.mean(axis=1, keepdims=True)
+            model = LogisticRegression(max_iter=2000).fit(ratios[train], y[train])
+            refitted = model.decision_function(ratios[test])
+            for weights, score in (("own", own), ("refitted", refitted)):
+                view = f"{penalty}, {weights}"
+                yield Result("zero-sum lasso", view, size, auc(y[test], score))
 
 
 def heaviest_on_path(path: np.ndarray, count: int) -> np.ndarray:
@@ -106,7 +130,7 @@ def one_fold(cohort: Cohort, train: np.ndarray, test: np.ndarray) -> list[Result
     )
     scores = fold.scores(cohort.logs.to_numpy()[test])
     results = [
-        Result("zero-sum", "", size, auc(y[test], score))
+        Result("panel", "", size, auc(y[test], score))
         for size, score in zip(SIZES, scores.T, strict=True)
     ]
 
@@ -120,6 +144,7 @@ def one_fold(cohort: Cohort, train: np.ndarray, test: np.ndarray) -> list[Result
         for choice in rival_choices(scaled, y[train]):
             found = logistic_auc(relative[:, choice.markers])
             results.append(Result(choice.method, view, choice.assays, found))
+    results += zero_sum_lassos(centred, y, train, test)
     results.append(Result(RIDGE, "", 0, logistic_auc(centred)))
     return results
 
