@@ -38,11 +38,16 @@ NOISE_CASES = (
     (80, "confounded batch"),
 )
 PERMUTATIONS = 19  # the fewest that can give p = 0.05
-PLANTED_SIZES = (40, 80)
 MARKERS = 5
-EFFECTS = (0.6, 1.4)  # of a marker, in SDs: from hard to find to easy
-FRESH_PEOPLE = 4000  # enough to know the true AUC to within 0.01
-FRESH_SEEDS = 10**6  # added to a cohort's seed, so that no fresh person is in any study
+# A marker's effect is drawn from between these, in SDs.
+EFFECTS = {"clear": (0.6, 1.4), "weak": (0.3, 0.6), "no": (0.0, 0.0)}
+PLANTED_CASES = (
+    *((n, "clear") for n in (40, 80, 200)),
+    *((n, signal) for signal in ("weak", "no") for n in (40, 80)),
+)
+PANELS_PER_STUDY = 4  # the panel alone is cheap, so it gets this many times the cohorts
+FRESH_PEOPLE = 2000  # enough to know the true AUC to about 0.01
+FRESH_SEEDS = 10**8  # added to a cohort's seed, so that no fresh person is in any study
 
 
 def cohort(people: int, seed: int, world: int, **options: Any) -> Cohort:
@@ -79,26 +84,29 @@ def noise(seed: int, n: int, design: str) -> dict[str, float]:
     }
 
 
-def planted(seed: int, n: int) -> dict[str, float]:
-    """The AUCs that a study of ``n`` people quotes, against those in fresh people."""
-    effect = np.random.default_rng(seed).uniform(*EFFECTS)
+def planted(seed: int, n: int, signal: str, whole_study: bool) -> dict[str, float]:
+    """The AUC quoted for the winner or for the panel, against that in fresh people."""
+    seed = 1000 * seed + n + list(EFFECTS).index(signal)
+    effect = np.random.default_rng(seed).uniform(*EFFECTS[signal])
     recruit = partial(cohort, world=seed, markers=MARKERS, effect=effect)
     data = recruit(n, seed)
-    fresh = recruit(FRESH_PEOPLE, seed + FRESH_SEEDS)
-    study = run_study(data, panel=Panel(), jobs=1, progress=False)
-    scores = fit_fold(data, panel=Panel()).scores(fresh.logs.to_numpy())
-    best_scores = scores[:, study.pipelines.index(study.winner)]
-    panel_scores = scores[:, -1]
-    row: dict[str, float] = {}
-    for name, quoted, score in (
-        ("best", study.corrected, best_scores),
-        ("panel", study.estimate(), panel_scores),
-    ):
-        true = auc(fresh.y, score)
-        row[f"{name}: fresh AUC"] = true
-        row[f"{name}: bias"] = quoted.auc - true
-        row[f"{name}: covered"] = quoted.low <= true <= quoted.high
-    return row
+    menu: dict[str, Any] = {"panel": Panel()}
+    if not whole_study:
+        menu |= {"selectors": (), "models": ()}
+    study = run_study(data, jobs=1, progress=False, **menu)
+    quoted = study.corrected if whole_study else study.estimate()
+    true = 0.5
+    if effect:
+        fresh = recruit(FRESH_PEOPLE, seed + FRESH_SEEDS)
+        scores = fit_fold(data, **menu).scores(fresh.logs.to_numpy())
+        true = auc(fresh.y, scores[:, study.pipelines.index(study.winner)])
+    return {
+        "fresh AUC": true,
+        "bias": quoted.auc - true,
+        "covered": quoted.low <= true <= quoted.high,
+        "too high": quoted.low > true,
+        "width": quoted.high - quoted.low,
+    }
 
 
 def print_means(title: str, trial: Callable[[int], object], cohorts: int) -> None:
@@ -115,8 +123,11 @@ def main() -> None:
     for n, design in NOISE_CASES:
         trial = partial(noise, n=n, design=design)
         print_means(f"noise, {n} people, {design}", trial, cohorts)
-    for n in PLANTED_SIZES:
-        print_means(f"planted signal, {n} people", partial(planted, n=n), cohorts)
+    for n, signal in PLANTED_CASES:
+        title = f"{signal} signal, {n} people"
+        trial = partial(planted, n=n, signal=signal, whole_study=False)
+        print_means(f"panel, {title}", trial, PANELS_PER_STUDY * cohorts)
+        print_means(f"winner, {title}", partial(trial, whole_study=True), cohorts)
 
 
 if __name__ == "__main__":

@@ -11,13 +11,14 @@ from dataclasses import dataclass
 import numpy as np
 
 from ..stats import ties
-from ..stats.roc import Z95, auc_interval
+from ..stats.roc import Z95, auc_interval, auc_variance
 from .base import batch_masks
 from .splits import person_class
 
 CHANCE = 0.5
 RESAMPLES = 1000  # enough for the ends of an interval to two decimals
 TAILS = (0.025, 0.975)
+POSSIBLE_AUCS = np.linspace(0, 1, 2001)
 DECIMALS = 12  # of a mean AUC, so that 0.725 is shown and sorted as 0.725
 
 
@@ -102,21 +103,16 @@ class Bootstrap:
         self.aucs = aucs[:, 0].round(DECIMALS)
         self.inside = inside[:, usable]
         self.outside = outside[:, usable]
-        # A resample leaves out 37 % of the people, so AUCs outside it spread 1.3 times
-        # as widely as inside. That extra width stands in for the correlation between
-        # folds, which fixed predictions do not show.
-        self.spread = self.inside if len(splits) == 1 else self.outside
+        self.is_one_split = len(splits) == 1
         tests = np.concatenate([test for _, test in splits])
         tested, times = np.unique(tests, return_counts=True)
-        self.instability = _instability(np.array(fold_aucs), times)
+        self.between_repeats = _between_repeats(np.array(fold_aucs), times)
         tested_batch = None if batch is None else batch[tested]
         self.sizes = _effective_sizes(y[tested], person[tested], tested_batch)
 
     def estimate(self, column: int) -> Estimate:
         """The AUC of a pipeline that was fixed beforehand."""
-        return self._interval(
-            self.aucs[column], self.spread[column], self.instability[column]
-        )
+        return self._interval(self.aucs[column], column)
 
     def winner(self, columns: Sequence[int]) -> int:
         """The first of ``columns`` with the best AUC."""
@@ -127,7 +123,7 @@ class Bootstrap:
         winner = self.winner(columns)
         scored = self._winner_outside(columns)
         area = min(scored.mean(), self.aucs[winner]) if len(scored) else np.nan
-        return self._interval(area, scored, self.instability[winner])
+        return self._interval(area, winner)
 
     def gain(self, columns: Sequence[int], over: int) -> Estimate:
         """What the winner among ``columns`` adds to the AUC of ``over``."""
@@ -142,21 +138,46 @@ class Bootstrap:
         winners = rows[ties.first_best(self.inside[rows], axis=0)]
         return self.outside[winners, np.arange(len(winners))]
 
-    def _interval(
-        self, area: float, resampled: np.ndarray, instability: float
-    ) -> Estimate:
-        """Percentiles, widened by the instability.
+    def _interval(self, area: float, column: int) -> Estimate:
+        """Around ``area``, and up from the column's own AUC where that is higher.
 
-        Resamples of a perfect ranking do not vary, so the interval is never narrower
-        than the score interval.
+        A correction for having been chosen often takes off too much.
         """
-        if not len(resampled):
+        if not self.inside.shape[1]:
             return Estimate(float(area), np.nan, np.nan)
-        down, up = np.hypot(np.quantile(resampled, TAILS) - area, Z95 * instability)
-        narrowest = auc_interval(area, *self.sizes)
-        low = min(max(area - down, 0), narrowest.low)
-        high = max(min(area + up, 1), narrowest.high)
+        low, _ = self._ends(area, column)
+        _, high = self._ends(self.aucs[column], column)
         return Estimate(float(area), float(low), float(high))
+
+    def _ends(self, area: float, column: int) -> tuple[float, float]:
+        if self.is_one_split:
+            return self._ends_of_one_fit(area, column)
+        return self._ends_over_folds(area, column)
+
+    def _ends_of_one_fit(self, area: float, column: int) -> tuple[float, float]:
+        """Percentiles, or the score interval: those of a perfect ranking do not vary."""
+        shift = area - self.aucs[column]
+        low, high = (np.quantile(self.inside[column], TAILS) + shift).clip(0, 1)
+        narrowest = auc_interval(area, *self.sizes)
+        return min(low, narrowest.low), max(high, narrowest.high)
+
+    def _ends_over_folds(self, area: float, column: int) -> tuple[float, float]:
+        """The true AUCs from which ``area`` lies within 1.96 standard errors.
+
+        Each person helps to fit the scores of the others, so held-out scores err
+        together. Without a signal, that doubles a fixed score's variance: a pair of
+        people counts once from each side. With a perfect one the fit hardly depends on
+        who is in it. The factor 1 + 4A(1 - A) joins these two ends.
+        """
+        true = POSSIBLE_AUCS
+        fixed = auc_variance(true, *self.sizes)
+        usual = float(auc_variance(self.aucs[column], *self.sizes))
+        if ties.exceeds(usual, 0):  # resamples show where these data scatter more
+            fixed = fixed * max(self.inside[column].var() / usual, 1)
+        variance = fixed * (1 + 4 * true * (1 - true)) + self.between_repeats[column]
+        is_too_far = ties.exceeds(np.abs(true - area), Z95 * np.sqrt(variance))
+        inside = np.r_[area, true[~is_too_far]]
+        return inside.min(), inside.max()
 
 
 def _resamples(kind: np.ndarray) -> np.ndarray:
@@ -186,11 +207,11 @@ def _tally(
     return np.array(won), share(pairs)
 
 
-def _instability(fold_aucs: np.ndarray, times: np.ndarray) -> np.ndarray:
-    """How much the AUC of one fitted model varies with its training set, as an SD.
+def _between_repeats(fold_aucs: np.ndarray, times: np.ndarray) -> np.ndarray:
+    """The variance of the AUC between repeats, which shows how unsteady a fit is.
 
-    Repeats test the same people, so their means differ only through the split, and
-    each averages its folds. ``times`` says how often each sample was tested.
+    Repeats test the same people, so their means differ only through the split.
+    ``times`` says how often each sample was tested.
     """
     splits, columns = fold_aucs.shape
     repeats = times[0]
@@ -199,7 +220,7 @@ def _instability(fold_aucs: np.ndarray, times: np.ndarray) -> np.ndarray:
     by_repeat = fold_aucs.reshape(repeats, -1, columns)
     scored_folds = np.isfinite(by_repeat).sum(axis=1)
     means = np.nansum(by_repeat, axis=1) / np.maximum(scored_folds, 1)
-    return np.sqrt(splits // repeats) * means.std(axis=0, ddof=1)
+    return means.var(axis=0, ddof=1)
 
 
 def _effective_sizes(

@@ -207,6 +207,14 @@ def compare_aucs(y: ArrayLike, scores: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(rows, columns=columns)
 
 
+def auc_variance(true: np.ndarray, n_target: float, n_versus: float) -> np.ndarray:
+    """Newcombe's variance of a fixed score's AUC in a sample, at each true AUC."""
+    mean_size = (n_target + n_versus) / 2
+    overlap = (1 - true) / (2 - true) + true / (1 + true)
+    spread = 1 + (mean_size - 1) * overlap
+    return true * (1 - true) * spread / (n_target * n_versus)
+
+
 def auc_interval(area: float, n_target: float, n_versus: float) -> Interval:
     """Newcombe's (2006) score interval for an AUC.
 
@@ -225,10 +233,7 @@ def auc_interval(area: float, n_target: float, n_versus: float) -> Interval:
     0.8
     """
     true = _POSSIBLE_AUCS
-    mean_size = (n_target + n_versus) / 2
-    overlap = (1 - true) / (2 - true) + true / (1 + true)
-    spread = 1 + (mean_size - 1) * overlap
-    variance = true * (1 - true) * spread / (n_target * n_versus)
+    variance = auc_variance(true, n_target, n_versus)
     inside = np.r_[area, true[(true - area) ** 2 <= Z95**2 * variance]]
     return Interval(float(inside.min()), float(inside.max()))
 
