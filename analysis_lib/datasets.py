@@ -6,6 +6,7 @@ simulated example files.
 
 from dataclasses import replace
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -28,6 +29,7 @@ __all__ = [
     "fetch",
     "load_clinical",
     "load_cohort",
+    "load_files",
     "load_wells",
     "published",
     "why_missing",
@@ -188,6 +190,43 @@ def _simulated_cohort(about: dict[str, Any]) -> "Cohort":
         batch=sheet.batch.to_numpy() if has_batches else None,
         classes=("simulated case", "simulated control"),
     )
+
+
+def load_files(
+    dataset: str, *, stand_in: bool = False
+) -> dict[str, Path | pd.DataFrame]:
+    """A sequencing study's files as their authors saved them, by their parts' names.
+
+    Parameters
+    ----------
+    dataset
+        A name in the manifest, such as ``"colorectal_hoye2022"``.
+    stand_in
+        Whether to return simulated tables if the files cannot be had.
+
+    Examples
+    --------
+    >>> list(load_files("colorectal_hoye2022", stand_in=True))
+    ['run1', 'run4', 'run5', 'run6', 'run7', 'sheet']
+    >>> stand_ins_used.clear()  # or later figures may be stamped as simulated
+    """
+    about = entry(dataset)
+    is_sequenced = "features" in about.get("stand_in", {})
+    require(is_sequenced, f"{dataset} is not a sequencing study.")
+    if not _use_stand_in(dataset, stand_in):
+        return {part: fetch(dataset, part) for part in about["files"]}
+    cohort = _simulated_cohort(about)
+    counts = cohort.values
+    if "batches" in about:
+        starts = np.resize(np.repeat(list(about["batches"].values()), 2), len(counts))
+        counts = counts.set_axis(starts + counts.index.to_numpy(object))
+    target, versus = about["stand_in"].get("classes", (about.get("target"), "0"))
+    sheet = pd.DataFrame({"label": np.where(cohort.y, target, versus)}, counts.index)
+    if "sheet" not in about["files"]:
+        return {"matrix": counts.join(sheet)}
+    runs = [part for part in about["files"] if part != "sheet"]
+    run_of = np.arange(len(counts)) * len(runs) // len(counts)
+    return {run: counts[run_of == i] for i, run in enumerate(runs)} | {"sheet": sheet}
 
 
 def load_clinical(
