@@ -114,10 +114,17 @@ def _discover(command: Parser) -> None:
     add("matrices", nargs="+", metavar="MATRIX", help="several studies are merged")
     _sheet_and_folder(command, several_sheets=True)
     _design(command)
-    add("--covariates", metavar="COLUMNS", help="does the panel add to these?")
+    add("--covariates", metavar="COLUMNS", help="choose a panel that adds to these")
     add("--panel-size", type=int, metavar="K", help="assays, all counted (default 5)")
     add("--require", metavar=ASSAYS, help="assays that the panel must hold")
     add("--exclude", metavar=ASSAYS, help='features to leave out, or "ppt-*"')
+    _exclude_samples(command)
+    add(
+        "--measured-by",
+        action="append",
+        metavar="FILE|NAMES",
+        help="choose only among the assays in this list, or in this other matrix",
+    )
     add(
         "--selectors",
         metavar="NAMES",
@@ -140,6 +147,11 @@ def _validate(command: Parser) -> None:
     command.add_argument("matrix", nargs="+", help="the external cohort")
     _sheet_and_folder(command, several_sheets=True)
     _design(command, needs_target=False)
+    add = command.add_argument
+    add("--covariates", metavar="COLUMNS", help="does the panel add to these?")
+    add("--subgroups", metavar="COLUMNS", help="give the rates by these, such as stage")
+    add("--substitute", action="store_true", help="replace assays that are absent")
+    _exclude_samples(command)
     _reading(command, MatrixOptions)
 
 
@@ -199,6 +211,15 @@ def _design(command: Parser, needs_target: bool = True) -> None:
     add("--versus", metavar=CLASSES, help="the labels to tell them from")
     add("--group", metavar="COLUMN", help="each sample's person (default: recognised)")
     add("--batch", metavar="COLUMN", help="each sample's batch (default: recognised)")
+
+
+def _exclude_samples(command: Parser) -> None:
+    command.add_argument(
+        "--exclude-samples",
+        action="append",
+        metavar="NAMES",
+        help='samples to leave out, or "pool*"',
+    )
 
 
 def _prevalence(command: Parser) -> None:

@@ -201,7 +201,7 @@ def test_the_report_in_a_browser(discover, tmp_path, page):
     assert "Haemolysis" in page.inner_text("#audit")
     assert page.locator("b").count() == 0
     assert r"sim-miR-1<b>$\x$</b>" in page.inner_text("body")
-    assert page.locator("img").count() == 5
+    assert page.locator("img").count() == 7
 
 
 def wait_for(condition, seconds=120):

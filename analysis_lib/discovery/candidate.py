@@ -1,12 +1,12 @@
 """A locked panel. It carries assays and weights to another platform, not a cut-off."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
 import numpy as np
 import pandas as pd
-from msgspec.structs import asdict
+from msgspec import structs
 
 from ..audit import Fingerprints
 from ..core import Classes, Finding, Scale
@@ -22,8 +22,9 @@ from ..core.locked import (
 )
 from ..core.names import find_assay
 from ..errors import listing, require
+from ..stats import zero_sum_weights
 from .cohort import Described
-from .panel_file import FORMAT, Evidence, PanelFile, PanelFileV1, StoredMember
+from .panel_file import FORMAT, Evidence, PanelFile, PanelFileV1, Reserve, StoredMember
 
 __all__ = ["Candidate"]
 
@@ -50,6 +51,12 @@ class Candidate:
         Why the panel should not be trusted, if there is a reason.
     fingerprints
         By which it knows the samples that chose it.
+    members
+        How its assays behaved in discovery, by name.
+    covariates
+        The columns that it was chosen to add to.
+    reserve
+        Its substitutes, and how to weigh them.
 
     Examples
     --------
@@ -67,6 +74,9 @@ class Candidate:
     labels: Classes | None = None
     stops: tuple[Finding, ...] = ()
     fingerprints: Fingerprints = field(default_factory=Fingerprints)
+    members: Mapping[str, StoredMember] = field(default_factory=dict)
+    covariates: tuple[str, ...] = ()
+    reserve: Reserve | None = None
 
     def __repr__(self) -> str:
         assays = listing(self.weights.index, len(self.weights))
@@ -101,18 +111,74 @@ class Candidate:
         logs[np.isneginf(logs)] = -NONDETECT_CQ
         return pd.Series(logs @ self.weights.to_numpy(), values.index, name="score")
 
+    def member(self, name: str) -> StoredMember:
+        """An assay's weight, and whatever was recorded of it in discovery.
+
+        Parameters
+        ----------
+        name
+            As in ``weights``.
+        """
+        weight = float(self.weights[name])
+        recorded = self.members.get(name, StoredMember(name, weight))
+        return structs.replace(recorded, weight=weight)
+
+    def substitutes(self, name: str) -> list[str]:
+        """The assays that may take a member's place, the best first.
+
+        Parameters
+        ----------
+        name
+            As in ``weights``.
+        """
+        spares = () if self.reserve is None else self.reserve.assays
+        can_be_weighed = {spare.name for spare in spares}
+        listed = self.evidence.get("substitutes", {}).get(name, ())
+        return [other for other in listed if other in can_be_weighed]
+
+    def substituted(self, replacements: Mapping[str, str]) -> Self:
+        """The panel with other assays, weighed as its discovery data would have it.
+
+        Parameters
+        ----------
+        replacements
+            For some members, one of their ``substitutes``.
+        """
+        for name, other in replacements.items():
+            require(
+                name in self.weights and other in self.substitutes(name),
+                f"The panel has no substitute {other} for {name}.",
+            )
+        if self.reserve is None or not replacements:
+            return self
+        names = [replacements.get(name, name) for name in self.weights.index]
+        require(len(set(names)) == len(names), "A substitute can serve only once.")
+        spares = {spare.name: spare for spare in self.reserve.assays}
+        places = pd.Index([*self.weights.index, *spares]).get_indexer(names)
+        covariance = _symmetric(self.reserve.covariance)[np.ix_(places, places)]
+        require(
+            np.linalg.eigvalsh(covariance)[0] > 0,
+            f"{listing(replacements.values())} cannot be weighed in together.",
+        )
+        difference = np.array(self.reserve.difference)[places]
+        weights = in_shares(zero_sum_weights(covariance, difference))
+        return replace(
+            self,
+            weights=pd.Series(weights, names),
+            members={**self.members, **spares},
+            reserve=None,
+        )
+
     def to_json(self) -> str:
         """The text of ``panel.json``, in the newest format."""
-        members = [
-            StoredMember(name=name, weight=weight)
-            for name, weight in self.weights.items()
-        ]
         stored = PanelFile(
             target=self.classes.target,
             versus=self.classes.versus,
-            assays=tuple(members),
+            assays=tuple(map(self.member, self.weights.index)),
+            covariates=self.covariates,
             stops=stored_stops(self.stops),
             evidence=Evidence(**self.evidence),
+            reserve=self.reserve,
             fingerprints=self.fingerprints,
         )
         return as_json(stored)
@@ -140,11 +206,39 @@ class Candidate:
                 abs(weights.sum()) < ZERO_SUM_TOLERANCE,
                 "its weights do not sum to zero",
             )
+            if stored.reserve is not None:
+                _check_reserve(stored.reserve, weights.index)
         return cls(
             weights,
             *classes.names,
-            evidence=asdict(stored.evidence),
+            evidence=structs.asdict(stored.evidence),
             labels=classes,
             stops=loaded_stops(stored.stops),
             fingerprints=stored.fingerprints,
+            members={member.name: member for member in stored.assays},
+            covariates=stored.covariates,
+            reserve=stored.reserve,
         )
+
+
+def in_shares(weights: np.ndarray) -> np.ndarray:
+    """The weights, scaled so that the positive ones add up to 1."""
+    return weights / (weights[weights > 0].sum() or 1)
+
+
+def _symmetric(triangle: tuple[tuple[float, ...], ...]) -> np.ndarray:
+    lower = np.zeros((len(triangle), len(triangle)))
+    lower[np.tril_indices(len(triangle))] = np.concatenate(triangle)
+    return lower + np.tril(lower, -1).T
+
+
+def _check_reserve(reserve: Reserve, members: Iterable[str]) -> None:
+    names = [*members, *(spare.name for spare in reserve.assays)]
+    check_assay_names(names)
+    lengths = [len(row) for row in reserve.covariance]
+    require(
+        lengths == list(range(1, len(names) + 1))
+        and len(reserve.difference) == len(names)
+        and all(row[-1] > 0 for row in reserve.covariance),
+        "its reserve does not fit its assays",
+    )

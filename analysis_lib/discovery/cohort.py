@@ -13,6 +13,7 @@ from ..core.design import Grouping
 from ..core.names import assay_key
 from ..core.text import Names
 from ..errors import listing, require
+from .detection import Detection, is_detected
 
 MAX_SAMPLES = 10_000
 MAX_FEATURES = 70_000
@@ -43,6 +44,13 @@ class Cohort:
     share_of_every_batch
         Keep only the features detected in this share of every batch. By default a
         feature may be absent from a batch, or from a class.
+    eligible
+        The only features that may be chosen. The others still count towards a
+        sample's depth.
+    covariates
+        Numbers, with a row per sample. A panel is chosen to add to what they tell.
+    detection
+        Of merged studies, what each one detects. A feature must be found in all.
 
     Examples
     --------
@@ -61,6 +69,9 @@ class Cohort:
     samples: pd.DataFrame = field(default_factory=pd.DataFrame)
     notes: tuple[str, ...] = ()
     share_of_every_batch: float | None = None
+    eligible: tuple[str, ...] | None = None
+    covariates: np.ndarray | None = None
+    detection: Detection | None = None
 
     def __post_init__(self) -> None:
         samples, features = self.values.shape
@@ -140,8 +151,35 @@ class Cohort:
         values = self.values.rename(columns=str).sort_index(axis=1)
         logs = self.scale.log_abundance(np.ascontiguousarray(values, float))
         seen = (logs > self.scale.detected_above).any(axis=0)
+        if self.eligible is not None:
+            seen &= values.columns.isin(self.eligible)
         kept = np.ascontiguousarray(logs[:, seen])
         return pd.DataFrame(kept, values.index, values.columns[seen], copy=False)
+
+    @cached_property
+    def _detection_of_logs(self) -> Detection | None:
+        return None if self.detection is None else self.detection.of(self.logs.columns)
+
+    def found_in_each_study(self, rows: np.ndarray) -> np.ndarray | None:
+        """Which columns of ``logs`` every study detects; None for a single study.
+
+        Parameters
+        ----------
+        rows
+            The positions of the samples to judge by.
+        """
+        detection = self._detection_of_logs
+        return None if detection is None else detection.in_each_study(rows)
+
+    def covariates_of(self, rows: np.ndarray) -> np.ndarray | None:
+        """The covariates of some samples, or None if there are no covariates.
+
+        Parameters
+        ----------
+        rows
+            Their positions.
+        """
+        return None if self.covariates is None else self.covariates[rows]
 
     @cached_property
     def person(self) -> np.ndarray:
@@ -218,7 +256,8 @@ def merge_cohorts(studies: Mapping[str, Cohort]) -> Cohort:
     """Several studies on their common features.
 
     Each study, or each of its batches, is a batch, and ``samples["study"]`` says where
-    a sample is from. Studies on different scales are each logged first.
+    a sample is from. Studies on different scales are each logged first. A feature is
+    chosen only if every study detects it in a fifth of its training samples.
 
     Parameters
     ----------
@@ -244,16 +283,23 @@ def merge_cohorts(studies: Mapping[str, Cohort]) -> Cohort:
     # Logs and ΔCq values have no common zero, so they are centred like mixed scales.
     comparable = len(scales) == 1 and not scales & {Scale.LOG, Scale.DELTA_CQ}
     parts = []
+    detected = []
     for study, own in zip(studies.values(), spellings, strict=True):
         columns = [own[key] for key in common]
         part = study.values[columns] if comparable else _centred_logs(study, columns)
         parts.append(part.to_numpy())
+        detected.append(is_detected(study.values, study.scale)[columns].to_numpy())
     design = Design.merged({name: study.design for name, study in studies.items()})
     names = [spellings[0][key] for key in common]
     values = pd.DataFrame(np.vstack(parts), design.samples, names)
     scale = scales.pop() if comparable else Scale.LOG
     notes = tuple(note for study in studies.values() for note in study.notes)
-    return replace(Cohort.from_design(values, scale, design), notes=notes)
+    detection = Detection(
+        design.sheet["study"].to_numpy(str),
+        pd.DataFrame(np.vstack(detected), design.samples, list(map(str, names))),
+    )
+    merged = Cohort.from_design(values, scale, design)
+    return replace(merged, notes=notes, detection=detection)
 
 
 def _centred_logs(study: Cohort, columns: list[str]) -> pd.DataFrame:

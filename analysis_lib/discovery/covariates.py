@@ -11,8 +11,7 @@ from sklearn.impute import SimpleImputer
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
-from ..core.numbers import parse_numbers
-from ..core.sheet import column
+from ..core.covariate import as_numbers, stated
 from ..errors import listing, require
 from ..stats import ties
 from .cohort import Cohort
@@ -23,9 +22,7 @@ from .panel import Panel
 from .results import Study
 from .splits import Split, inner_splits
 
-FEW_CATEGORIES = (
-    10  # a column of more values, most of them numbers, is meant as numbers
-)
+FEW_CATEGORIES = 10  # more values, most of them numbers, are meant as numbers
 MOST_CATEGORIES = 50  # more are names or notes, not a covariate
 QUANTILES = 100  # clinical values are often very skewed, so they enter as percentiles
 INNER_FOLDS = 5
@@ -56,7 +53,7 @@ def encode_covariates(cohort: Cohort, names: Sequence[str]) -> dict[str, np.ndar
 
     A missing value is NaN.
     """
-    texts = [column(cohort.samples, name) for name in names]
+    texts = [stated(cohort.samples, name) for name in names]
     return {str(text.name): _encoded(text) for text in texts}
 
 
@@ -64,8 +61,8 @@ def _encoded(text: pd.Series) -> np.ndarray:
     subject = f'The covariate "{text.name}"'
     is_blank = text == ""
     require(text[~is_blank].nunique() > 1, f"{subject} does not vary.")
-    numbers, is_word = parse_numbers(text.to_numpy(), f'The column "{text.name}"')
-    is_word = is_word | np.isinf(numbers)
+    numbers = as_numbers(text)
+    is_word = np.isnan(numbers) & ~is_blank.to_numpy()
     if not is_word.any():
         return numbers[:, None]
     mostly_numbers = is_word.sum() < (~is_blank).sum() / 2

@@ -10,6 +10,7 @@ from sklearn.base import BaseEstimator, clone
 from sklearn.utils.validation import has_fit_parameter
 
 from .cohort import Cohort
+from .known import Adjustment
 from .menu import TEAM_SELECTORS, Chain, Choices, make_models, make_selectors
 from .models import TEAM_MODELS
 from .panel import Panel
@@ -39,6 +40,7 @@ class Fold:
     models: dict[PipelineKey, BaseEstimator | None]  # None if the subset is empty
     search: PanelSearch | None
     panels: dict[int, FittedPanel]  # by size, the panel's own size first
+    adjustment: Adjustment | None = None  # for the covariates that the panels add to
 
     def __repr__(self) -> str:
         sizes = {name: len(features) for name, features in self.chosen.items()}
@@ -52,8 +54,16 @@ class Fold:
             subsets[PANEL.selector] = next(iter(self.panels.values())).members
         return {name: list(self.features[kept]) for name, kept in subsets.items()}
 
-    def scores(self, logs: np.ndarray, batch: np.ndarray | None = None) -> np.ndarray:
-        """A column per model, then per panel size. Above 0 speaks for the target."""
+    def scores(
+        self,
+        logs: np.ndarray,
+        batch: np.ndarray | None = None,
+        beyond: np.ndarray | None = None,
+    ) -> np.ndarray:
+        """A column per model, then per panel size. Above 0 speaks for the target.
+
+        A panel's score loses whatever the covariates in ``beyond`` predict of it.
+        """
         columns = []
         if self.models:
             scaled = self.preprocessor.scaled(logs, batch)
@@ -61,6 +71,8 @@ class Fold:
                 columns.append(_score(model, scaled[:, self.subsets[key.selector]]))
         if self.panels:
             shifted = self.preprocessor.logs(logs, batch, rescale=False)
+            if beyond is not None and self.adjustment is not None:
+                shifted = self.adjustment.beyond(shifted, beyond)
             columns += [panel.score(shifted) for panel in self.panels.values()]
         return np.column_stack(columns)
 
@@ -117,21 +129,31 @@ def fit_fold(
     logs = cohort.logs.to_numpy()[train]
     batch = cohort.batch_of(train)
     preprocessor = Preprocessor(
-        logs, labels, cohort.scale, batch, cohort.share_of_every_batch
+        logs,
+        labels,
+        cohort.scale,
+        batch,
+        cohort.share_of_every_batch,
+        cohort.found_in_each_study(train),
     )
     features = cohort.logs.columns[preprocessor.columns]
 
     search = None
+    adjustment = None
     panels = {}
     if panel is not None:
         shifted = preprocessor.logs(logs, batch, rescale=False)
+        covariates = cohort.covariates_of(train)
+        if covariates is not None:
+            adjustment = Adjustment(covariates, shifted)
+            shifted = adjustment.beyond(shifted, covariates)
         search = panel.search(shifted, labels, features, preprocessor.abundant)
         panels = {size: search.fit(size) for size in (panel.size, *sizes)}
 
     chains = make_selectors(selectors, cohort.scale)
     estimators = make_models(models)
     if not chains:
-        return Fold(preprocessor, features, {}, {}, search, panels)
+        return Fold(preprocessor, features, {}, {}, search, panels, adjustment)
     people = None if cohort.group is None else cohort.person[train]
     training = _Training(
         logs=preprocessor.logs(logs, batch),
@@ -146,7 +168,7 @@ def fit_fold(
         for selector, subset in subsets.items()
         for name, model in estimators.items()
     }
-    return Fold(preprocessor, features, subsets, fitted, search, panels)
+    return Fold(preprocessor, features, subsets, fitted, search, panels, adjustment)
 
 
 @dataclass

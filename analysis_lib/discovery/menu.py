@@ -6,7 +6,7 @@ from sklearn.base import BaseEstimator
 
 from ..core import Scale
 from ..core.text import split_names
-from ..errors import InputError, listing, suggestion
+from ..errors import InputError, listing, require, suggestion
 from .elias_selectors import CFS, FoldChange, Significance
 from .models import MODELS
 from .selectors import RFE, Fixed, Lasso, Pearson
@@ -32,6 +32,14 @@ _NO_CHOICE = ("none", "panel")  # the panel is asked for apart from these lists
 def tidied(choices: Choices) -> list[str] | Mapping[str, BaseEstimator]:
     """The choices in a form that can be read twice; names in lower case, each once."""
     if isinstance(choices, Mapping):
+        for name, one in choices.items():
+            require(
+                hasattr(one, "fit")
+                and hasattr(one, "get_params")
+                and not isinstance(one, type),
+                f'"{name}" must be a scikit-learn estimator, such as SVC(), and not '
+                f"{one!r}.",
+            )
         return choices
     names = dict.fromkeys(name.lower() for name in split_names(choices))
     return [name for name in names if name not in _NO_CHOICE]

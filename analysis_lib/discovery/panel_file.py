@@ -5,8 +5,8 @@ from typing import Annotated, Literal
 import msgspec
 
 from ..audit import Fingerprints
-from ..core import Role, Scale
-from ..core.locked import Labels, Name, Stored, StoredCovariate, StoredStop
+from ..core import Scale
+from ..core.locked import Labels, Name, Stored, StoredStop
 
 FORMAT = "mirdx-panel"
 WEIGHTS_APPLY_TO = "log2 abundance; change their sign for Cq"
@@ -20,6 +20,9 @@ class Evidence(Stored):
     panel_auc: float | None = None
     panel_auc_low: float | None = None
     panel_auc_high: float | None = None
+    left_out_auc: float | None = None  # of merged studies, each left out in turn
+    left_out_auc_low: float | None = None
+    left_out_auc_high: float | None = None
     p_value: float | None = None
     n_target: int | None = None
     n_versus: int | None = None
@@ -35,11 +38,24 @@ class StoredMember(Stored, omit_defaults=True):
 
     name: Name
     weight: float
-    role: Role | None = None
+    role: Literal["marker", "normaliser"] | None = None
     accession: str | None = None
     log2_fold_change: float | None = None
     abundance: float | None = None
+    abundance_unit: str | None = None
     detected: tuple[Share, Share] | None = None  # in the target and the versus class
+
+
+class Reserve(Stored):
+    """The substitutes, and what discovery learned by which to weigh them in.
+
+    ``difference`` is that of the class means, and ``covariance`` the lower triangle of
+    that within classes. Both list the panel's assays first, and then these.
+    """
+
+    assays: tuple[StoredMember, ...]
+    difference: tuple[float, ...]
+    covariance: tuple[tuple[float, ...], ...]
 
 
 class PanelFile(Stored, kw_only=True):
@@ -50,9 +66,10 @@ class PanelFile(Stored, kw_only=True):
     versus: Labels
     weights_apply_to: str = WEIGHTS_APPLY_TO
     assays: tuple[StoredMember, ...]
-    covariates: tuple[StoredCovariate, ...] = ()  # those that it was chosen to add to
+    covariates: tuple[Name, ...] = ()  # those that it was chosen to add to
     stops: tuple[StoredStop, ...]
     evidence: Evidence
+    reserve: Reserve | None = None
     fingerprints: Fingerprints
 
 

@@ -12,6 +12,7 @@ from ..stats import ties
 from .cohort import Cohort
 from .estimates import fold_auc
 from .fold import Fold, fit_fold
+from .known import risk_groups
 from .menu import Choices, make_models, make_selectors, tidied
 from .panel import Panel
 from .splits import IN_BOTH_CLASSES, CrossValidation, Splitter, person_class
@@ -64,6 +65,10 @@ def permutation_test(
 
     Each shuffle of the labels redraws the folds and refits everything. People trade
     labels only with others of the same batches.
+
+    If the cohort has covariates, the test is of what a panel adds to them. Its score
+    loses what they predict of it, and people trade labels only with others to whom the
+    covariates give a like risk.
 
     Parameters
     ----------
@@ -136,6 +141,8 @@ def shuffled_labels(cohort: Cohort, count: int, seed: int) -> list[np.ndarray]:
     is_paired = kind == IN_BOTH_CLASSES
     own_batches, _ = pd.factorize(pd.Series(batch).groupby(person).agg(frozenset))
     trading_pool = np.where(is_paired, -1, own_batches)
+    if cohort.covariates is not None:
+        trading_pool = risk_groups(cohort.covariates, cohort.y, person, trading_pool)
     person_and_batch = person * (batch.max() + 1) + batch
     labellings = []
     for _ in range(count):
@@ -168,7 +175,8 @@ def _mean_aucs(
         aucs = []
         for train, test in splitter.split(y, cohort.person):
             batch = cohort.batch_of(test)
-            scores = fit(cohort, train, y=y).scores(logs[test], batch)
+            fold = fit(cohort, train, y=y)
+            scores = fold.scores(logs[test], batch, cohort.covariates_of(test))
             aucs.append(fold_auc(y[test], scores[:, 0], batch))
         means.append(pd.Series(aucs).mean())
     return means

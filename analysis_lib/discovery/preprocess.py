@@ -37,6 +37,8 @@ class Preprocessor:
         Each sample's batch, for ComBat.
     share_of_every_batch
         Ask instead that a feature be detected in this share of every batch.
+    eligible
+        Which columns may be kept at all. By default, any.
 
     Examples
     --------
@@ -55,6 +57,7 @@ class Preprocessor:
         scale: Scale | str,
         batch: np.ndarray | None = None,
         share_of_every_batch: float | None = None,
+        eligible: np.ndarray | None = None,
     ):
         scale = Scale(scale)
         smaller_class = min(y.mean(), 1 - y.mean())
@@ -63,6 +66,8 @@ class Preprocessor:
             detected = often_above(logs, limit, DETECTED_IN * smaller_class)
         else:
             detected = often_above(logs, limit, share_of_every_batch, batch)
+        if eligible is not None:
+            detected &= eligible
         self.columns = np.flatnonzero(detected)[_varies(logs[:, detected])]
         require(
             len(self.columns) >= 2,

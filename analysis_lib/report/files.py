@@ -17,6 +17,7 @@ _REPLICATE_COLUMNS = [
     *("plate", "sample", "assay", "n", "detected", "lost"),
     *("cq", "sd", "sd_limit", "flag", "usable", "reason"),
 ]
+_NO_ASSAYS = "assay\n"
 _CORRECTIONS = ("run_shift", "efficiency", "quantity", "extrapolated")
 
 
@@ -55,23 +56,38 @@ def _of_diagnosis(diagnosis: Diagnosis) -> dict[str, str]:
 
 
 def _of_discovery(found: "Discovery") -> dict[str, str]:
-    if found.study is None or found.candidate is None:
+    if found.study is None or found.candidate is None or found.assays is None:
         # Written even so, so that no earlier run's panel is left beside this verdict.
         no_panel = {"format": "no panel", "assays": [], "verdict": found.verdict.text}
         return {
             "panel.json": to_json(no_panel),
             "results.csv": "selector,model,features,auc\n",
             "predictions.csv": "split,sample,target,score\n",
+            "assays.csv": _NO_ASSAYS,
+            "differential.csv": _NO_ASSAYS,
+            "samples.csv": _rounded(found.samples),
         }
+    compared = found.differential
+    assays = found.assays.assign(substitutes=found.assays.substitutes.str.join("; "))
     return {
         "panel.json": found.candidate.to_json(),
         "results.csv": _rounded(found.study.results),
         "predictions.csv": _rounded(found.study.predictions()),
+        "assays.csv": _rounded(assays),
+        "differential.csv": _NO_ASSAYS
+        if compared is None
+        else differential_csv(compared),
+        "samples.csv": _rounded(found.samples),
     }
 
 
 def _of_validation(validation: "Validation") -> dict[str, str]:
-    return {"scores.csv": _rounded(validation.scores)}
+    assays = validation.assays
+    return {
+        "scores.csv": _rounded(validation.scores),
+        "assays.csv": _NO_ASSAYS if assays is None else _rounded(assays),
+        "samples.csv": _rounded(validation.samples),
+    }
 
 
 _WRITERS: dict[str, Any] = {

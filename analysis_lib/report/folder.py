@@ -13,9 +13,16 @@ REPORT = "report.html"
 OWN_FILES = {
     "train": ("model.json", "replicates.csv", "held_out.csv"),
     "diagnose": ("calls.csv", "replicates.csv"),
-    "discover": ("panel.json", "results.csv", "predictions.csv"),
+    "discover": (
+        "panel.json",
+        "results.csv",
+        "predictions.csv",
+        "assays.csv",
+        "differential.csv",
+        "samples.csv",
+    ),
     "compare": ("differential.csv", "normalised.csv", "samples.csv"),
-    "validate": ("scores.csv",),
+    "validate": ("scores.csv", "assays.csv", "samples.csv"),
     "qc": ("replicates.csv",),
 }
 _NAMES_ITS_JOB = re.compile(rb'<meta name="mirdx-job" content="(\w+)">')

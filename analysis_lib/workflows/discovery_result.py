@@ -6,7 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ..core import Design, Severity
+from ..core import Design, Scale, Severity
 from ..core.finding import with_severity, worded
 from ..discovery import Cohort, CrossValidation, Estimate, Permutation, Study
 from ..discovery.candidate import Candidate
@@ -14,11 +14,18 @@ from ..discovery.checks import batch_table
 from ..discovery.covariates import Covariates
 from ..discovery.fold import PANEL
 from ..errors import InputError, option
+from ..expression.samples import Samples
+from .comparison_contrast import Contrast
+from .members import Profile
 from .result import Figure, Result
 
 MOST_CHOSEN = 12  # features in the figure of how often each was chosen
 LARGER_PIPELINES = (
     "The best of the larger pipelines {adds} to the panel: its AUC differs by {gain}."
+)
+WITH_COVARIATES = (
+    "By {names} the AUC is {compared.alone.auc:.2f}, and with the panel "
+    "{compared.with_panel.auc:.2f}: a gain of {compared.gain}."
 )
 
 
@@ -40,6 +47,17 @@ class Discovery(Result):
         The samples' first two principal components.
     features_after_filter
         How many features pass the detection filter.
+    quality
+        What is known of each sample's quality.
+    profile
+        The cohort's values, from which the fold changes come.
+    scales
+        Each study's own scale, by its name.
+    required
+        The assays that the panel had to hold.
+    lost
+        Of merged studies, the features that one of them rarely detects, with the
+        share of each study's samples that do.
     batch_only_auc
         How well the batch alone predicts the class.
     study
@@ -47,13 +65,17 @@ class Discovery(Result):
     candidate
         The locked panel.
     assays
-        Its members, with their weights and substitutes.
+        Its members: each one's role, fold change, abundance, weight and substitutes.
+    contrast
+        Every feature's fold change, as :func:`compare` gives it.
     permutation
         The test of whether there is a signal.
     covariates
         Whether the panel follows the covariates, and adds to them.
     left_out
         Of merged studies, each one's AUC by a panel chosen from the others.
+    across_studies
+        The mean of those: the leave-one-study-out AUC.
     verdict, findings, audit, layouts, inputs, simulated
         As in every :class:`Result`.
 
@@ -73,7 +95,7 @@ class Discovery(Result):
     job: ClassVar[str] = "discover"
     tables: ClassVar[tuple[str, ...]] = (
         *("assays", "candidate", "results", "predictions"),
-        *("covariates", "left_out"),
+        *("differential", "samples", "covariates", "left_out", "lost"),
     )
 
     cohort: Cohort
@@ -81,13 +103,20 @@ class Discovery(Result):
     splitter: CrossValidation
     components: pd.DataFrame
     features_after_filter: int
+    quality: Samples
+    profile: Profile
+    scales: dict[str, Scale]
+    required: tuple[str, ...] = ()
+    lost: pd.DataFrame | None = None
     batch_only_auc: float | None = None
     study: Study | None = None
     candidate: Candidate | None = None
     assays: pd.DataFrame | None = None
+    contrast: Contrast | None = None
     permutation: Permutation | None = None
     covariates: Covariates | None = None
     left_out: pd.DataFrame | None = None
+    across_studies: Estimate | None = None
 
     @property
     def title(self) -> str:
@@ -100,19 +129,42 @@ class Discovery(Result):
     @property
     def signal(self) -> bool | None:
         """Whether there is a signal; None if that was neither tested nor stopped."""
-        stopped = with_severity(self.findings, Severity.STOP)
-        if self.permutation is None and not stopped:
+        if self.permutation is None and not self.is_stopped:
             return None
         return self.verdict.endorsed
 
     @property
+    def is_stopped(self) -> bool:
+        """Whether the audit found a reason to trust no figure."""
+        return bool(with_severity(self.findings, Severity.STOP))
+
+    @property
     def headline(self) -> list[str]:
-        """The verdict, and what the larger pipelines add to the panel."""
-        if self.study is None or len(self.study.pipelines) == 1:
-            return [self.verdict.text]
-        gain = self.study.gain()
-        adds = "adds" if gain.low > 0 else "is not shown to add"
-        return [self.verdict.text, worded(LARGER_PIPELINES, adds=adds, gain=gain)]
+        """The verdict, and how the panel compares with covariates and pipelines."""
+        sentences = [self.verdict.text]
+        if self.covariates is not None and not self.is_stopped:
+            names = list(self.design.covariates)
+            sentences.append(
+                worded(WITH_COVARIATES, names=names, compared=self.covariates)
+            )
+        if self.study is not None and len(self.study.pipelines) > 1:
+            gain = self.study.gain()
+            adds = "adds" if gain.low > 0 else "is not shown to add"
+            sentences.append(worded(LARGER_PIPELINES, adds=adds, gain=gain))
+        return sentences
+
+    @property
+    def samples(self) -> pd.DataFrame:
+        """A row for each sample, used or not, as in ``samples.csv``."""
+        return self.quality.table
+
+    @property
+    def differential(self) -> pd.DataFrame | None:
+        """Each feature's fold change. After a stop, none is said to differ."""
+        if self.contrast is None:
+            return None
+        table = self.contrast.table
+        return table.assign(differs=False) if self.is_stopped else table
 
     @property
     def results(self) -> pd.DataFrame | None:
@@ -162,6 +214,29 @@ class Discovery(Result):
         ranked = shares.sort_values(PANEL[0], ascending=False, kind="stable")
         return self._drawn(selections(ranked.head(MOST_CHOSEN)))
 
+    def plot_assays(self) -> Figure:
+        """A box plot of each member of the panel."""
+        self._study()
+        assert self.assays is not None
+        return self._drawn(self.profile.plot(self.assays.set_index("assay").role))
+
+    def plot_volcano(self) -> Figure:
+        """Each feature's p-value against its fold change."""
+        from ..plots.comparison import volcano
+
+        if self.contrast is None or self.differential is None:
+            raise InputError(f"The features were not compared. {self.verdict}")
+        return self._drawn(volcano({self.contrast.name: self.differential}))
+
+    def plot_quality(self) -> Figure:
+        """The samples' components, depth and haemolysis, with the odd ones named."""
+        from ..plots.comparison import sample_overview
+
+        versus = self.design.classes.versus
+        return self._drawn(
+            sample_overview(self.samples, self.quality.explained, versus)
+        )
+
     def plot_samples(self) -> Figure:
         """The samples' principal components, marked by batch or else by class."""
         from ..plots.discovery import components
@@ -180,10 +255,12 @@ class Discovery(Result):
     def _figures(self) -> dict[str, Any]:
         cohort = self.cohort
         study = self.study
+        compared = self.differential
         selector, model = (None, None) if study is None else study.winner
         figures = {
             "signal": self.signal,
             "panel": None if self.assays is None else list(self.assays.assay),
+            "assays": [] if self.assays is None else self.assays.to_dict("records"),
             **with_ends("panel_auc", None if study is None else study.estimate()),
             "p_value": None if self.permutation is None else self.permutation.p_value,
             **with_ends("auc", None if study is None else study.corrected),
@@ -196,6 +273,7 @@ class Discovery(Result):
             "people": dict(zip(cohort.classes, cohort.people, strict=True)),
             "features": cohort.values.shape[1],
             "features_after_filter": self.features_after_filter,
+            "n_differing": None if compared is None else int(compared.differs.sum()),
             "scale": cohort.scale.value,
             "within_batch": cohort.batch is not None,
             "batch_only_auc": self.batch_only_auc,
@@ -209,6 +287,9 @@ class Discovery(Result):
             }
         if self.left_out is not None:
             figures["leave_one_study_out"] = self.left_out.to_dict("records")
+            figures |= with_ends("left_out_auc", self.across_studies)
+        if self.lost is not None:
+            figures["not_detected_in_each_study"] = self.lost.to_dict("index")
         return figures
 
 

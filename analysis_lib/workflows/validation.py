@@ -1,17 +1,18 @@
 """A locked panel on an external cohort."""
 
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from .. import stats
 from ..audit import Audit, confounding, evidence, markers, reuse
-from ..audit.libraries import without_failed
+from ..audit.libraries import sample_figures, without_failed
 from ..audit.people import find_people
-from ..core import Design, Finding, Severity, Verdict
-from ..core.design import Grouping, is_turned_off
+from ..core import Classes, Design, Severity, Verdict
+from ..core.classes import labels_among
+from ..core.covariate import check_covariates
+from ..core.design import Grouping, find_labels, is_turned_off
 from ..core.files import File
 from ..core.finding import FindingKind, worded
 from ..core.names import by_spelling
@@ -20,95 +21,58 @@ from ..discovery import Estimate
 from ..discovery.candidate import Candidate
 from ..discovery.estimates import Bootstrap
 from ..errors import listing, require
+from ..expression.samples import Samples, describe_samples
 from ..io import Matrix
-from ..io.mirbase import match_assays
 from ..options.matrices import MatrixOptions
-from .discovery_result import Discovery, with_ends
+from . import validation_tables as tables
+from .comparison_reading import AS_ASKED
+from .discovery_result import Discovery
+from .exclusions import LeftOut
 from .job import job, reading_options
 from .locked_inputs import given_panel
-from .matrices import MatrixSource, Sheets, WhoIsWho, read_matrices
-from .result import Figure, Result, is_simulated
+from .matrices import FAILED, MatrixSource, Sheets, WhoIsWho, read_matrices
+from .members import Profile
+from .result import is_simulated
+from .subgroups import subgroup_columns
+from .validation_assays import Applied, apply_panel
+from .validation_outcome import Outcome, outcome_of, promised_by, verdict_of
+from .validation_result import Validation
 
 __all__ = ["Validation", "validate"]
 
+SEEN_BEFORE = "helped to choose the panel"
+INCOMPLETE = "an assay is missing"
+
 NOT_SCORED = FindingKind(
     "not_scored", Severity.WARNING, "Not scored, as an assay is missing: {samples:all}."
+)
+NOT_MEASURED = FindingKind(
+    "not_scored",
+    Severity.WARNING,
+    "Not scored, as the measurement failed or an assay is missing: {samples:all}.",
 )
 SWAPPED = FindingKind(
     "classes_swapped",
     Severity.NOTE,
     "The panel detects {detects}, so its score was negated to detect {target}.",
 )
-HOLDS_UP = "The locked panel holds up in this cohort: AUC {estimate}."
-NO_EVIDENCE = "No evidence that the locked panel works in this cohort: AUC {estimate}."
-IF_STOPPED = "Its AUC of {estimate} in this cohort does not confirm the panel."
-NO_AUC = "No AUC is quoted."
-
-
-@dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Validation(Result):
-    """The result of :func:`validate`.
-
-    Parameters
-    ----------
-    candidate
-        The locked panel.
-    design
-        Who is who among the samples that were scored.
-    scores
-        Each sample's score and class. A higher score means the target class.
-    estimate
-        The AUC, with its 95 % interval; None where these samples can show none.
-    verdict, findings, audit, layouts, inputs, simulated
-        As in every :class:`Result`.
-
-    Examples
-    --------
-    >>> import analysis_lib as mirdx
-    >>> weights = pd.Series({"sim-miR-1": 1, "sim-miR-2": -1})
-    >>> panel = Candidate(weights, "case", "control")
-    >>> logs, sheet = mirdx.simulate.expression(60, 30, markers=2, effect=2)
-    >>> validation = mirdx.validate(panel, logs, labels=sheet.label, scale="log")
-    >>> list(validation.scores)
-    ['sample', 'score', 'target']
-    >>> figure = validation.plot_roc()
-    """
-
-    job: ClassVar[str] = "validate"
-    tables: ClassVar[tuple[str, ...]] = ("scores", "estimate", "candidate")
-
-    candidate: Candidate
-    design: Design
-    scores: pd.DataFrame
-    estimate: Estimate | None
-
-    @property
-    def title(self) -> str:
-        """The heading of its report."""
-        return (
-            f"Validation of a panel for {' against '.join(self.design.classes.names)}"
-        )
-
-    def plot_roc(self) -> Figure:
-        """The panel's ROC curve in this cohort."""
-        from ..plots.common import rocs
-
-        require(self.estimate is not None, f"There is no ROC curve. {self.verdict}")
-        curve = stats.roc_curve(self.scores.target, self.scores.score)
-        return self._drawn(rocs({"all samples": curve}))
-
-    def _figures(self) -> dict[str, Any]:
-        target, versus = self.design.classes.names
-        return {
-            "confirmed": self.verdict.endorsed,
-            **with_ends("auc", self.estimate),
-            "within_batch": self.design.has_batches,
-            "target": target,
-            "versus": versus,
-            "n_target": int(self.design.y.sum()),
-            "n_versus": int((~self.design.y).sum()),
-            "people": dict(zip((target, versus), self.design.people, strict=True)),
-        }
+CHOSEN_TO_ADD = FindingKind(
+    "covariates_not_given",
+    Severity.NOTE,
+    "The panel was chosen to add to {names}. To test that here, name this cohort's "
+    "columns with {--covariates}.",
+)
+FEW_WITH_COVARIATES = FindingKind(
+    "covariates_missing",
+    Severity.WARNING,
+    "Too few people of each class have {names} to say whether the panel adds to that.",
+)
+ONLY_SCORED = (
+    "Scored, but not validated: {why}. {scored:#sample} got a score, which is higher "
+    "for {target}. A panel has no cut-off, so a score is no diagnosis."
+)
+NO_LABELS = "the samples have no labels, which a sheet given with {--labels} would add"
+ONE_CLASS = "the samples are all of one class ({labels})"
 
 
 @job(MatrixOptions)
@@ -121,9 +85,15 @@ def validate(
     labels: Sheets | None = None,
     group: Grouping | None = None,
     batch: Grouping | None = None,
+    covariates: Names = (),
+    subgroups: Names = (),
+    substitute: bool = False,
+    exclude_samples: Names | None = None,
     **reading: Any,
 ) -> Validation:
     """Score an external cohort with a panel. Nothing is fitted, not even the direction.
+
+    A cohort with one class, or without labels, gets its scores and no AUC.
 
     Parameters
     ----------
@@ -133,8 +103,16 @@ def validate(
         The new cohort: a file, a DataFrame, a matrix or a cohort.
     target
         The labels of the class to detect; by default the panel's own.
-    versus, labels, group, batch
+    versus
+        The labels to tell them from; by default the panel's own, or the one left.
+    labels, group, batch, exclude_samples
         As for :func:`discover`.
+    covariates
+        Columns of which to ask whether the panel adds to them.
+    subgroups
+        Columns by which to divide each class, such as the stage.
+    substitute
+        Whether an absent assay is replaced by one of the panel's stored substitutes.
     **reading
 
     Examples
@@ -144,49 +122,186 @@ def validate(
     >>> panel = Candidate(weights, "case", "control")
     >>> logs, sheet = mirdx.simulate.expression(60, 30, markers=2, effect=2)
     >>> validation = mirdx.validate(panel, logs, labels=sheet.label, scale="log")
-    >>> validation.summary["confirmed"]
-    True
+    >>> validation.outcome
+    'confirmed'
     """
     candidate, panel_files = given_panel(panel)
     options = reading_options(MatrixOptions, reading)
     wanted = target if split_names(target) else candidate.classes.target
-    who = WhoIsWho(wanted or (), versus, group, batch)
-    studies = read_matrices(matrix, labels, options, who)
+    who = WhoIsWho(wanted or (), versus, group, batch, covariates, exclude_samples)
+    described = replace(
+        who, covariates=split_names(covariates) + split_names(subgroups)
+    )
+    studies = read_matrices(matrix, labels, options, described)
     require(
         len(studies) == 1, f"Validate one cohort at a time, not {listing(studies)}."
     )
     (data,) = studies.values()
-    where = data.inputs[0].name if data.inputs else "The matrix"
-    data = _with_names_of(data, candidate, where)
-    everyone = who.design(data, options.label_column)
-    direction = everyone.classes.direction(candidate.classes)
-    score = direction * candidate.score(data, where)
-    design, estimate, audit = _audited(candidate, data, everyone, score, who)
-    findings = [*audit.findings, *data.findings, *design.findings]
-    if direction < 0:
-        detected = design.classes.names[0]
-        findings.append(SWAPPED(detects=candidate.target, target=detected))
-    values = score[design.samples].to_numpy()
-    return Validation(
-        verdict=_verdict(estimate, design, findings),
-        findings=tuple(findings),
-        audit=audit,
+    applied = apply_panel(candidate, data, substitute)
+    unwanted = who.unwanted([data])
+    known = find_labels(data.samples, who.target, options.label_column)
+    if not (split_names(target) or split_names(versus)):
+        own = labels_among(known.drop(unwanted.samples), candidate.classes.versus)
+        who = replace(who, versus=own or None)
+    if _has_two_classes(known.drop(unwanted.samples), who):
+        everyone = who.design(applied.matrix, options.label_column, unwanted)
+        result = _validated(applied, everyone, known, who, unwanted, subgroups)
+    else:
+        result = _only_scored(applied, known, who, unwanted)
+    return replace(
+        result,
+        findings=(*result.findings, *applied.matrix.findings, *unwanted.findings),
         layouts=data.layouts,
         inputs=data.inputs + panel_files,
-        simulated=is_simulated(everyone.samples),
-        candidate=candidate,
-        design=design,
-        scores=pd.DataFrame(
-            {"sample": design.samples, "score": values, "target": design.y}
-        ),
-        estimate=estimate,
+        simulated=is_simulated(data.values.index),
+        substituted=applied.substituted,
     )
+
+
+def _has_two_classes(labels: pd.Series, who: WhoIsWho) -> bool:
+    """Several labels that fit neither class go on to be refused as a mistake."""
+    present = {label.casefold(): label for label in labels if label}.values()
+    sides = (labels_among(present, names) for names in (who.target, who.versus))
+    return len(present) > max(1, *map(len, sides))
+
+
+def _only_scored(
+    applied: Applied, labels: pd.Series, who: WhoIsWho, unwanted: LeftOut
+) -> Validation:
+    """The scores keep the panel's own direction."""
+    panel = applied.panel
+    data = applied.matrix
+    values = data.values.drop(unwanted.samples)
+    require(len(values), "Every sample is excluded. Leave out less.")
+    failed = sample_figures(values, data.scale).failed
+    score = applied.score[values.index].mask(failed)
+    unscored = score.index[score.isna()]
+    require(score.notna().any(), "No sample has every assay of the panel.")
+    reasons = dict.fromkeys(unwanted.samples, AS_ASKED)
+    reasons |= {name: FAILED if failed[name] else INCOMPLETE for name in unscored}
+    scored = labels[score.dropna().index].replace("", "no label")
+    one_class = Design(
+        Classes(tuple(scored.unique()), ("",)),
+        scored,
+        sheet=data.samples.loc[scored.index],
+    )
+    quality = _quality(data, one_class, reasons, labels, score)
+    audit = Audit(tuple(reuse.check_earlier_stops(panel.stops)))
+    findings = [*audit.findings, *quality.findings]
+    if len(unscored):
+        findings.append(NOT_MEASURED(samples=list(unscored)))
+    present = [label for label in labels[values.index].unique() if label]
+    why = worded(ONE_CLASS, labels=present) if present else worded(NO_LABELS)
+    claim = worded(ONLY_SCORED, why=why, scored=len(scored), target=panel.target)
+    is_target = panel.classes.encode(labels[score.index]).astype("boolean")
+    return Validation(
+        verdict=Verdict.of(findings, supported=False, claim=claim, if_stopped=claim),
+        findings=tuple(findings),
+        audit=audit,
+        candidate=panel,
+        outcome=Outcome.NOT_JUDGED.value,
+        scores=_scores(score, is_target),
+        quality=quality,
+    )
+
+
+def _scores(score: pd.Series, is_target: Any) -> pd.DataFrame:
+    table = pd.DataFrame({"sample": score.index, "score": score, "target": is_target})
+    return table.reset_index(drop=True)
+
+
+def _quality(
+    data: Matrix,
+    design: Design,
+    reasons: dict[str, str],
+    labels: pd.Series,
+    score: pd.Series,
+) -> Samples:
+    """Every sample's figures. One without a label has its score here too."""
+    found = describe_samples(data.values, data.scale, design, reasons, labels)
+    names = found.table["sample"]
+    is_sound = ~names.map(reasons).isin([FAILED, AS_ASKED])
+    return replace(found, table=found.table.assign(score=names.map(score)[is_sound]))
+
+
+@dataclass(frozen=True)
+class _Audited:
+    """Who counts as evidence, why the others do not, and the AUC if there is one."""
+
+    design: Design
+    reasons: dict[str, str]
+    estimate: Estimate | None
+    audit: Audit
+
+
+def _validated(
+    applied: Applied,
+    everyone: Design,
+    labels: pd.Series,
+    who: WhoIsWho,
+    unwanted: LeftOut,
+    subgroups: Names,
+) -> Validation:
+    panel = applied.panel
+    data = applied.matrix
+    check_covariates(everyone.covariates)
+    divisions = subgroup_columns(everyone, subgroups)
+    direction = everyone.classes.direction(panel.classes)
+    score = direction * applied.score
+    audited = _audited(panel, data, everyone, score, who)
+    design = audited.design
+    estimate = audited.estimate
+    reasons = audited.reasons | dict.fromkeys(unwanted.samples, AS_ASKED)
+    quality = _quality(data, design, reasons, labels, score)
+    findings = [*audited.audit.findings, *design.findings, *quality.findings]
+    if direction < 0:
+        findings.append(SWAPPED(detects=panel.target, target=design.classes.names[0]))
+    if panel.covariates and everyone.covariates.columns.empty:
+        findings.append(CHOSEN_TO_ADD(names=panel.covariates))
+    outcome = outcome_of(estimate, promised_by(panel), findings)
+    result = Validation(
+        verdict=verdict_of(outcome, estimate, design.has_batches, findings),
+        findings=tuple(findings),
+        audit=audited.audit,
+        candidate=panel,
+        outcome=outcome.value,
+        scores=_scores(score[design.samples], design.y),
+        quality=quality,
+        design=design,
+        estimate=estimate,
+        losses=tables.losses_by_class(labels, design, reasons),
+    )
+    if estimate is None:
+        return result
+    profile = Profile(data.values, data.scale, design)
+    assays = tables.in_both_cohorts(panel, profile, direction)
+    result = replace(result, profile=profile, assays=assays)
+    return _with_rates(result, design, score[design.samples], divisions)
+
+
+def _with_rates(
+    result: Validation, design: Design, score: pd.Series, divisions: tuple[str, ...]
+) -> Validation:
+    aligned = tables.across_batches(score, design)
+    if tables.can_be_cut(aligned):
+        compared = design.of(aligned.index)
+        result = replace(
+            result,
+            sensitivities=tables.at_specificities(aligned, compared),
+            subgroups=tables.by_subgroup(aligned, compared, divisions),
+        )
+    if design.covariates.columns.empty:
+        return result
+    added = tables.added_value(score, design, is_simulated(design.samples))
+    findings = [FEW_WITH_COVARIATES(names=list(design.covariates))]
+    if added is not None:
+        findings = added.findings(locked=False)
+    return replace(result, added_value=added, findings=(*result.findings, *findings))
 
 
 def _audited(
     panel: Candidate, data: Matrix, everyone: Design, score: pd.Series, who: WhoIsWho
-) -> tuple[Design, Estimate | None, Audit]:
-    """Who counts as evidence, the AUC among them if there is one, and the audit."""
+) -> _Audited:
     values = data.values
     sound, losses = without_failed(values, data.scale, everyone)
     regroup = not is_turned_off(who.group)
@@ -220,30 +335,10 @@ def _audited(
         evidence.check_losses(tested, design.samples, low, losses),
         evidence.check_size(design),
     )
-    return design, estimate, Audit(checks)
-
-
-def _verdict(
-    estimate: Estimate | None, design: Design, findings: list[Finding]
-) -> Verdict:
-    if estimate is None:
-        return Verdict.of(findings, supported=False, claim="", if_stopped=NO_AUC)
-    auc = f"{estimate} within batches" if design.has_batches else str(estimate)
-    holds = estimate.low > 0.5
-    return Verdict.of(
-        findings,
-        supported=holds,
-        claim=worded(HOLDS_UP if holds else NO_EVIDENCE, estimate=auc),
-        if_stopped=worded(IF_STOPPED, estimate=auc),
-    )
-
-
-def _with_names_of(matrix: Matrix, candidate: Candidate, where: str) -> Matrix:
-    """The matrix, with the panel's assays under the panel's names."""
-    match = match_assays(candidate.weights.index, matrix.values.columns, where)
-    renamed = {present: wanted for wanted, present in match.names.items()}
-    values = matrix.values.rename(columns=renamed)
-    return replace(matrix, values=values, findings=matrix.findings + match.findings)
+    reasons = dict.fromkeys(everyone.samples.difference(sound.samples), FAILED)
+    reasons |= dict.fromkeys(set_aside, SEEN_BEFORE)
+    reasons |= dict.fromkeys(unscored, INCOMPLETE)
+    return _Audited(design, reasons, estimate, Audit(checks))
 
 
 def _estimate(design: Design, score: np.ndarray) -> Estimate:

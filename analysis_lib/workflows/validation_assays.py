@@ -1,0 +1,92 @@
+"""Finding a panel's assays in a new cohort, or their substitutes."""
+
+from dataclasses import dataclass, replace
+
+import pandas as pd
+
+from ..audit.levels import log2_levels
+from ..core import Severity
+from ..core.finding import FindingKind
+from ..discovery.candidate import Candidate
+from ..errors import InputError, listing, option, require
+from ..io import Matrix
+from ..io.mirbase import match_assays
+
+SUBSTITUTED = FindingKind(
+    "assays_substituted",
+    Severity.WARNING,
+    "Substitutes are in use: {pairs:all}. The weights are those that the discovery "
+    "data give this set, and this cohort had no say in them.",
+)
+NEVER_DETECTED = FindingKind(
+    "member_never_detected",
+    Severity.WARNING,
+    "No sample detects {assays}, so the panel is not tested as it was chosen.",
+)
+
+
+@dataclass(frozen=True)
+class Applied:
+    """The panel as it is used, the matrix under its names, and the scores."""
+
+    panel: Candidate
+    matrix: Matrix
+    substituted: dict[str, str]
+    score: pd.Series
+
+
+def apply_panel(panel: Candidate, matrix: Matrix, substitute: bool) -> Applied:
+    """No label has a say in which substitute is taken."""
+    where = matrix.inputs[0].name if matrix.inputs else "The matrix"
+    replacements = _replacements(panel, matrix) if substitute else {}
+    panel = panel.substituted(replacements)
+    try:
+        match = match_assays(panel.weights.index, matrix.values.columns, where)
+    except InputError as error:
+        raise InputError(f"{error} {_remedy(panel, matrix, substitute)}") from error
+    renamed = {present: wanted for wanted, present in match.names.items()}
+    values = matrix.values.rename(columns=renamed)
+    findings = matrix.findings + match.findings
+    if replacements:
+        pairs = [f"{other} for {name}" for name, other in replacements.items()]
+        findings += (SUBSTITUTED(pairs=pairs),)
+    detected = log2_levels(values[panel.weights.index], matrix.scale).notna().any()
+    require(detected.any(), f"{where} detects none of the panel's assays.")
+    if not detected.all():
+        findings += (NEVER_DETECTED(assays=list(detected.index[~detected])),)
+    matrix = replace(matrix, values=values, findings=findings)
+    return Applied(panel, matrix, replacements, panel.score(matrix, where))
+
+
+def _is_measured(name: str, matrix: Matrix) -> bool:
+    try:
+        match = match_assays([name], matrix.values.columns, "")
+    except InputError:
+        return False
+    values = matrix.values[list(match.names.values())]
+    return bool(log2_levels(values, matrix.scale).notna().any(axis=None))
+
+
+def _replacements(panel: Candidate, matrix: Matrix) -> dict[str, str]:
+    """For each member that is absent or never detected, its best substitute here."""
+    found: dict[str, str] = {}
+    for name in panel.weights.index:
+        if _is_measured(name, matrix):
+            continue
+        for other in panel.substitutes(name):
+            if other not in found.values() and _is_measured(other, matrix):
+                found[name] = other
+                break
+    return found
+
+
+def _remedy(panel: Candidate, matrix: Matrix, substitute: bool) -> str:
+    replacements = {} if substitute else _replacements(panel, matrix)
+    kept = [name for name in panel.weights.index if name not in replacements]
+    if replacements and all(_is_measured(name, matrix) for name in kept):
+        others = listing(replacements.values())
+        return f"To use {others} instead, turn on {option('substitute')}."
+    return (
+        "No stored substitute is measured for each. To choose a panel that this cohort "
+        f"can test, run discover with {option('measured_by')}."
+    )
