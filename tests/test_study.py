@@ -131,10 +131,12 @@ def test_the_quoted_auc_of_noise_is_chance():
 
 
 def test_a_planted_signal_is_quoted_fairly():
-    means = pd.DataFrame([planted(seed, 40) for seed in range(8)]).mean()
-    assert abs(means["best: bias"]) < 0.08
-    assert means["best: covered"] >= 0.85
-    assert means["panel: covered"] >= 0.85
+    rows = [planted(seed, 40, "clear", whole_study=True) for seed in range(4)]
+    rows += [planted(seed, 40, "clear", whole_study=False) for seed in range(40)]
+    means = pd.DataFrame(rows).mean()
+    assert abs(means["bias"]) < 0.06
+    assert means["covered"] >= 0.85
+    assert means["width"] < 0.47
 
 
 @pytest.mark.parametrize(

@@ -155,7 +155,7 @@ class Bootstrap:
         return self._ends_over_folds(area, column)
 
     def _ends_of_one_fit(self, area: float, column: int) -> tuple[float, float]:
-        """Percentiles, or the score interval: those of a perfect ranking do not vary."""
+        """Percentiles, or the score interval, as a perfect ranking never varies."""
         shift = area - self.aucs[column]
         low, high = (np.quantile(self.inside[column], TAILS) + shift).clip(0, 1)
         narrowest = auc_interval(area, *self.sizes)
