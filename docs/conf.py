@@ -2,7 +2,7 @@
 
 project = "mirdx"
 root_doc = "index"
-include_patterns = ["index.md", "docs/*.md", "docs/*.rst", "notebooks/*.ipynb"]
+include_patterns = ["index.md", "CHANGELOG.md", "docs/*.md", "docs/*.rst", "notebooks/*.ipynb"]
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme = "furo"
 html_static_path = ["_static"]
