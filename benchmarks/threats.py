@@ -16,7 +16,6 @@ import pandas as pd
 
 import analysis_lib as mirdx
 from analysis_lib import qpcr, stats
-from analysis_lib.core import Scale
 from analysis_lib.discovery import (
     Cohort,
     CrossValidation,
@@ -112,7 +111,7 @@ def train(study: Study, panel: Candidate | None) -> Endorsed:
 
 def _discover(study: Study, permutations: int) -> "mirdx.Discovery":
     values, scale = study.measured()
-    source = Matrix(values, study.sheet, Scale(scale))
+    source = Matrix(values, study.sheet, scale)
     if "Tumour size" in study.sheet:
         source = _as_table(study, values)  # so that the reader must tell it apart
     return mirdx.discover(
@@ -129,7 +128,7 @@ def _discover(study: Study, permutations: int) -> "mirdx.Discovery":
     )
 
 
-def discover(study: Study, panel: None) -> Endorsed:
+def discover(study: Study) -> Endorsed:
     found = _discover(study, PERMUTATIONS)
     values, scale = study.measured()
     plain = Cohort(_with_clinical(study, values), study.y, scale)
@@ -151,7 +150,7 @@ def discover(study: Study, panel: None) -> Endorsed:
 
 def validate(study: Study, panel: Candidate) -> Endorsed:
     values, scale = study.measured()
-    matrix = Matrix(values, study.sheet, Scale(scale))
+    matrix = Matrix(values, study.sheet, scale)
     score = panel.score(matrix).to_numpy()
     scored = ~np.isnan(score)
     without = _is_above_chance(study.y[scored], score[scored])
@@ -186,8 +185,9 @@ def one_study(job: str, scenario: Scenario, effect: float, seed: list[int]) -> E
         earlier = studies.clean_study(PEOPLE, assays, effect, seed, cohort=1)
         panel = _panel(scenario, earlier, study)
     scenario.threat(study, scenario.strength)
-    run = {"train": train, "discover": discover, "validate": validate}[job]
-    return run(study, panel)
+    if job == "train":
+        return train(study, panel)
+    return discover(study) if panel is None else validate(study, panel)
 
 
 def main() -> None:

@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import pandas as pd
 
@@ -42,11 +43,11 @@ def _elias(mirror: Path) -> Result:
 def cohorts(mirror: Path) -> dict[str, Callable[[], Result]]:
     """The job to run on each cohort."""
 
-    def matrix(file: str, sheet: str | None = None, **options: object) -> Callable:
+    def matrix(file: str, sheet: str | None = None, **options: Any) -> Callable:
         labels = None if sheet is None else mirror / sheet
         return partial(discover, mirror / file, labels=labels, **options)
 
-    def plates(file: str, **options: object) -> Callable:
+    def plates(file: str, **options: Any) -> Callable:
         return partial(mirdx.train, mirror / file, **options)
 
     reduced = {

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from analysis_lib.core import Scale
+
 RED_CELL = {"miR-451a": 1.0, "miR-16-5p": 0.8, "miR-92a-3p": 0.6}
 # Haemolysis also raises this many miRNAs that the audit does not know, a little.
 UNLISTED_RED_CELL = {"miR-1003": 0.3, "miR-1004": 0.2}
@@ -33,11 +35,11 @@ class Study:
         """True for about ``share`` of the cases, and for ``1 - share`` of controls."""
         return self.rng.random(len(self.y)) < np.where(self.y, share, 1 - share)
 
-    def measured(self) -> tuple[pd.DataFrame, str]:
+    def measured(self) -> tuple[pd.DataFrame, Scale]:
         """Cq values or counts per million, and their scale."""
         if self.values is None:
             self.values = self._measure()
-        return self.values, "cq" if self.reads is None else "counts"
+        return self.values, Scale.CQ if self.reads is None else Scale.COUNTS
 
     def take_from(self, earlier: "Study", share: float) -> None:
         """Put an earlier study's measurements under the first samples' names."""
