@@ -189,7 +189,8 @@ def sample_overview(
     """
     table = table.set_index("sample").assign(order=np.arange(1, len(table) + 1))
     has_reads = table.reads.gt(0).any()
-    failed = table.reason.str.contains("failed")
+    depth = table[["reads", "detected"]].astype(float)
+    failed = (depth < depth[table.used].min()).any(axis=1)
     views = [
         ("pc1", "pc2", table.outlier | _is_far(table.pc1) | _is_far(table.pc2)),
         ("reads" if has_reads else "level", "detected", failed),
