@@ -130,6 +130,9 @@ def test_a_report_that_does_not_name_its_job_is_told_by_its_files(
     for name in ("model.json", "replicates.csv", "summary.json"):
         write("{}", name)
     assert "results of train" in mirdx("qc", NEW, "--out", tmp_path, fails=True)
+    own = write("mine", "held_out.csv")
+    assert own.name in mirdx("train", *JOBS["train"], "--out", tmp_path, fails=True)
+    own.unlink()
     mirdx("train", *JOBS["train"], "--out", tmp_path)
 
 

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterable
 from pathlib import Path
+from typing import NamedTuple
 
 from ..errors import listing, option, require
 
@@ -25,6 +26,11 @@ OWN_FILES = {
     "validate": ("scores.csv", "assays.csv", "samples.csv"),
     "qc": ("replicates.csv",),
 }
+# A report that does not name its job had only these beside it.
+_BESIDE_UNNAMED = {
+    *(REPORT, "summary.json", "replicates.csv", "model.json", "calls.csv"),
+    *("panel.json", "results.csv", "predictions.csv", "scores.csv"),
+}
 _NAMES_ITS_JOB = re.compile(rb'<meta name="mirdx-job" content="(\w+)">')
 _MADE_BY_MIRDX = re.compile(rb"<p>mirdx [\d.]+, Python ")
 
@@ -43,22 +49,28 @@ def check_folder(folder: Path, job: str, inputs: Iterable[Path] = ()) -> None:
             path.is_file() and not any(map(path.samefile, read)),
             f"Writing {path} would overwrite an input or a folder. {remedy}",
         )
-    earlier = _earlier_jobs(folder)
-    others = [name for name in earlier if name != job]
+    earlier = _earlier_result(folder)
+    others = [name for name in earlier.jobs if name != job]
     require(
         not others,
         f"{folder} holds the results of {listing(others)}, which {job} would "
         f"overwrite. {remedy}",
     )
+    foreign = [path.name for path in present if path.name not in earlier.files]
     require(
-        earlier or not present,
-        f"{job} would overwrite {listing(path.name for path in present)} in {folder}, "
-        f"where it finds no earlier report of its own. {remedy}",
+        not foreign,
+        f"{job} would overwrite {listing(foreign)} in {folder}, which no earlier "
+        f"{job} wrote. {remedy}",
     )
 
 
-def _earlier_jobs(folder: Path) -> list[str]:
-    """The job whose report is in the folder.
+class _Earlier(NamedTuple):
+    jobs: list[str]
+    files: set[str]
+
+
+def _earlier_result(folder: Path) -> _Earlier:
+    """The job whose report is in the folder, and the files that it may have written.
 
     A report that does not name its job is told by the files beside it.
     """
@@ -66,8 +78,9 @@ def _earlier_jobs(folder: Path) -> list[str]:
     page = report.read_bytes() if report.is_file() else b""
     named = _NAMES_ITS_JOB.search(page)
     if named:
-        return [named[1].decode()]
+        job = named[1].decode()
+        return _Earlier([job], {REPORT, "summary.json", *OWN_FILES.get(job, ())})
     if not _MADE_BY_MIRDX.search(page):
-        return []
+        return _Earlier([], set())
     jobs = [job for job, names in OWN_FILES.items() if (folder / names[0]).exists()]
-    return [job for job in jobs if job != "qc"] or jobs
+    return _Earlier([job for job in jobs if job != "qc"] or jobs, _BESIDE_UNNAMED)
