@@ -276,6 +276,9 @@ def test_assay_names():
         ("Sample,Target,Cq\nS1,U6,20\nS1,U6,2o.1", 'line 3: "2o.1" is not a Cq'),
         ("Sample,miR-1,U6\nP1,24.1,20.2\n\nBob,low,low\nP3,25.3,20.1", '"low" is not'),
         pytest.param("0" * 2**21, "not a table", id="one huge cell"),
+        ("Sample,U6\nP1,25.3 ± 0.1", 'in a cell, as in "25.3 ± 0.1"'),
+        ("Sample,U6\nP1,25.1/25.4/25.3", "several numbers in a cell"),
+        ("ID,U6\nP1,21.1\n,21.2\nP2,22.1\n,22.2\nP3,23.1\n,23.2\n,29.5", "line 8 has"),
         ("Sample,Target,Cq\nS1,U6,2450", "is not a Cq"),
         ("Sample,Target,Cq\nS1,U6,24,5", "decimal commas"),
         ("Sample,Target,Cq\nS1,U6,20\nS2,U6,20\n,U6,21", "line 4 has no sample"),
@@ -663,3 +666,62 @@ def test_a_sheet_is_not_a_plate_if_its_name_says_so(tmp_path, title):
     worked_out = [["Sample", "miR-21"], ["P1", 35.6], ["P2", 34.7]]
     file = book_of(tmp_path / "a.xlsx", **{"Raw": raw, title: worked_out})
     assert list(read_plates(file).cq) == [24.5, 25.5]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "WT\nSample,U6\n1,20.1\n2,21.2\n\nKO\nSample,U6\n1,23.3\n2,24.4",
+        "Sample,U6\nWT\n1,20.1\n2,21.2\nKO\n1,23.3\n2,24.4",
+        "WT,,KO,\nID,U6,ID,U6\n1,20.1,1,23.3\n2,21.2,2,24.4",
+        "Sample,U6,\n,WT,KO\n1,20.1,23.3\n2,21.2,24.4",
+    ],
+)
+def test_groups_that_number_their_samples_alike(write, text):
+    wells = load(write(text))
+    found = dict(zip(wells.table["sample"], wells.table.cq, strict=True))
+    assert found == {"WT_1": 20.1, "WT_2": 21.2, "KO_1": 23.3, "KO_2": 24.4}
+    assert sorted(wells.samples.label) == ["KO", "KO", "WT", "WT"]
+
+
+@pytest.mark.parametrize(
+    ("title", "shift", "options", "samples"),
+    [
+        ("KO", 3, {}, 4),
+        ("KO", 3, {"sample_column": "Mouse"}, 2),
+        ("Run 2", 3, {}, 2),
+        ("Again", 0.2, {}, 2),
+    ],
+)
+def test_sheets_are_groups_or_plates(tmp_path, title, shift, options, samples):
+    def rows(shift):
+        return [["Mouse", "U6"], [1, 20.1 + shift], [2, 21.2 + shift]]
+
+    file = book_of(tmp_path / "a.xlsx", **{"WT": rows(0), title: rows(shift)})
+    assert read_plates(file, **options)["sample"].nunique() == samples
+
+
+def test_named_cq_columns_beside_an_assay_column(write):
+    file = write("Sample,Gene,Ct before,Ct after\nP1,U6,20.1,23.3")
+    wells = read_plates(file, cq_column="Ct before,Ct after")
+    assert list(wells["sample"]) == ["before_P1", "after_P1"]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sample,Gene,Ct,Ct (repeat)\nP1,U6,20.1,20.5\nP2,U6,21.2,21.4",
+        "Sample,U6\nP1,20.1\n,20.5\n,20.3\nP2,21.2\n,21.4\n,21.3",
+        "Sample,U6,U6\nP1,20.1,20.5\nP2,21.2,21.4\nTm,60,60",
+        "Sample,U6,U6,U6 -RT\nP1,20.1,20.5,37.2\nP2,21.2,21.4,37.3",
+        "Sample,U6,,\n,A,B,Mean\nP1,20.1,20.5,20.3\nP2,21.2,21.4,21.3",
+        "Gene,P1,P2\nU6,20.1,21.2\nU6,20.5,21.4\nBMI,22.4,25.1",
+    ],
+)
+def test_what_stands_beside_replicates_is_no_well_of_theirs(write, text):
+    assert measured(read_plates(write(text))) == [
+        ("P1", "u6", 20.1),
+        ("P1", "u6", 20.5),
+        ("P2", "u6", 21.2),
+        ("P2", "u6", 21.4),
+    ]

@@ -154,3 +154,19 @@ def test_one_sample_with_two_rows_is_refused(write):
 def test_a_list_is_refused_with_the_forms_that_are_taken():
     with pytest.raises(InputError, match="Series or dict.*not a list"):
         labels(["case", "control", "case"])
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Sample,Group,,Sample,Group\nS01,case,,S02,control\nS03,case,,S04,control",
+        "Cohort\n\ncase,control\nS01,S02\nS03,S04",
+    ],
+)
+def test_lists_side_by_side(write, text):
+    assert labels(write(text), [*SAMPLES, "S04"]) == LABELS | {"S04": "control"}
+
+
+def test_samples_in_two_unlike_columns_are_asked_about(write):
+    with pytest.raises(InputError, match="some samples under Before and others"):
+        labels(write("Before,After,Age\nS01,S02,60\nS03,S04,61"), [*SAMPLES, "S04"])

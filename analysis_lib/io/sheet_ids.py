@@ -60,8 +60,12 @@ class Ids:
     role: str = "sample"
 
     @cached_property
+    def named(self) -> set[str]:
+        return {sample for some in self.samples.values() for sample in some}
+
+    @property
     def count(self) -> int:
-        return len({sample for some in self.samples.values() for sample in some})
+        return len(self.named)
 
     @cached_property
     def is_match(self) -> np.ndarray:
@@ -125,7 +129,53 @@ def find_ids(grid: Grid, measured: Measured, options: TableOptions) -> Ids:
             f"{listing(measured.samples, 4)}; the sheet starts with "
             f"{listing(grid.cells[:4, columns[0]])}."
         )
-    return found[0] if options.id_column else _chosen(found)
+    if options.id_column:
+        return found[0]
+    best = _chosen(found)
+    beside = [ids for ids in found if _names_others(ids, best)]
+    if not beside:
+        return best
+    stacked = _stacked(sorted([best, *beside], key=lambda ids: ids.column))
+    return _chosen(_matches(stacked, list(range(stacked.cells.shape[1])), measured))
+
+
+def _names_others(ids: Ids, best: Ids) -> bool:
+    """Whether a column lists samples that the best one lacks. Ages match by chance."""
+    if not ids.is_distinct or ids.named & best.named:
+        return False
+    is_numbers = all(map(str.isdigit, ids.samples))
+    is_likely = _likelihood(ids) >= _Likelihood.UNKNOWN or not is_numbers
+    return ids.heading == best.heading or (ids.count > 1 and is_likely)
+
+
+def _stacked(parts: list[Ids]) -> Grid:
+    """Lists that stand side by side, one below the other.
+
+    They repeat their headings, or each is one column under the name of its class.
+    """
+    grid = parts[0].grid
+    row = parts[0].header
+    header = [] if row is None else list(grid.cells[row])
+    width = len(header) // len(parts)
+    top = slice(None if row is None else row + 1, None)
+    if width == 1 and len(header) == len(parts) and all(header):
+        blocks = [
+            np.column_stack([names, np.full(len(names), title, object)])
+            for title, names in zip(header, grid.cells[top].T, strict=True)
+        ]
+        header = ["sample", "label"]
+    else:
+        require(
+            width and header == header[:width] * len(parts),
+            f"{grid.name} names some samples under {parts[0].title} and others under "
+            f"{parts[1].title}. Put them in one column, or choose one, as in "
+            f"{option('id_column', parts[0].title)}.",
+        )
+        blocks = np.hsplit(grid.cells[top], len(parts))
+        header = header[:width]
+    cells = np.vstack([np.array([header], object), *blocks])
+    lines = np.r_[grid.lines[row or 0], np.tile(grid.lines[top], len(parts))]
+    return replace(grid, cells=cells, lines=lines, columns=None, merged=None)
 
 
 def _allowed(grid: Grid, named: str | None) -> list[int]:

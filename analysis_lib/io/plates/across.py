@@ -26,7 +26,7 @@ from .headings import (
 from .plan import COMPUTED, Choice, CqColumn, Unreadable
 from .summaries import MEANS
 from .tables import Table, crossing
-from .upper import named_from_above
+from .upper import grouped_from_below, named_from_above
 
 # Without the word Cq, a table's median must be later than ΔCq and log values are.
 EARLIEST_TABLE = 14.0
@@ -35,6 +35,9 @@ OTHER_QUANTITY = "another quantity, by its heading"
 OUT_OF_RANGE = "not in the range of Cq"
 NOT_AN_ASSAY = "not named like an assay"
 
+_CONTROL_COLUMN = re.compile(
+    r"(.+?)[\s_(]+(-\s?rt|rt-|no[\W_]?rt|nrt|ntc)\)?", re.IGNORECASE
+)
 _LEFT_OUT = "In {file}, not read as Cq: {columns:all}."
 NOT_READ = FindingKind("column_not_an_assay", Severity.NOTE, _LEFT_OUT)
 MAY_BE_CQ = FindingKind(
@@ -47,7 +50,7 @@ MAY_BE_CQ = FindingKind(
 def columns_across(table: Table, fields: dict[str, int]) -> Choice:
     """A column per assay or, in a table with a column of assays, per sample."""
     role = "sample" if "assay" in fields and "sample" not in fields else "assay"
-    headings = _carried(table)
+    headings = carried_headings(table)
     numeric = [
         i
         for i in range(len(headings))
@@ -68,7 +71,10 @@ def columns_across(table: Table, fields: dict[str, int]) -> Choice:
     taken = [i for i in numeric if not reasons[i]]
     _require_cq(table, taken, numeric, headings, reasons, fields)
     names = names_across([headings[i] for i in taken], role)
-    columns = [CqColumn(i, {role: name}) for i, name in zip(taken, names, strict=True)]
+    columns = [
+        named_column(i, role, name) for i, name in zip(taken, names, strict=True)
+    ]
+    columns = grouped_from_below(table, columns)
     columns, computed = named_from_above(table, fields, _with_types(table, columns))
     if not columns:
         raise Unreadable(not_cq(table, taken), "worked out from Cq")
@@ -79,8 +85,15 @@ def columns_across(table: Table, fields: dict[str, int]) -> Choice:
         f"{role}s across",
         left_out,
         is_means=not singles or any(meaning(t).is_mean for t in _short_titles(table)),
-        findings=left_out_findings(table, left_out),
     )
+
+
+def named_column(index: int, role: str, name: str) -> CqColumn:
+    """A column headed "miR-21 -RT" holds the controls of that assay."""
+    control = _CONTROL_COLUMN.fullmatch(name) if role == "assay" else None
+    if control:
+        return CqColumn(index, {"assay": control[1], "role": "NRT"})
+    return CqColumn(index, {role: name})
 
 
 def names_across(headings: list[str], role: str) -> list[str]:
@@ -138,14 +151,18 @@ def _is_generic(stem: str) -> bool:
     return fold(stem).removeprefix("hsa") in words.split()
 
 
-def _carried(table: Table) -> list[str]:
+def carried_headings(table: Table) -> list[str]:
     """A heading that was merged over its replicates is saved in the first only."""
     headings = list(table.headings)
     places = table.grid.columns
     for i in range(1, len(headings)):
         at = table.columns.start + i
         is_next = places is None or places[at] == places[at - 1] + 1
-        if not headings[i] and is_next and _agree(table, i - 1, i):
+        if (
+            not headings[i]
+            and is_next
+            and (table.lower_line[i] or _agree(table, i - 1, i))
+        ):
             headings[i] = headings[i - 1]
     return headings
 
@@ -168,6 +185,9 @@ def _holds_values(table: Table, column: int, heading: str) -> bool:
 
 def _why_not(table: Table, column: int, heading: str, role: str) -> str:
     said = meaning(heading)
+    lower = meaning(table.lower_line[column])
+    if lower.is_computed or lower.is_figure or (lower.is_mean and _has_singles(table)):
+        return COMPUTED
     if said.is_computed or (said.is_figure and role == "assay"):
         return COMPUTED if said.is_computed or said.says_cq else OTHER_QUANTITY
     is_ribosomal = re.search(r"(?<![\w.])\d[\d.]*s(?![a-z])", said.name, re.IGNORECASE)
@@ -181,6 +201,11 @@ def _why_not(table: Table, column: int, heading: str, role: str) -> str:
     if not heading or (role == "sample" and _is_about_assays(table, column)):
         return NOT_AN_ASSAY
     return ""
+
+
+def _has_singles(table: Table) -> bool:
+    said = [meaning(text) for text in table.lower_line if text]
+    return any(not (one.is_mean or one.is_derived) for one in said)
 
 
 def _is_about_assays(table: Table, column: int) -> bool:

@@ -27,6 +27,7 @@ from .headings import fold, is_assay, is_clinical, meaning
 from .page import Page
 from .plan import Reading, Unreadable
 from .repeats import BESIDE_EXPORT, Seen, without_repeats
+from .sections import with_sections_in_names
 from .sniff import sniff
 from .tables import Table, split
 
@@ -84,7 +85,9 @@ def read_document(name: str, grids: list[Grid], options: PlateOptions) -> Docume
     places += [part.where for part in repeats if part.why == BESIDE_EXPORT]
     ignored += repeats + [part for reading in readings for part in reading.ignored]
     ignored += _unread_places(unread, {reading.block.sheet for reading in readings})
-    findings = [NOT_READ(file=name, places=places)] if places else []
+    readings, findings = with_sections_in_names(name, readings)
+    if places:
+        findings.append(NOT_READ(file=name, places=places))
     return document(name, readings, ignored, findings)
 
 

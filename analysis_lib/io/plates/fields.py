@@ -35,7 +35,11 @@ def named_columns(table: Table, names: str | Iterable[str] | None) -> list[int]:
     for name in [str(names)] if is_one else split_names(names):
         exact = [i for i, text in enumerate(table.headings) if text == name]
         alike = [i for i, text in enumerate(table.folded) if text == fold(name)]
-        found += exact or alike or [i for i, x in enumerate(letters) if x == name]
+        found += (
+            exact
+            or alike
+            or [i for i, x in enumerate(letters) if name in (x, f"column {x}")]
+        )
     return list(dict.fromkeys(found))
 
 

@@ -26,6 +26,7 @@ from .headings import (
 from .plan import CqColumn, Plan, Reading, Unreadable
 from .roles import role_of_name
 from .rows import Rows
+from .sections import sections_of
 from .tables import crossing
 
 
@@ -47,6 +48,10 @@ def follow(plan: Plan, rows: Rows, sample_is_given: bool) -> Reading:
     )
     if assay and "assay" not in by_row:
         by_row["assay"] = np.full(len(plan.rows), assay, object)
+    title = next(iter(_lone_titles(plan)), table.grid.sheet)
+    sections = None if sample_is_given or is_numbered else sections_of(plan, title)
+    if sections is not None:
+        by_row["section"] = sections
     fields, is_run = _per_well(plan, by_row)
     columns = [column.index for column in plan.choice.columns]
     letters = np.array([table.letter(i) for i in columns], object)
@@ -62,6 +67,7 @@ def follow(plan: Plan, rows: Rows, sample_is_given: bool) -> Reading:
         is_means=plan.choice.is_means,
         is_numbered=is_numbered,
         title=_title(plan),
+        row_sections=sections,
         plate_title=next(filter(PLATE_NAME.fullmatch, _lone_titles(plan)), ""),
         ignored=(*_unread_columns(plan), *rows.ignored),
         findings=(*plan.choice.findings, *rows.findings),
@@ -91,7 +97,8 @@ def _names(plan: Plan, column: int, role: str) -> np.ndarray:
     runs = np.diff(np.r_[np.flatnonzero(~is_blank), len(names)])
     # A stray blank is not guessed at, nor a last row more than the others have.
     is_regular = not is_blank[0] and runs.min() > 1
-    is_regular &= len(runs) < 3 or runs[-1] <= runs[:-1].max()
+    has_extra_row = is_regular and len(runs) > 2 and runs[-1] > runs[:-1].max()
+    is_regular &= not has_extra_row
     if "well" in plan.fields:
         has_cq = table.kinds[plan.rows, plan.choice.columns[0].index] == Kind.FRACTION
         is_regular &= (
@@ -105,7 +112,7 @@ def _names(plan: Plan, column: int, role: str) -> np.ndarray:
         role == "sample" and "role" in plan.fields and _are_controls(plan, is_blank)
     )
     if role in ("sample", "assay") and "well" not in plan.fields and not is_typed:
-        line = table.lines[plan.rows][is_blank.argmax()]
+        line = table.lines[plan.rows][-1 if has_extra_row else is_blank.argmax()]
         raise Unreadable(
             f"{table.grid.name}, line {line} has no {role} name. Fill it in.",
             f"no {role} names",

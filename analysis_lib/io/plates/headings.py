@@ -70,6 +70,7 @@ _MEAN_WORD = re.compile(
 )
 _REPLICATE_WORD = re.compile(
     r"(?<![a-z])((tech\w*?[\W_]?)?(rep|repl|replicate)[\W_]*(\d{1,2}|[a-d]))(?!\w)"
+    r"|(?<![a-z])(repeat|rerun|dup|duplicate|triplicate)[\W_]?\d?(?!\w)"
     r"|(^|[ _.(-])r\d\)?$",
     re.IGNORECASE,
 )
@@ -149,7 +150,7 @@ def meaning(text: str) -> Meaning:
     if cq_words or means or replicates:
         name = re.sub(r"\(\s*\)|\[\s*]", "", name).strip(" _.-:,#")
         name = re.sub(r"^\((.*)\)$", r"\1", name)
-    if cq_words and re.fullmatch(r"\d{1,2}|(?i:cycles)", name):
+    if cq_words and re.fullmatch(r"\d{1,2}|(?i:cycles)|\W+", name):
         name = ""
     return Meaning(
         name=text if is_computed else " ".join(name.split()),

@@ -1,5 +1,6 @@
 """qPCR exports and hand-typed Cq tables, as one table of wells."""
 
+import re
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
@@ -240,7 +241,7 @@ def _require_columns(layouts: list[Layout], options: PlateOptions) -> None:
     read = {fold(column.heading) for block in blocks for column in block.columns}
     is_one = isinstance(options.cq_column, str) and fold(options.cq_column) in read
     for name in [] if is_one or len(wanted) == 1 else wanted:
-        is_letter = len(name) <= 2 and name.isalpha() and name.isupper()
+        is_letter = re.fullmatch(r"(column )?[A-Z]{1,2}", name)
         require(is_letter or fold(name) in read, f'There is no column "{name}".')
 
 

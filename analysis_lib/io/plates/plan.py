@@ -106,6 +106,7 @@ class Reading:
     is_numbered: bool = False
     title: str = ""
     plate_title: str = ""
+    row_sections: np.ndarray | None = None
     folder: str = ""
     ignored: tuple[Ignored, ...] = ()
     findings: tuple[Finding, ...] = ()

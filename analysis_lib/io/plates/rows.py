@@ -10,11 +10,12 @@ from ...core.numbers import CQ_FILLERS
 from ...core.text import each
 from ..layout import Ignored, where
 from .cells import (
+    LATEST_MEDIAN,
     Kind,
     in_range,
     shape,
 )
-from .headings import fold, is_well
+from .headings import fold, is_clinical, is_rna, is_well
 from .plan import Choice, Unreadable
 from .summaries import (
     OTHER_FIGURES,
@@ -22,7 +23,7 @@ from .summaries import (
     is_summary_name,
 )
 from .tables import Table, crossing
-from .totals import summary_rows
+from .totals import summary_rows, unnamed_means
 
 MOST_SHAPES = 2000  # distinct names, from which the usual shapes of a name are learned
 ROWS_LEFT_OUT = FindingKind(
@@ -67,10 +68,23 @@ def data_rows(
     notes = summary_rows(table, kept, on_plate, keys, cq, fields, samples)
     notes |= _odd_rows(table, kept & ~on_plate & ~notes, keys, cq, samples)
     kept &= ~notes
+    if "well" not in fields:
+        kept &= ~unnamed_means(table, kept, keys, cq)
+    if any("sample" in column.names for column in choice.columns):
+        notes |= _clinical_rows(table, kept, fields["assay"])
+        kept &= ~notes
     _require_whole_rows(table, np.flatnonzero(kept), cq)
     return Rows(
         np.flatnonzero(kept), _ignored(table, kept), _findings(table, notes, keys)
     )
+
+
+def _clinical_rows(table: Table, rows: np.ndarray, key: int) -> np.ndarray:
+    """Among rows of miRNAs, BMI is no assay."""
+    names = table.cells[:, key]
+    if not any(map(is_rna, table.texts(key))):
+        return np.zeros(len(rows), bool)
+    return rows & each(names, is_clinical, bool)
 
 
 def _are_wells(table: Table, column: int) -> np.ndarray:
@@ -173,7 +187,8 @@ def _odd_rows(
             for name, usual in zip(names, shapes, strict=True)
         )
         is_full = (kinds[row] != Kind.BLANK).all() and all(names)
-        is_cq_row = in_range(numbers[row][~np.isnan(numbers[row])]).all()
+        values = numbers[row][~np.isnan(numbers[row])]
+        is_cq_row = in_range(values).all() and values.min() <= LATEST_MEDIAN
         is_unnamed_well = is_cq_row and not any(names) and row > proper[0]
         between = range(min(row, proper[-1]) + 1, row + 1)
         is_attached = not any(

@@ -1,9 +1,20 @@
 """Propose how a table is to be read: its format, and each column's and row's role."""
 
+import re
+from dataclasses import replace
+
 from ...core.text import split_names
 from ...errors import listing, option
 from ...options.tables import PlateOptions
-from .across import columns_across, names_across, no_cq_column
+from .across import (
+    NOT_AN_ASSAY,
+    carried_headings,
+    columns_across,
+    left_out_findings,
+    named_column,
+    names_across,
+    no_cq_column,
+)
 from .cells import EARLIEST_HEADED, Kind
 from .fields import (
     find_fields,
@@ -28,9 +39,11 @@ from .headings import (
 )
 from .plan import Choice, CqColumn, Plan, Unreadable
 from .rows import Rows, data_rows
-from .tables import Table, crossing
+from .tables import JUDGED_ROWS, Table, crossing
 from .unnamed import sample_columns
-from .upper import named_from_above
+from .upper import grouped_from_below, named_from_above, names_group
+
+_SEVERAL_NUMBERS = re.compile(r"\d\d[.,]\d+(\s?(±|\+/?-|[/;(,])\s?\d+[.,]\d+\)?)+")
 
 
 def sniff(table: Table, options: PlateOptions) -> tuple[Plan, Rows]:
@@ -64,7 +77,23 @@ def sniff(table: Table, options: PlateOptions) -> tuple[Plan, Rows]:
         fields["plate"] = plates
     describing = () if are_samples else _describing(table, format, fields, choice)
     describing = tuple(i for i in describing if len(sample) > 1 or i not in sample)
+    if not (format.is_instrument or options.cq_column):
+        choice = _with_findings(table, choice, {*sample, *fields.values()})
     return Plan(table, format, fields, sample, choice, describing, rows.kept), rows
+
+
+def _with_findings(table: Table, choice: Choice, used: set[int]) -> Choice:
+    """Name the columns of numbers that were left out, and any other that says Cq."""
+    used = used | {column.index for column in choice.columns}
+    left_out = dict(choice.left_out)
+    for i, said in enumerate(map(meaning, table.headings)):
+        is_single = said.says_cq and not (said.is_derived or said.is_mean)
+        if i not in used and is_single and table.has(i, Kind.FRACTION):
+            left_out.setdefault(i, NOT_AN_ASSAY)
+    left_out = {i: why for i, why in left_out.items() if i not in used}
+    return replace(
+        choice, left_out=left_out, findings=left_out_findings(table, left_out)
+    )
 
 
 def _require_measurements(table: Table, choice: Choice) -> None:
@@ -92,19 +121,24 @@ def _as_told(table: Table, fields: dict[str, int], options: PlateOptions) -> Cho
         raise no_cq_column(table)
     role = "sample" if "assay" in fields and "sample" not in fields else "assay"
     is_complete = "assay" in fields and ("sample" in fields or len(indices) == 1)
-    names = names_across([table.headings[i] for i in indices], role)
+    headings = carried_headings(table)
+    names = names_across([headings[i] for i in indices], role)
     columns = []
     for column, name in zip(
         with_own_fields(table, fields, indices), names, strict=True
     ):
-        said = meaning(table.headings[column.index])
+        said = meaning(headings[column.index])
         is_plain = said.is_plain_cq and not (
             role == "sample" and _has_only_assays(table, fields)
         )
         is_name = name and not is_plain and not column.fields
         if is_name and (not is_complete or (len(indices) > 1 and is_assay(said.name))):
-            column = CqColumn(column.index, {role: name})
+            column = named_column(column.index, role, name)
+        elif is_name and len(indices) > 1 and names_group(name):
+            # Beside a sample and an assay, "Ct before" and "Ct after" are two samples.
+            column = CqColumn(column.index, {"label": said.name}, group=said.name)
         columns.append(column)
+    columns = grouped_from_below(table, columns)
     named, computed = named_from_above(table, fields, columns)
     columns = columns if computed else named
     shape = "a row per well" if len(columns) == 1 else "replicates across"
@@ -152,6 +186,16 @@ def _no_header(table: Table) -> Unreadable:
         for i in columns
         if table.has(i, Kind.FRACTION) and table.could_be_cq(i, EARLIEST_HEADED)
     ]
+    crowded = next(
+        filter(_SEVERAL_NUMBERS.fullmatch, table.cells[:JUDGED_ROWS].ravel()), ""
+    )
+    if not fitting and crowded:
+        return Unreadable(
+            f'{table.grid.name} has several numbers in a cell, as in "{crowded}". Give '
+            "each well's Cq a cell of its own, and leave out the SD.",
+            "several numbers in a cell",
+            doubtful=True,
+        )
     if not fitting:
         start = listing(filter(None, table.cells[0]), 6)
         return Unreadable(

@@ -76,6 +76,16 @@ class Table:
         return [line for line, _ in zip(self.titles, touching, strict=False)]
 
     @cached_property
+    def lower_line(self) -> list[str]:
+        """The words under the headings, as in Tumour and Normal under each gene."""
+        kinds = self.kinds[:1]
+        is_words = len(kinds) and kinds[0, 0] == Kind.BLANK
+        is_words = (
+            is_words and not np.isin(kinds, (Kind.FRACTION, Kind.NONDETECT)).any()
+        )
+        return list(self.cells[0]) if is_words else [""] * len(self.headings)
+
+    @cached_property
     def sampled(self) -> np.ndarray:
         """Rows that stand for all: not too many, with a value, and no summaries."""
         rows = np.arange(0, len(self.lines), len(self.lines) // JUDGED_ROWS + 1)

@@ -8,6 +8,7 @@ from ...core.text import each
 from ...errors import option
 from .cells import (
     EARLIEST_UNHEADED,
+    Kind,
     in_range,
     measured,
 )
@@ -26,6 +27,7 @@ from .summaries import (
 )
 from .tables import Table, crossing
 
+MOST_GROUPS = 50
 MOST_CHECKED = 5  # rows of one name, whose sums are worked out again
 
 
@@ -52,6 +54,27 @@ def summary_rows(
             )
             if not is_name and _is_summary(table, own, rows & ~found, cq, fields, key):
                 found[own] = True
+    return found
+
+
+def unnamed_means(
+    table: Table, kept: np.ndarray, keys: list[int], cq: list[int]
+) -> np.ndarray:
+    """Rows without a name that end each group of replicates, and are its mean."""
+    found = np.zeros(len(kept), bool)
+    rows = np.flatnonzero(kept)
+    is_unnamed = (table.kinds[crossing(rows, keys)] == Kind.BLANK).all(axis=1)
+    ends = np.flatnonzero(is_unnamed & np.r_[~is_unnamed[1:], True][: len(rows)])
+    if not keys or not len(ends):
+        return found
+    numbers = table.numbers[crossing(rows, cq)]
+    starts = np.r_[0, ends[:-1] + 1]
+    # One well may be the mean of two others by chance, but not in every group.
+    is_enough = len(ends) * len(cq) > 1 or not is_unnamed[: ends[0]].any()
+    groups = list(zip(starts, ends, strict=True))[:MOST_GROUPS]
+    found[rows[ends]] = is_enough and all(
+        summarises(numbers[end], numbers[start:end], "mean") for start, end in groups
+    )
     return found
 
 

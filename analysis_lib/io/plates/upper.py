@@ -1,5 +1,6 @@
-"""The line above the headings, which may name plates, assays or groups of columns."""
+"""The lines next to the headings, which may name plates, assays or groups."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -15,6 +16,7 @@ from .plan import COMPUTED, CqColumn
 from .tables import Table
 
 MOST_UPPER_LINES = 2
+_COUNTS_WELLS = re.compile(r"(well|tube|value)?(\d+|[a-d]|i+)|cycles?|1st|2nd|3rd|\W+")
 
 
 def upper_names(table: Table, line: Sequence[str], columns: list[int]) -> list[str]:
@@ -57,6 +59,20 @@ def named_from_above(
         if columns and all(names) and (is_known or _name_assays(names)):
             columns = _named(columns, names, corner, fields)
     return columns, computed
+
+
+def grouped_from_below(table: Table, columns: list[CqColumn]) -> list[CqColumn]:
+    """Under each assay there may be its groups, and not its replicates."""
+    names = [table.lower_line[column.index] for column in columns]
+    if all(map(names_group, names)) and len(set(names)) > 1:
+        return _grouped(columns, names, "")
+    return columns
+
+
+def names_group(text: str) -> bool:
+    """Whether a heading says more than Ct 2, rep B, II or (cycles)."""
+    name = fold(meaning(text).name)
+    return bool(name) and not _COUNTS_WELLS.fullmatch(name)
 
 
 def _named(
