@@ -652,6 +652,11 @@ def test_a_line_of_units_is_no_sample(write):
     assert measured(wells) == [("P1", "mir21", 24.5), ("P1", "u6", 20.1)]
 
 
+def test_a_third_replicate_may_be_the_mean_of_two(write):
+    rows = [f"P{i},20.1,2{i}.1,2{i}.3,2{i}.2" for i in range(3)]
+    assert len(read_plates(write("\n".join(["Sample,GAPDH,IL6,IL6,IL6", *rows])))) == 12
+
+
 def test_titles_may_name_the_plates(write):
     text = "Plate 1\nSample,U6\nP1,20.1\n\nPlate 2\nSample,U6\nP1,22.1"
     assert list(read_plates(write(text)).plate) == [

@@ -34,7 +34,11 @@ def computed_columns(
                 found[column] = COMPUTED
         elif len(columns) <= MOST_COMPARED:
             is_own = table.headings[column] and (
-                is_assay(said.name) or said.says_cq or role == "sample"
+                is_assay(said.name)
+                or said.says_cq
+                or said.is_replicate
+                or role == "sample"
+                or headings.count(headings[column]) > 1
             )
             sources = _sources(numbers, before, may_be_mean=not is_own)
             if any(_equal(values, source) for source in sources):
