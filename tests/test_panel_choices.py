@@ -128,6 +128,13 @@ def test_markers_are_chosen_to_add_to_the_covariates():
     assert adding.candidate.covariates == ("marker",)
 
 
+def test_a_covariate_that_only_patients_have_is_refused():
+    logs, sheet = with_covariate(0, own_markers=2)
+    sheet["marker"] = sheet.marker.where(sheet.label == "case")
+    with pytest.raises(InputError, match="too few control samples"):
+        discover(logs, sheet, scale="log", covariates="marker")
+
+
 def test_an_echo_of_the_covariates_is_no_signal_beyond_them():
     ranks = []
     for seed in range(12):

@@ -104,6 +104,7 @@ def test_losses_covariates_and_subgroups(panel, tmp_path):
     rates = result.subgroups.set_index("subgroup").rate
     assert rates["I"] < 0.5 < rates["III"]
     assert result.added_value.adds
+    assert result.added_value.aucs.estimate["clinical"] > 0.45
     assert "Does the panel add to age?" in mirdx.save(result, tmp_path).html
 
 

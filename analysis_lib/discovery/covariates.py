@@ -12,7 +12,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import QuantileTransformer, StandardScaler
 
 from ..core.covariate import as_numbers, stated
-from ..errors import listing, require
+from ..errors import listing, option, require
 from ..stats import ties
 from .cohort import Cohort
 from .estimates import Bootstrap, Estimate
@@ -24,6 +24,7 @@ from .splits import Split, inner_splits
 
 FEW_CATEGORIES = 10  # more values, most of them numbers, are meant as numbers
 MOST_CATEGORIES = 50  # more are names or notes, not a covariate
+FEWEST_KNOWN = 3  # of each class: a stage, say, is known only for patients
 QUANTILES = 100  # clinical values are often very skewed, so they enter as percentiles
 INNER_FOLDS = 5
 
@@ -54,6 +55,13 @@ def encode_covariates(cohort: Cohort, names: Sequence[str]) -> dict[str, np.ndar
     A missing value is NaN.
     """
     texts = [stated(cohort.samples, name) for name in names]
+    for text in texts:
+        for side, name in zip((cohort.y, ~cohort.y), cohort.classes, strict=True):
+            require(
+                (text[side] != "").sum() >= FEWEST_KNOWN,
+                f'The covariate "{text.name}" is known for too few {name} samples to '
+                f"compare the classes by. Leave it out of {option('covariates')}.",
+            )
     return {str(text.name): _encoded(text) for text in texts}
 
 

@@ -144,6 +144,8 @@ class Bootstrap:
         A correction for having been chosen often takes off too much.
         """
         if not self.inside.shape[1]:
+            if self.is_one_split and np.isfinite(area):
+                return Estimate(float(area), *auc_interval(area, *self.sizes))
             return Estimate(float(area), np.nan, np.nan)
         low, _ = self._ends(area, column)
         _, high = self._ends(self.aucs[column], column)

@@ -71,7 +71,7 @@ ONLY_SCORED = (
     "Scored, but not validated: {why}. {scored:#sample} got a score, which is higher "
     "for {target}. A panel has no cut-off, so a score is no diagnosis."
 )
-NO_LABELS = "the samples have no labels, which a sheet given with {--labels} would add"
+NO_LABELS = "the samples have no labels (see {--labels})"
 ONE_CLASS = "the samples are all of one class ({labels})"
 
 

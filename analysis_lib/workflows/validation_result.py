@@ -10,7 +10,7 @@ from ..core import Design
 from ..core.finding import worded
 from ..discovery import Estimate
 from ..discovery.candidate import Candidate
-from ..errors import InputError, require
+from ..errors import InputError, option, require
 from ..expression.samples import Samples
 from .added_value import AddedValue
 from .discovery_result import with_ends
@@ -135,7 +135,10 @@ class Validation(Result):
     @property
     def plots(self) -> list[str]:
         """The names of the methods that have a figure to draw."""
-        return super().plots if self.estimate is not None else ["plot_samples"]
+        if self.estimate is None:
+            return ["plot_samples"]
+        lacking = "plot_covariates" if self.added_value is None else None
+        return [name for name in super().plots if name != lacking]
 
     def plot_roc(self) -> Figure:
         """The panel's ROC curve in this cohort."""
@@ -165,6 +168,14 @@ class Validation(Result):
         if self.assays is None or self.profile is None:
             raise InputError(f"There are no classes to compare. {self.verdict}")
         return self._drawn(self.profile.plot(self.assays.set_index("assay").role))
+
+    def plot_covariates(self) -> Figure:
+        """The ROC curves of the covariates, of the panel, and of both."""
+        if self.added_value is None:
+            raise InputError(f"No covariate was compared. See {option('covariates')}.")
+        figure = self.added_value.plot()
+        figure.axes[0].title.set_text("Covariates fitted to this cohort")
+        return figure
 
     def plot_samples(self) -> Figure:
         """The samples' components, depth and haemolysis, with the odd ones named."""

@@ -8,7 +8,6 @@ import pandas as pd
 from ..audit import confounding, evidence
 from ..core import Design
 from ..core.covariate import describe, encode
-from ..discovery import CrossValidation
 from ..discovery.candidate import Candidate
 from ..qpcr.combining import clinical_scores
 from ..stats import best_cutoff, ties, wilson
@@ -86,25 +85,22 @@ def added_value(score: pd.Series, design: Design, simulated: bool) -> AddedValue
     both = clinical.assign(**{_SCORE: centred.map("{:.6f}".format)})
     scores = pd.DataFrame(
         {
-            CLINICAL: _held_out(clinical, complete),
+            CLINICAL: _fitted(clinical, complete),
             MIRNAS: score,
-            BOTH: _held_out(both, complete),
+            BOTH: _fitted(both, complete),
         }
     ).dropna()
     lost = len(design.samples) - len(scores)
     return AddedValue(design.of(scores.index), scores, 1, lost, simulated)
 
 
-def _held_out(table: pd.DataFrame, design: Design) -> pd.Series:
-    """Each sample's mean score by logistic models that were fitted to other people."""
-    y = design.y
-    person = design.person_number
-    parts = []
-    for train, test in CrossValidation().split(y, person):
-        new = table.iloc[test]
-        scores = clinical_scores(table.iloc[train], y[train], person[train], new)
-        parts.append(pd.Series(scores, new.index))
-    return pd.concat(parts).groupby(level=0).mean().reindex(design.samples)
+def _fitted(table: pd.DataFrame, design: Design) -> np.ndarray:
+    """Fitted in these very people, which flatters both models alike.
+
+    Held-out scores of a useless covariate rank the wrong way, and would lend the panel
+    a gain that it has not earned.
+    """
+    return clinical_scores(table, design.y, design.person_number, table)
 
 
 def in_both_cohorts(panel: Candidate, here: Profile, direction: int) -> pd.DataFrame:
