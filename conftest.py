@@ -25,7 +25,7 @@ def pytest_collection_modifyitems(items):
             if why_missing(name):
                 item.add_marker(
                     pytest.mark.skip(
-                        reason=f"{name} is in neither the cache nor a mirror; `make figures` fetches it"
+                        reason=f"{name} is not at hand; `make figures` fetches it"
                     )
                 )
 

@@ -1,8 +1,14 @@
-"""The site is built from the repository's root, so links work there and on GitHub alike."""
+"""The site is built from the repository's root, so links work on GitHub too."""
 
 project = "mirdx"
 root_doc = "index"
-include_patterns = ["index.md", "CHANGELOG.md", "docs/*.md", "docs/*.rst", "notebooks/*.ipynb"]
+include_patterns = [
+    "index.md",
+    "CHANGELOG.md",
+    "docs/*.md",
+    "docs/*.rst",
+    "notebooks/*.ipynb",
+]
 extensions = ["myst_nb", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme = "furo"
 html_static_path = ["_static"]

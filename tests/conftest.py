@@ -20,7 +20,7 @@ def write(tmp_path):
 
 @pytest.fixture
 def mirdx(capsys):
-    """Run a command; return what it printed, or with fails=True its one line of error."""
+    """Run a command; return what it printed or, if it fails, its line of error."""
 
     def run(*arguments, fails=False):
         status = main(list(map(str, arguments)))

@@ -48,6 +48,7 @@ def imports_of(source, package):
 def faults(module, source):
     """``module`` is a dotted name inside the library, with __init__ for a package."""
     own = module.split(".")[0]
+    is_leaf = module.startswith(ONLY_FOR_THE_PAPERS)
     package = f"analysis_lib.{module}".rpartition(".")[0]
     for name in imports_of(source, package):
         other = name.split(".")[0]
@@ -55,9 +56,8 @@ def faults(module, source):
             yield f"{module} imports {name}, which is not below it"
         elif other == "io" and own in ("qpcr", "discovery", "expression"):
             yield f"{module} imports {name}, but files are read at the edge"
-        elif name.startswith(ONLY_FOR_THE_PAPERS):
-            if not module.startswith(ONLY_FOR_THE_PAPERS):
-                yield f"{module} imports {name}, which only a paper needs"
+        elif name.startswith(ONLY_FOR_THE_PAPERS) and not is_leaf:
+            yield f"{module} imports {name}, which only a paper needs"
 
 
 def test_imports_point_one_way():

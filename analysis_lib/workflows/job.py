@@ -1,6 +1,7 @@
 """What every job does with its caller's arguments, and with its caller's mistakes."""
 
 import inspect
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import fields
 from functools import wraps
@@ -69,6 +70,7 @@ def _with_option_entries(docstring: str, reading: type[TableOptions]) -> str:
     entries = ""
     for one in fields(reading):
         purpose = one.metadata["help"].removesuffix("; may be repeated")
+        purpose = re.sub(r'"[^"]*\*[^"]*"|\*', r"``\g<0>``", purpose)  # not emphasis
         if one.metadata["kind"] is dict:
             purpose += ', as in ``{"old name": "new name"}``'
         entries += f"{one.name}\n    {purpose[0].upper()}{purpose[1:]}.\n"

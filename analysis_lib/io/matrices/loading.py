@@ -55,7 +55,7 @@ def read_matrix(
         Columns that describe the samples, and so are never features.
     **options
         ``scale``, ``species``, ``samples_in``, ``aliases`` or any other option of
-        :doc:`/matrices`.
+        :doc:`/docs/matrices`.
 
     Examples
     --------
