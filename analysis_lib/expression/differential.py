@@ -21,6 +21,8 @@ COLUMNS = [
 ]
 AT_LEAST = "at least this much"
 NOT_COMPARED = "cannot be compared"
+# Where fewer of a class have a read, its level is mostly that of the prior count.
+MOSTLY_READ = 0.5
 _STEPS_PER_DOUBLING = 1e6  # levels closer than one step are tied
 _HIGHEST_STEP = 2**29  # twice this fits a 32-bit integer, which sorts fastest
 
@@ -80,8 +82,18 @@ def differential(
         table = _no_surer_than_the_counts(table, bounded)
     table["fdr"] = false_discovery_rates(table.p_value.to_numpy())
     is_open = np.isinf(table.low) != np.isinf(table.high)
+    if levels.are_counts:
+        is_open = _rests_on_zeros(table)
     notes = np.select([table.p_value.isna(), is_open], [NOT_COMPARED, AT_LEAST], "")
     return table.assign(note=notes)[COLUMNS]
+
+
+def _rests_on_zeros(table: pd.DataFrame) -> pd.Series:
+    """Where the lower class has too few reads to show how much lower it is."""
+    is_raised = table.log2_fold_change > 0
+    with_reads = table.detected_versus.where(is_raised, table.detected_target)
+    is_clear = (table.low > 0) | (table.high < 0)
+    return (with_reads == 0) | (is_clear & (with_reads < MOSTLY_READ))
 
 
 def _of_values(

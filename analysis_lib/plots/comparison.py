@@ -9,6 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
+from ..expression.differential import AT_LEAST
 from .common import log_axis
 from .discovery.data import CROWD, MARKERS
 from .style import (
@@ -60,7 +61,7 @@ def volcano(tables: Mapping[str, pd.DataFrame]) -> Figure:
         tested = table[table.p_value.notna()].set_index("assay")
         x = tested.log2_fold_change
         y = -np.log10(tested.p_value.clip(lower=1e-300))
-        is_open = np.isinf(tested.low) | np.isinf(tested.high)
+        is_open = np.isinf(tested.high - tested.low) | (tested.get("note") == AT_LEAST)
         kinds = [
             ("not shown to differ", ~tested.differs, "o", LIGHT_GREY),
             ("higher", tested.differs & (x > 0), "^", BLUE),
@@ -76,7 +77,7 @@ def volcano(tables: Mapping[str, pd.DataFrame]) -> Figure:
                 "mew": 0.6,
                 "ms": size + 4,
             }
-            ax.plot(x[is_open], y[is_open], "o", label="at least this much", **ring)
+            ax.plot(x[is_open], y[is_open], "o", label=AT_LEAST, **ring)
         reach = 1.25 * max([1.0, *x.abs()])
         ax.axvline(0, color=GREY, linewidth=0.5)
         ax.set(

@@ -15,12 +15,14 @@ from ..core.text import Names
 from ..expression import describe_samples
 from ..options.compare import CompareOptions
 from ..qpcr.curves import given_efficiencies
+from ..qpcr.detection import detection_limits
 from ..qpcr.noise import ALPHA
 from ..stats import auc_interval
 from .comparison_audit import compare_classes
 from .comparison_contrast import FDR, Contrast, of_contrast, together
-from .comparison_levels import Normalised, abundance_of_cq, normalise
+from .comparison_levels import Normalised, abundance_of_cq, limits_of_cq, normalise
 from .comparison_reading import Measured, Question, read_measured
+from .comparison_references import as_stops, provisos
 from .comparison_result import Comparison
 from .comparison_samples import Enrolment, each_group
 from .job import job, reading_options
@@ -85,8 +87,8 @@ def compare(
         sample. By default people are recognised; "none" turns that off.
     batch
         The column of batches, or a batch for each sample. By default a column called
-        batch is used, or a plate or other technical column that follows the class;
-        "none" turns that off.
+        batch is used, and any plate or other technical column that follows the class
+        or shifts the levels; "none" turns that off.
     covariates
         Columns to adjust for, such as age and sex.
     detection_limit, alpha, columns
@@ -142,7 +144,7 @@ def _result(
     of_all = (
         *shared.findings,
         *enrolled.findings,
-        *normalised.findings,
+        *as_stops(normalised.findings),
         *samples.findings,
         *measured.design.findings,
         *measured.findings,
@@ -182,14 +184,19 @@ def _normalised(
 ) -> Normalised:
     values = measured.values
     abundance = None
+    limits = {}
     reference = options.reference
     if measured.plates is not None:
-        reference = measured.plates.options.reference
-        abundance = measured.plates.abundance
+        plates = measured.plates
+        reference = plates.options.reference
+        abundance = plates.abundance
+        limits = detection_limits(plates.groups, list(values), plates.detection_limit)
     elif measured.scale is Scale.CQ:
         efficiencies = given_efficiencies(options.efficiency, list(values))
         abundance = abundance_of_cq(values, detection_limit, efficiencies)
-    return normalise(values, measured.scale, design, reference, abundance)
+        limits = limits_of_cq(values, detection_limit).to_dict()
+    normalised = normalise(values, measured.scale, design, reference, abundance)
+    return replace(normalised, limits=limits)
 
 
 def _with_evidence(contrast: Contrast, everyone: Design) -> Contrast:
@@ -235,6 +242,8 @@ def _verdict(contrasts: Sequence[Contrast], findings: Sequence[Finding]) -> Verd
     """A stop of one contrast leaves the others' results standing beside it."""
     stopped = [contrast.name for contrast in contrasts if contrast.stopped]
     claims = [_claim(contrast) for contrast in contrasts if not contrast.stopped]
+    if claims:
+        claims += provisos(findings)
     return Verdict.of(
         findings,
         supported=any(len(contrast.differing) for contrast in contrasts),

@@ -19,6 +19,7 @@ from ..expression.effects import EFFECT_COLUMNS, false_discovery_rates
 from ..expression.levels import samples_needed
 from ..expression.terms import can_hold_equal, held_equal
 from ..stats.roc import Z95
+from .comparison_batches import shifting_batches, with_shifts
 from .comparison_contrast import FDR, Contrast
 from .comparison_levels import Normalised
 
@@ -94,6 +95,8 @@ def compare_classes(
     findings += [
         COVARIATE_IS_CLASS(name=name) for name in refused if name in design.covariates
     ]
+    shifting, shifts = shifting_batches(levels, design, asked, finds_batches)
+    asked += shifting
     plain = differential(levels, design, asked)
     measured = measure(values, scale, design, ())
     score = _score(plain, levels, design)
@@ -121,11 +124,13 @@ def compare_classes(
         }
     covariates = [str(one.name) for one in asked if one.name in design.covariates]
     batches = [str(one.name) for one in asked if one.name not in design.covariates]
+    checks = {threat: _check(threat, measured, kinds) for threat in Threat}
+    checks[Threat.BATCH] = with_shifts(checks[Threat.BATCH], shifts)
     return Contrast(
         design,
         table,
         tuple(dict.fromkeys([*batches, *covariates, *(one.name for one in added)])),
-        tuple(_check(threat, measured, kinds) for threat in Threat),
+        tuple(checks.values()),
         tuple(findings),
     )
 
@@ -253,7 +258,7 @@ def _with_doubts(table: pd.DataFrame, added: list[Variable]) -> pd.DataFrame:
     reliability = confounding.INDIRECT_RELIABILITY if is_indirect else RELIABILITY
     share_removed = (table.plain_log2_fold_change / table.log2_fold_change - 1).clip(0)
     left = table.t.abs() * (1 - share_removed * (1 / reliability - 1))
-    in_doubt = (table.fdr < FDR) & (left < Z95) & (table.note == "")
+    in_doubt = (table.fdr < FDR) & (left < Z95) & np.isfinite(table.high - table.low)
     return table.assign(note=table.note.mask(in_doubt, IN_DOUBT))
 
 

@@ -1,7 +1,7 @@
 """Measurements on any scale, as normalised log2 levels."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import pandas as pd
@@ -13,7 +13,7 @@ from ..audit.markers import controls_among
 from ..core import Design, Finding, Scale, Severity
 from ..core.finding import FindingKind
 from ..core.names import find_assay
-from ..core.text import Names, heading, split_names
+from ..core.text import Names, heading, typed_names
 from ..errors import option, require
 from ..expression import Levels
 from ..expression.counts import log_cpm
@@ -21,6 +21,7 @@ from ..expression.levels import failed_reactions, has_reads, samples_needed
 from ..qpcr.detection import FEWEST_NONDETECTS, LEAST_SHARE_UNDETECTED
 from ..qpcr.limits import USUAL_DETECTION_LIMIT
 from ..qpcr.normaliser import FEW_FOR_GLOBAL, FEWEST_FOR_GLOBAL
+from .comparison_references import cycles_method
 
 GLOBAL = ("global", "globalmean")
 SPIKE_IN = ("spikein", "spikeins")
@@ -41,6 +42,7 @@ class Normalised:
     the counts of sequencing data. ``normaliser`` is None unless references were
     subtracted or looked for, and ``method`` says in words what was done.
     ``cancels_input`` is whether the amount of input no longer shows in the levels.
+    ``limits`` has the Cq that each assay's non-detects were taken to exceed.
     """
 
     levels: Levels
@@ -50,6 +52,7 @@ class Normalised:
     reads: pd.DataFrame | None = None
     normaliser: qpcr.Normaliser | None = None
     findings: tuple[Finding, ...] = ()
+    limits: Mapping[str, float] = field(default_factory=dict)
 
     @property
     def references(self) -> tuple[str, ...]:
@@ -68,15 +71,24 @@ def abundance_of_cq(
     if detection_limit is not None:
         return qpcr.Abundance.of_cq(cq, detection_limit, efficiencies)
     undetected = np.isposinf(cq)
+    limits = limits_of_cq(cq)
+    bounds = cq.mask(undetected, limits, axis=1)
+    log2 = qpcr.Abundance.of_cq(bounds, limits.max(), efficiencies).log2
+    return qpcr.Abundance(log2, undetected)
+
+
+def limits_of_cq(cq: pd.DataFrame, detection_limit: float | None = None) -> pd.Series:
+    """Each assay's limit: the one given, or else the run's or its own latest Cq."""
+    if detection_limit is not None:
+        return pd.Series(float(detection_limit), cq.columns)
+    undetected = np.isposinf(cq)
     latest = cq.mask(undetected).max()
     are_common = undetected.sum() >= FEWEST_NONDETECTS
     are_common &= undetected.mean() >= LEAST_SHARE_UNDETECTED
     of_run = USUAL_DETECTION_LIMIT
     if (are_common & latest.notna()).any():
         of_run = min(latest.max(), of_run)
-    bounds = cq.mask(undetected, latest.fillna(of_run).clip(lower=of_run), axis=1)
-    log2 = qpcr.Abundance.of_cq(bounds, max(latest.max(), of_run), efficiencies).log2
-    return qpcr.Abundance(log2, undetected)
+    return latest.fillna(of_run).clip(lower=of_run)
 
 
 def normalise(
@@ -94,7 +106,7 @@ def normalise(
     if scale is Scale.CQ:
         abundance = abundance or abundance_of_cq(values)
         return _of_cycles(abundance.of(design.samples), own, design, reference)
-    names = split_names(reference)
+    names = typed_names(reference, values.columns)
     word = heading(names[0]) if len(names) == 1 else ""
     if names and word not in (*GLOBAL, "none"):
         return _against_references(values, scale, own, design, names)
@@ -139,18 +151,10 @@ def _of_cycles(
             for row, column in np.argwhere(failed)
         ]
         findings += (FAILED_REACTIONS(places=places),)
-    method = "Cq values were negated, and not normalised"
-    if normaliser.assays:
-        method = f"Each level is minus the ΔCq against {normaliser.description}"
-    if normaliser.kind == "chosen":
-        method += (
-            ", chosen by geNorm and NormFinder among the assays that did not differ "
-            "between the classes"
-        )
     return Normalised(
         levels=levels,
         present=levels.measured.notna(),
-        method=method,
+        method=cycles_method(normaliser),
         cancels_input=bool(normaliser.assays),
         normaliser=normaliser,
         findings=findings,

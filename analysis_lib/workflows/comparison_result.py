@@ -12,6 +12,7 @@ from ..core.names import find_assay
 from ..core.text import Names, split_names
 from ..errors import listing, require
 from ..expression import Samples
+from ..expression.differential import AT_LEAST
 from ..expression.levels import samples_needed
 from ..expression.moderation import FEWEST_TO_MODERATE
 from ..expression.people import People
@@ -191,6 +192,7 @@ class Comparison(Result):
             "n_assays": len(tested),
             "present_in": samples_needed([design.y.sum(), (~design.y).sum()]),
             "n_censored": censored,
+            "n_at_least": int((tested.note == AT_LEAST).sum()),
             "moderated": len(tested) - censored >= FEWEST_TO_MODERATE,
             "adjusted_for": list(contrast.adjusted_for),
             "n_differing": len(contrast.differing),
@@ -200,6 +202,16 @@ class Comparison(Result):
     @cached_property
     def _facts(self) -> list[dict[str, Any]]:
         return [self._described(contrast) for contrast in self.contrasts]
+
+    def _limits(self) -> dict[str, float]:
+        """The Cq that non-detects exceed, in each compared assay that has any."""
+        has_bounds = self.bounded.any()
+        compared = set(self.differential.assay)
+        return {
+            assay: limit
+            for assay, limit in self.normalising.limits.items()
+            if assay in compared and has_bounds[assay]
+        }
 
     def _figures(self) -> dict[str, Any]:
         normaliser = self.normalising.normaliser
@@ -211,6 +223,7 @@ class Comparison(Result):
             **(self._facts[0] if len(self._facts) == 1 else {}),
             "contrasts": self._facts,
             "normalisation": f"{self.normalising.method}.",
+            "detection_limits": self._limits(),
             "normaliser": None if normaliser is None else normaliser.summary,
         }
 
@@ -220,7 +233,7 @@ def _in_words(row: Any) -> str:
     way = "higher" if row.log2_fold_change > 0 else "lower"
     sign = np.sign(row.log2_fold_change)
     least, most = sorted([2 ** (sign * row.low), 2 ** (sign * row.high)])
-    if np.isinf(most):
+    if row.note == AT_LEAST:
         return f"{row.assay} is at least {_fold(least)}-fold {way}"
     fold = _fold(2 ** abs(row.log2_fold_change))
     return f"{row.assay} is {fold}-fold {way} ({_fold(least)} to {_fold(most)})"
