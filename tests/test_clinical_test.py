@@ -346,7 +346,7 @@ def test_a_shifted_run_keeps_its_auc_and_is_not_confirmed(plain):
     shifted = NEW_WELLS.assign(cq=NEW_WELLS.cq + 1.2 * (NEW_WELLS.assay == "miR-A"))
     diagnosis = mirdx.diagnose(plain, shifted, labels=NEW_SHEET)
     assert diagnosis.area.low > 0.5
-    assert diagnosis.verdict.text.startswith("The locked test does not keep its sens")
+    assert "weaker than promised. It does not keep its sens" in diagnosis.verdict.text
     assert not diagnosis.summary["confirmed"]
 
 

@@ -1,5 +1,6 @@
 """How much a result rests on: the people in it, and those who were lost."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -34,6 +35,13 @@ LOSSES_EXPLAIN = FindingKind(
     Severity.STOP,
     f"Losses follow the class: {_LOST}, and the result could rest on which were lost. "
     "Measure them again.",
+)
+GAPS_EXPLAIN = FindingKind(
+    "losses_follow_class",
+    Severity.STOP,
+    f"Losses follow the class: {_LOST}, and the result could rest on which were lost. "
+    "The sheet lacks {lacking} for some or all of them: fill that in, or use a test "
+    "without {lacking}. Measure any others again.",
 )
 LOSSES_NOTED = FindingKind(
     "many_losses",
@@ -108,11 +116,13 @@ def check_losses(
     used: pd.Index,
     auc_low: float | None,
     findings: tuple[Finding, ...] = (),
+    lacking: Sequence[str] = (),
 ) -> Check:
     """Whether the result could rest on which of the ``tested`` samples were lost.
 
     Where one class lost more, the interval must stay above 0.5 even if each of its
-    extra losses would have been ranked wrongly.
+    extra losses would have been ranked wrongly. ``lacking`` names the covariates for
+    want of which samples were lost.
     """
     gone = ~tested.samples.isin(used)
     if not gone.any():
@@ -127,7 +137,10 @@ def check_losses(
     kept = 1 - lost / sizes
     uneven = _fisher(lost, sizes) < UNEVEN_LOSS
     if uneven and auc_low is not None and auc_low * kept.min() <= 0.5 * kept.max():
-        return Check.of(LOSSES, "", [LOSSES_EXPLAIN(**facts), *findings])
+        stop = LOSSES_EXPLAIN(**facts)
+        if lacking:
+            stop = GAPS_EXPLAIN(**facts, lacking=list(lacking))
+        return Check.of(LOSSES, "", [stop, *findings])
     if uneven or gone.mean() > HEAVY_LOSS:
         findings = (LOSSES_NOTED(**facts), *findings)
     reason = (

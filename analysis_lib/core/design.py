@@ -273,7 +273,7 @@ def _grouping(
 ) -> pd.Series | None:
     """The used samples' people or batches. A column used unasked joins ``findings``."""
     if given is None:
-        given = _column_with_repeats(sheet[used], usual_headings)
+        given = column_with_repeats(sheet[used], usual_headings)
         if given is None:
             return None
         remedy = option(keyword, "none")
@@ -289,7 +289,8 @@ def _grouping(
     return values
 
 
-def _column_with_repeats(sheet: pd.DataFrame, headings: Collection[str]) -> str | None:
+def column_with_repeats(sheet: pd.DataFrame, headings: Collection[str]) -> str | None:
+    """The column of people or batches that is used unasked, if there is one."""
     for title in sheet:
         if heading(str(title)) in headings:
             values = column(sheet, title)

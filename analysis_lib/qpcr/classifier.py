@@ -93,6 +93,17 @@ class Classifier:
         """
         return self.tempering.stated(self.classes.log_odds(score, extra))
 
+    def rank(self, score: ArrayLike) -> np.ndarray:
+        """Scores in SDs from the midpoint of the classes, towards the target class.
+
+        Parameters
+        ----------
+        score
+            Samples' scores, or cut-offs.
+        """
+        distance = np.asarray(score) - np.mean(self.classes.mean)
+        return self.classes.direction * (distance / np.mean(self.classes.sd))
+
     def thresholds(self, prior: float | Rule = 0.5) -> pd.DataFrame:
         """The scores at which the zones meet, with their errors; NaN if never reached.
 
@@ -165,11 +176,10 @@ class Classifier:
         for reasons in covariate_problems:
             add_reason(problem, reasons != "", reasons[reasons != ""])
         self._check_bounds(data, decision, problem)
-        distance = (score - np.mean(self.classes.mean)) / np.mean(self.classes.sd)
         return pd.DataFrame(
             {
                 "score": score,
-                "rank": direction * distance,
+                "rank": self.rank(score),
                 "log_ratio": log_ratio,
                 "log_odds": decision.log_odds,
                 "is_target": decision.is_target,

@@ -14,6 +14,7 @@ from .limits import Limits
 from .measurements import Measurements
 
 FEWEST = 3  # people a class: one to hold out, and two for a variance
+DECISIONS = ["rank", "log_odds", "is_target", "is_indeterminate", "problem"]
 
 
 def cross_validate(
@@ -31,7 +32,9 @@ def cross_validate(
     """Each sample's decision by a classifier fitted to the other nine tenths.
 
     The weights, the direction, the references, the ranges, the odds, the covariates'
-    part and the cut-off are all fitted again in each fold.
+    part and the cut-off are all fitted again in each fold. With cut-offs on the score,
+    ``rule_out`` and ``rule_in`` are those of each sample's fold, on the scale of
+    ``rank``.
 
     Parameters
     ----------
@@ -69,9 +72,12 @@ def cross_validate(
             fit = combine(fit, covariates)
         rule = place_cutoff(fit, as_rule(prior), cutoff or Cutoff())
         decided = fit.classifier.decide(data[out], rule, covariates)
+        decided = decided[DECISIONS]
+        if rule.rule_out is not None and rule.rule_in is not None:
+            rule_out, rule_in = fit.classifier.rank([rule.rule_out, rule.rule_in])
+            decided = decided.assign(rule_out=rule_out, rule_in=rule_in)
         parts.append(decided.set_axis(np.flatnonzero(out)))
     decided = pd.concat(parts).sort_index()
-    decided = decided[["rank", "log_odds", "is_target", "is_indeterminate", "problem"]]
     decided.insert(0, "target", y)
     return decided.set_axis(pd.Index(data.samples, dtype=object))
 

@@ -22,6 +22,7 @@ from ..plots.style import render
 from ..workflows import Result
 from ..workflows.accuracy import percent
 from ..workflows.locked_test import cutoffs_in_words
+from ..workflows.plate_methods import efficiencies_in_words, limits_in_words
 
 FIGURE_DPI = 130
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
@@ -98,8 +99,10 @@ def _templates() -> jinja2.Environment:
         "cell": format_cell,
         "counted": counted,
         "cutoffs": cutoffs_in_words,
+        "efficiencies": efficiencies_in_words,
         "exp": np.exp,
         "fine_rate": partial(percent, decimals=1),
+        "limits": limits_in_words,
         "listing": listing,
         "percent": "{:.0%}".format,
         "png": _png,

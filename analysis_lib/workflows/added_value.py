@@ -32,6 +32,10 @@ _AUCS = (
 )
 ADDS = "The miRNAs add to {columns}: " + _AUCS
 NOT_SHOWN = "These data do not show that the miRNAs add to {columns}: " + _AUCS
+WITHHELD = (
+    "The miRNAs seem to add to {columns}: " + _AUCS + " That is not confirmed, because "
+    "of the stop in the verdict."
+)
 INCOMPLETE = FindingKind(
     "covariates_missing",
     Severity.WARNING,
@@ -182,8 +186,9 @@ class AddedValue:
         vouched
             Whether the audit lets any claim stand.
         """
+        claim = ADDS if vouched else WITHHELD
         return worded(
-            ADDS if self.adds and vouched else NOT_SHOWN,
+            claim if self.adds else NOT_SHOWN,
             columns=self.columns,
             clinical=self.aucs.estimate[CLINICAL],
             both=self.aucs.estimate[BOTH],

@@ -9,6 +9,7 @@ import pandas as pd
 from .. import qpcr
 from ..core.finding import worded
 from ..core.rule import INDETERMINATE, RETEST
+from ..errors import InputError, option
 from .accuracy import Accuracy
 from .locked_test import draw_zones, training_in_words
 from .plates import Plates
@@ -100,6 +101,36 @@ class Diagnosis(Result):
         trained = pd.Series(self.model.training).reindex(self.validation.index)
         table = self.validation.assign(**{"when trained": trained.astype(float)})
         return table.rename_axis("measure")
+
+    @property
+    def plots(self) -> list[str]:
+        """The names of the methods that have a figure to draw."""
+        applies = {
+            "plot_flow": self.accuracy is not None,
+            "plot_roc": self.area.auc is not None,
+            "plot_probabilities": self.area.auc is not None,
+        }
+        return [name for name in super().plots if applies.get(name, True)]
+
+    def plot_flow(self) -> Figure:
+        """The flow of samples through a validation, as STARD asks for it."""
+        return self._validated("plot_flow").plot_flow()
+
+    def plot_roc(self) -> Figure:
+        """The ROC curve of a validation."""
+        return self._validated("plot_roc").plot_roc()
+
+    def plot_probabilities(self) -> Figure:
+        """A validation's calibration curve, beside its decision curve."""
+        return self._validated("plot_probabilities").plot_probabilities()
+
+    def _validated(self, plot: str) -> Accuracy:
+        if self.accuracy is None or plot not in self.plots:
+            raise InputError(
+                "This figure needs new samples whose classes can be compared, with "
+                f"{option('labels')}. {self.verdict}"
+            )
+        return self.accuracy
 
     def plot_zones(self) -> Figure:
         """The samples' scores over the zones of the test."""

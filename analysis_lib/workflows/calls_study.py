@@ -5,25 +5,28 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import ndtr
 
-from .. import qpcr, stats
+from .. import qpcr
 from ..audit import Audit, Check, Outcome, confounding, evidence, reuse
 from ..audit.people import find_people
 from ..core import Design, Finding, Rule, Scale, Severity
 from ..core.classes import labels_among
-from ..core.cutoff import Cutoff
-from ..core.design import Grouping, is_turned_off
+from ..core.design import (
+    BATCH_HEADINGS,
+    PERSON_HEADINGS,
+    Grouping,
+    column_with_repeats,
+    is_turned_off,
+)
 from ..core.finding import FindingKind, worded
+from ..core.sheet import column
 from ..core.text import Names
 from .accuracy import Accuracy, rates_in_words
+from .calls_promise import auc_shortfalls, rate_shortfalls
 from .plates import Plates
 from .subgroups import subgroup_columns
-from .training_audit import mean_cq, with_plates
+from .training_audit import lacking_covariates, mean_cq, with_plates
 from .training_result import Area
-
-# A rate that lies this far below the test's own, and by more than chance, is not kept.
-SHORTFALL = 0.05
 
 ALL_SEEN = FindingKind(
     "samples_trained_the_test",
@@ -31,15 +34,17 @@ ALL_SEEN = FindingKind(
     "The labelled samples trained this test, so they cannot validate it. Measure new "
     "people.",
 )
-FALLS_SHORT = FindingKind(
-    "rate_falls_short",
+NOT_FILLED_IN = FindingKind(
+    "grouping_incomplete",
     Severity.WARNING,
-    "The {measure} is {found:.0%} here, and training gave reason to expect "
-    "{expected:.0%}. That is more than chance: look for a shifted run, or for other "
-    "kinds of people than in training.",
+    'The column "{column}" is empty for {samples}, so the validation takes {taken}. No '
+    "call depends on that.",
 )
 HOLDS_UP = "The locked test holds up in {people}: {figures}."
-NOT_KEPT = "The locked test does not keep its {measures} in {people}: {figures}."
+WEAKER = (
+    "The locked test is weaker than promised. It does not keep its {measures} in "
+    "{people}: {figures}."
+)
 NO_EVIDENCE = "No evidence that the locked test works in {people}: {figures}."
 IF_STOPPED = "These figures do not confirm the test: {figures}."
 
@@ -107,10 +112,17 @@ class Study:
                 scored = confounding.within_batches(scored)
             area, signal = _judge(accuracy.scored, scored, assays)
             checks += confounding.check_technical(cq, Scale.CQ, scored, signal)
-            checks.append(evidence.check_losses(tested, scored.samples, area.low))
+            columns_scored = [term.column for term in model.classifier.covariates]
+            lost = tested.sheet.drop(scored.samples)
+            lacking = lacking_covariates(lost, columns_scored)
+            checks.append(
+                evidence.check_losses(tested, scored.samples, area.low, lacking=lacking)
+            )
         checks.append(evidence.check_size(scored))
         cutoff_moved = model.rule.probability is not None and prevalence is not None
-        shortfalls = () if cutoff_moved else _shortfalls(model, accuracy)
+        shortfalls = tuple(auc_shortfalls(model, area))
+        if not cutoff_moved:
+            shortfalls += tuple(rate_shortfalls(model, accuracy))
         return cls(accuracy, area, Audit(tuple(checks)), shortfalls)
 
     @property
@@ -123,9 +135,13 @@ class Study:
         return self.accuracy is not None and not self.accuracy.scored.empty
 
     @property
+    def separates(self) -> bool:
+        return (self.area.low or 0) > 0.5
+
+    @property
     def supports(self) -> bool:
         """Whether the figures alone would confirm the test."""
-        return (self.area.low or 0) > 0.5 and not self.shortfalls
+        return self.separates and not self.shortfalls
 
     @property
     def table(self) -> pd.DataFrame:
@@ -148,9 +164,9 @@ class Study:
         scored = self.accuracy.design.of(self.accuracy.scored.index)
         target, versus = scored.classes.names
         people = f"{scored.people[0]:,} {target} and {scored.people[1]:,} {versus}"
-        template = HOLDS_UP if self.supports else NO_EVIDENCE
-        if self.shortfalls:
-            template = NOT_KEPT
+        template = WEAKER if self.shortfalls else HOLDS_UP
+        if not self.separates:
+            template = NO_EVIDENCE
         return worded(
             IF_STOPPED if stopped else template,
             people=f"{people} people",
@@ -168,6 +184,7 @@ def _design(model: qpcr.Model, plates: Plates, who: Participants) -> Design:
     if not (target and versus):
         return Design(model.classes, labels, sheet=sheet)
     name = labels.name or "label"
+    sheet, gaps = _with_gaps_filled(sheet, who)
     design = Design.from_sheet(
         sheet.assign(**{name: labels}),
         target,
@@ -176,7 +193,29 @@ def _design(model: qpcr.Model, plates: Plates, who: Participants) -> Design:
         group=who.group,
         batch=who.batch,
     )
-    return replace(design, classes=model.classes)
+    return replace(design, classes=model.classes, findings=(*design.findings, *gaps))
+
+
+def _with_gaps_filled(
+    sheet: pd.DataFrame, who: Participants
+) -> tuple[pd.DataFrame, list[Finding]]:
+    """A gap in a column that nobody asked for must not cost anyone a call."""
+    own_person = sheet.index.astype(str) + " (own)"
+    groupings = (
+        (who.group, PERSON_HEADINGS, own_person, "each as a person of its own"),
+        (who.batch, BATCH_HEADINGS, "(not stated)", "them as one more batch"),
+    )
+    findings = []
+    for given, headings, filling, taken in groupings:
+        title = column_with_repeats(sheet, headings)
+        if given is not None or title is None:
+            continue
+        values = column(sheet, title)
+        empty = list(values.index[values == ""])
+        if empty:
+            sheet = sheet.assign(**{title: values.mask(values == "", filling)})
+            findings.append(NOT_FILLED_IN(column=title, samples=empty, taken=taken))
+    return sheet, findings
 
 
 def _stated_at_training(model: qpcr.Model) -> float | None:
@@ -218,35 +257,3 @@ def _judge(
     of_assays = scored.assay_rank.to_numpy()
     low, _ = evidence.rank_people(of_assays, design).interval()
     return area, confounding.Signal(of_assays, assays, found=low > 0.5)
-
-
-def _shortfalls(model: qpcr.Model, accuracy: Accuracy) -> tuple[Finding, ...]:
-    """The rates that lie below those asked for, or else those seen in training.
-
-    Both sides are estimates, so their intervals are joined (Newcombe 1998).
-    """
-    asked = Cutoff.parse(model.rule.chosen_by)
-    tables = list(accuracy.at_cutoffs.values())
-    found = {"sensitivity": tables[0], "specificity": tables[-1]}
-    predicted = _predicted_rates(model)
-    shortfalls = []
-    for (measure, table), n in zip(
-        found.items(), model.classifier.classes.n, strict=True
-    ):
-        expected = getattr(asked, measure) or model.training.get(measure)
-        expected = expected or predicted[measure]
-        rate = table.loc[measure]
-        below = expected - stats.wilson(expected * n, n).low
-        chance = np.hypot(below, rate.high - rate.estimate)
-        if expected - rate.estimate > max(chance, SHORTFALL):
-            facts = {"measure": measure, "found": rate.estimate, "expected": expected}
-            shortfalls.append(FALLS_SHORT(**facts))
-    return tuple(shortfalls)
-
-
-def _predicted_rates(model: qpcr.Model) -> dict[str, float]:
-    """By the test's two normal classes, for a file that recorded no rates."""
-    classes = model.classifier.classes
-    cutoff = model.thresholds.threshold.iloc[1]
-    called = ndtr(classes.direction * (np.array(classes.mean) - cutoff) / classes.sd)
-    return {"sensitivity": called[0], "specificity": 1 - called[1]}

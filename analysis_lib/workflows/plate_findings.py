@@ -28,7 +28,9 @@ NOTHING_AMPLIFIED = FindingKind(
 PLATE_SHIFT = FindingKind(
     "plate_shift",
     Severity.WARNING,
-    "Plates still differ after normalising, for {assays}.",
+    "Plates still differ after normalising, for {assays}. Run one sample on every "
+    "plate and name it in {--calibrators}, or compare the classes within plates by "
+    "{--batch}.",
 )
 HAEMOLYSIS = FindingKind(
     "haemolysis", Severity.WARNING, "Signs of haemolysis in {samples}."

@@ -1,5 +1,6 @@
 """The audit behind the verdict of train."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING, Self
 
@@ -9,7 +10,9 @@ import pandas as pd
 from ..audit import Audit, Check, Fingerprints, confounding, evidence, markers, reuse
 from ..audit.people import find_people
 from ..core import Design, Scale
+from ..core.covariate import stated
 from ..core.design import Grouping, is_turned_off
+from ..core.finding import worded
 from ..core.text import heading
 from ..errors import listing, option, require
 from .plates import Plates
@@ -20,6 +23,9 @@ if TYPE_CHECKING:
     from ..discovery.candidate import Candidate
 
 ENOUGH = 15  # people a class: the fewest for which the stated odds were checked
+UNCALLED = (
+    "Scored but given no call, and so in the AUC but not in the rates: {n:#sample}."
+)
 
 
 @dataclass(frozen=True)
@@ -78,9 +84,17 @@ class Judgement:
 
 
 def judge(
-    enrolment: Enrolment, plan: ScorePlan, rank: pd.Series, plates: Plates
+    enrolment: Enrolment,
+    plan: ScorePlan,
+    subjects: pd.DataFrame,
+    plates: Plates,
+    lacking: list[str],
 ) -> Judgement:
-    """Judge the held-out scores of the samples that were used."""
+    """Judge the held-out ``rank`` and ``problem`` of the samples that were used.
+
+    ``lacking`` names the covariates for want of which others were not.
+    """
+    rank = subjects["rank"]
     design = enrolment.design.of(rank.index)
     if enrolment.finds_batches:
         design = confounding.within_batches(design)
@@ -95,10 +109,27 @@ def judge(
         *enrolment.checks,
         *confounding.check_technical(enrolment.cq, Scale.CQ, design, signal),
         markers.check_markers(enrolment.cq.columns, plan.assays, plates.findings),
-        evidence.check_losses(enrolment.design, design.samples, area.low),
+        _check_losses(enrolment.design, subjects, area, lacking),
         evidence.check_size(design, ENOUGH),
     )
     return Judgement(area, design, Audit(checks))
+
+
+def _check_losses(
+    tested: Design, subjects: pd.DataFrame, area: Area, lacking: list[str]
+) -> Check:
+    check = evidence.check_losses(tested, subjects.index, area.low, lacking=lacking)
+    uncalled = int((subjects.problem != "").sum())
+    if not uncalled:
+        return check
+    unscored = check.detail if len(subjects) < len(tested.samples) else ""
+    return replace(check, detail=f"{unscored} {worded(UNCALLED, n=uncalled)}".strip())
+
+
+def lacking_covariates(sheet: pd.DataFrame, columns: Iterable[str]) -> list[str]:
+    """Those of the columns that some of these samples have no value in."""
+    names = dict.fromkeys(columns)
+    return [name for name in names if (stated(sheet, name) == "").any()]
 
 
 def mean_cq(groups: pd.DataFrame) -> pd.DataFrame:

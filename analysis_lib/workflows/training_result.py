@@ -10,7 +10,7 @@ from .. import qpcr, stats
 from ..core import Design
 from ..core.finding import worded
 from ..core.rule import RETEST
-from ..errors import option, require
+from ..errors import InputError, option, require
 from .accuracy import Accuracy, rates_in_words
 from .added_value import AddedValue
 from .locked_test import cutoffs_in_words, draw_zones
@@ -125,7 +125,9 @@ class Training(Result):
         """Every tested sample's score and call, by a fit to other people.
 
         Each fold has its own weights, so the score is in SDs from the midpoint of the
-        classes, and rises towards the target class.
+        classes, and rises towards the target class. The locked cut-offs are in cycles,
+        and do not apply to it. Chosen cut-offs are given for each row's own fold, on
+        the scale of its score.
         """
         design = self.design
         results = self.accuracy.results
@@ -135,6 +137,7 @@ class Training(Result):
                 "label": design.labels,
                 "target": design.y,
                 "score": results["rank"],
+                **self._fold_cutoffs(),
                 "probability": probability.mask(results.call == RETEST),
                 "call": results.call,
                 "reason": results.reason,
@@ -145,6 +148,14 @@ class Training(Result):
         if self.added_value is not None:
             table = table.join(self.added_value.scores.add_prefix("score_"))
         return table.rename_axis("sample").reset_index()
+
+    def _fold_cutoffs(self) -> dict[str, pd.Series]:
+        if not self.model.rule.score_cutoffs:
+            return {}
+        folds = self.subjects.reindex(self.design.samples)
+        if self.accuracy.is_pair:
+            return {"fold_rule_out": folds.rule_out, "fold_rule_in": folds.rule_in}
+        return {"fold_cutoff": folds.rule_in}
 
     @property
     def retest_rate(self) -> float:
@@ -182,6 +193,36 @@ class Training(Result):
             remedy = option("lock", "combined")
             added += f" The locked test is of the miRNAs alone; {remedy} locks both."
         return [self.verdict.text, performance, added]
+
+    @property
+    def plots(self) -> list[str]:
+        """The names of the methods that have a figure to draw."""
+        is_judged = self.area.auc is not None
+        applies = {
+            "plot_roc": is_judged,
+            "plot_probabilities": is_judged and self.accuracy.has_both_classes,
+            "plot_added_value": self.added_value is not None,
+        }
+        return [name for name in super().plots if applies.get(name, True)]
+
+    def plot_flow(self) -> Figure:
+        """The flow of samples through the study, as STARD asks for it."""
+        return self.accuracy.plot_flow()
+
+    def plot_probabilities(self) -> Figure:
+        """The cross-validated calibration curve, beside the decision curve."""
+        has_curves = "plot_probabilities" in self.plots
+        require(has_curves, f"The probabilities cannot be judged. {self.verdict}")
+        return self.accuracy.plot_probabilities()
+
+    def plot_added_value(self) -> Figure:
+        """The ROC curves of the covariates, the miRNAs and both."""
+        if self.added_value is None:
+            raise InputError(
+                f"No models were compared. That takes {option('covariates')}, and "
+                "samples for which an AUC can be quoted."
+            )
+        return self.added_value.plot()
 
     def plot_zones(self) -> Figure:
         """The training subjects' scores over the zones of the test."""

@@ -16,7 +16,7 @@ from ..core.rule import INDETERMINATE, RETEST
 from .accuracy import Accuracy
 from .added_value import BOTH, MIRNAS, AddedValue
 from .plates import Plates
-from .training_audit import Enrolment, Judgement, judge
+from .training_audit import Enrolment, Judgement, judge, lacking_covariates
 from .training_fit import Recipe, Trained
 from .training_lock import (
     checked_spike_ins,
@@ -86,7 +86,10 @@ def _judged(
     """The audit is of the miRNAs' score, so that covariates cannot hide an artefact."""
     complete = trained.ranks.dropna()
     ranks = complete if recipe.combined else trained.ranks
-    judged = judge(enrolment, recipe.plan, ranks[MIRNAS], plates)
+    known = enrolment.design.covariates.reindex(trained.ranks.index)
+    lacking = lacking_covariates(known, known) if recipe.combined else []
+    subjects = trained.subjects.loc[ranks.index].assign(rank=ranks[MIRNAS])
+    judged = judge(enrolment, recipe.plan, subjects, plates, lacking)
     design = judged.design.of(complete.index)
     if BOTH not in ranks or judged.area.auc is None or is_confounded(design):
         return judged, None
