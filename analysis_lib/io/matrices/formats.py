@@ -8,14 +8,14 @@ import numpy as np
 
 from ...core.scale import Scale
 from ...core.text import each, heading
-from ..geo import is_series_matrix
 from ..grid import Grid
+from .blocks import tables_in
 from .feature_rows import features_down
-from .headings import describes_features
+from .headings import describes_features, sample_and_measure
 from .lookups import column_named
+from .measures import with_measure_chosen, without_measure
 from .plain import plan_plain
 from .plan import Axis, Plan, Request
-from .series_matrix import plan_series_matrix
 from .table import OPENING_ROWS, Table, find_table, spread
 
 OUTER_COLUMNS = 20  # what a tool knows of a feature is before the samples, or after
@@ -112,8 +112,10 @@ def _gdc(table: Table, request: Request) -> Plan | None:
 
 def _firehose(table: Table, request: Request) -> Plan:
     """GDC's three columns for each sample, under a row of the samples' barcodes."""
-    is_count = each(table.body[0], lambda cell: heading(cell) == "readcount", bool)
-    samples = Axis(np.arange(len(table.header)), table.header)[is_count]
+    barcodes, measures = np.array(list(map(sample_and_measure, table.header)), object).T
+    measures = np.where(measures == "", table.body[0], measures)
+    is_count = each(measures, lambda cell: heading(cell) == "readcount", bool)
+    samples = Axis(np.arange(len(table.header)), barcodes)[is_count]
     return _counts(table, "Firehose", table.header[0], request, samples)
 
 
@@ -177,20 +179,21 @@ FORMATS = (
 )
 
 
-def sniff(source: Grid | Table, request: Request) -> Plan:
-    """The plan for a sheet: that of its format, or of a plain table."""
-    if isinstance(source, Table):
-        table = source
-    elif is_series_matrix(source):
-        return plan_series_matrix(source, request)
-    else:
-        table = find_table(source, request.options.header_row, _tool_header(source))
+def tables_of(grid: Grid, request: Request) -> list[Table]:
+    """The tables of a sheet; with a header row that was asked for, those under it."""
+    line = request.options.header_row
+    whole = find_table(grid, line, _tool_header(grid))
+    return tables_in(whole, only_first=line is not None)
+
+
+def plan_table(table: Table, request: Request) -> Plan:
+    """The plan for a table: that of its format, or of a plain table."""
     titles = _outer_headings(table.header)
     for format in FORMATS:
         plan = format.plan(table, request) if format.headings <= titles else None
         if plan:
             return plan
-    return plan_plain(table, request)
+    return without_measure(plan_plain(table, with_measure_chosen(table, request)))
 
 
 def _outer_headings(cells: np.ndarray) -> set[str]:

@@ -21,7 +21,7 @@ from ..grid import read_grids
 from ..mirbase import reconcile
 from ..sheets import load_sheet
 from .matrix import Matrix
-from .parts import is_a_sample_each, joined, why_apart
+from .parts import is_a_sample_each, joined, named_alike, why_apart
 from .plan import Request
 from .sources import Source, read_source, short_names
 
@@ -67,10 +67,15 @@ def read_matrix(
     for name in options:
         require(name in known, f'There is no option "{name}".{suggestion(name, known)}')
     studies = load_matrices(file, sheets, MatrixOptions(**options), describing)
-    require(
-        len(studies) == 1,
-        f"{listing(studies)} are separate studies. Read one at a time.",
-    )
+    if len(studies) > 1:
+        reason = named_alike(studies)[1] or why_apart(studies)
+        remedy = "Read one at a time"
+        if not reason:
+            reason = "no one sample sheet describes them all"
+            remedy += f", or give one as {option('sheets')}"
+        raise InputError(
+            f"{listing(studies)} are separate studies: {reason}. {remedy}."
+        )
     return next(iter(studies.values()))
 
 
@@ -119,9 +124,11 @@ def load_matrices(
     if len(parts) == 1:
         return parts
     belong_together = share_a_sheet or any(map(_has_one_class, parts.values()))
-    if belong_together and not why_apart(parts):
-        name = os.path.commonprefix(list(parts)).rstrip("_-. ") or "joined"
-        return {name: joined(parts, name)}
+    if belong_together:
+        alike, doubt = named_alike(parts)
+        if not (doubt or why_apart(alike)):
+            name = os.path.commonprefix(list(parts)).rstrip("_-. ") or "joined"
+            return {name: joined(alike, name)}
     return _reconciled(parts)
 
 

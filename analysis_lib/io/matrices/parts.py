@@ -11,6 +11,7 @@ from ...core.finding import Finding, FindingKind, Severity
 from ...core.names import one_spelling
 from ...core.text import heading
 from ...errors import listing, require
+from ..mirbase import one_naming
 from .matrix import Matrix
 from .reading import MATRIX_READ, ROWS_COMBINED
 
@@ -34,6 +35,22 @@ OMITTED_AS_ZERO = FindingKind(
 def is_a_sample_each(parts: Mapping[str, Matrix]) -> bool:
     """Whether every file holds one sample."""
     return all(len(part.values) == 1 for part in parts.values())
+
+
+def named_alike(parts: Mapping[str, Matrix]) -> tuple[dict[str, Matrix], str]:
+    """The parts with one name for each miRNA, and any doubt that miRBase leaves."""
+    if is_a_sample_each(parts):  # one tool wrote them all, with one release's names
+        return dict(parts), ""
+    matches, doubt = one_naming({n: list(part.values) for n, part in parts.items()})
+    renamed = {
+        name: replace(
+            part,
+            values=part.values.rename(columns=matches[name].names),
+            findings=part.findings + matches[name].findings,
+        )
+        for name, part in parts.items()
+    }
+    return renamed, doubt
 
 
 def why_apart(parts: Mapping[str, Matrix]) -> str:
@@ -84,12 +101,13 @@ def _own_findings(parts: Mapping[str, Matrix]) -> list[Finding]:
     return kept
 
 
-def joined(parts: Mapping[str, Matrix], where: str) -> Matrix:
-    """The samples of all the files, as one matrix."""
+def joined(parts: Mapping[str, Matrix], where: str, are_files: bool = True) -> Matrix:
+    """The samples of all the files, or of all one file's tables, as one matrix."""
     first, *others = parts.values()
     if not others:
         return first
-    reason = why_apart(parts)
+    parts, doubt = named_alike(parts)
+    reason = doubt or why_apart(parts)
     require(
         not reason,
         f"The files of {where} are not one study: {reason}. Name the files to read.",
@@ -102,10 +120,10 @@ def joined(parts: Mapping[str, Matrix], where: str) -> Matrix:
     values = pd.concat(t.reindex(columns=features, fill_value=absent) for t in tables)
     samples = pd.concat([part.samples for part in parts.values()]).fillna("")
     files = np.repeat(list(parts), [len(table) for table in tables]).astype(object)
-    if not is_a_sample_each(parts):
+    if are_files and not is_a_sample_each(parts):
         has_batches = "batch" in map(heading, samples)
         samples["file" if has_batches else "batch"] = files
-    elif not values.index.is_unique:  # the tool gave every sample the same heading
+    elif are_files and not values.index.is_unique:  # the tool headed them alike
         values.index = samples.index = pd.Index(files, name="sample", dtype=object)
     findings = [
         FILES_JOINED(
@@ -115,6 +133,7 @@ def joined(parts: Mapping[str, Matrix], where: str) -> Matrix:
             scale=str(first.scale),
         )
     ]
+    findings = findings if are_files else []
     listed = Counter(name for table in tables for name in table.columns)
     omitted = [name for name in features if listed[name] < len(tables)]
     if omitted and first.scale.is_reads:

@@ -14,10 +14,12 @@ from ...errors import InputError, listing, option, require
 from ...options.matrices import MatrixOptions
 from ..grid import require_legible
 from ..layout import Ignored
+from .lookups import ignored_columns, ignored_rows
 from .matrix import Matrix
 from .plan import Plan, Request
 from .scales import Numbers, Recognised, confirm, recognise
 from .species import of_one_species
+from .summaries import SUMMARIES_LEFT_OUT, computed, named_as_statistics
 
 MATRIX_READ = FindingKind(
     "matrix_read",
@@ -39,17 +41,23 @@ RENAMED = FindingKind(
 )
 
 
-def follow(plan: Plan, request: Request, file: str) -> Matrix:
+def follow(plan: Plan, request: Request, file: str, fewest_features: int = 2) -> Matrix:
     """The matrix that a plan describes. Two samples may still share a name."""
     table = plan.table
     require(
-        len(plan.samples) and len(plan.features) >= 2,
+        len(plan.samples) and len(plan.features) >= fewest_features,
         f"{table.name} is not a matrix: it needs samples, and several features. "
         f"Its columns are {listing(filter(None, table.header))}.",
     )
-    require(all(plan.samples.names), f"{table.name} has a sample without a name.")
     require_legible(plan.samples.names, table.name, request.options.encoding)
+    given = plan.samples
+    plan = _without(plan, named_as_statistics(given.names, request))
     values = _values(plan, request)
+    is_computed = computed(values, plan.samples.names, request)
+    if is_computed.any():
+        plan = _without(plan, is_computed)
+        values = values[~is_computed]
+    _require_names(plan)
     names = list(plan.features.names)
     numbers = Numbers(table.name, values, names, plan.remarks, plan.from_geo)
     found = _scale(numbers, plan, request)
@@ -71,6 +79,9 @@ def follow(plan: Plan, request: Request, file: str) -> Matrix:
         scale=str(found.scale),
         reason=found.reason,
     )
+    summaries = given.names[~np.isin(given.positions, plan.samples.positions)]
+    if any(summaries):
+        findings.append(SUMMARIES_LEFT_OUT(names=list(filter(None, summaries))))
     if plan.not_assays:
         findings.append(NOT_AN_ASSAY(columns=list(plan.not_assays)))
     return Matrix(
@@ -80,6 +91,42 @@ def follow(plan: Plan, request: Request, file: str) -> Matrix:
         (read, *found.findings, *findings, *renamed, *combined),
         (plan.layout(file, found.scale),),
     )
+
+
+def _without(plan: Plan, is_summary: np.ndarray) -> Plan:
+    """The plan without the samples that are none."""
+    if not is_summary.any():
+        return plan
+    positions = plan.samples.positions[is_summary]
+    why = "computed from the samples"
+    if plan.samples_in_rows:
+        is_row = np.isin(np.arange(len(plan.table.body)), positions)
+        ignored = ignored_rows(plan.table, is_row, why)
+    else:
+        ignored = ignored_columns(plan.table, positions, why)
+    return replace(
+        plan,
+        samples=plan.samples[~is_summary],
+        about={title: cells[~is_summary] for title, cells in plan.about.items()},
+        ignored=plan.ignored + ignored,
+    )
+
+
+def _require_names(plan: Plan) -> None:
+    table = plan.table
+    nameless = plan.samples.positions[plan.samples.names == ""]
+    if not len(nameless):
+        return
+    remedy = "Name it"
+    if plan.samples_in_rows:
+        place = f"on line {table.lines[nameless[0]]}"
+    else:
+        before = list(filter(None, table.header[: nameless[0]]))
+        place = f'in the column after "{before[-1]}"' if before else "in its header"
+        named = list(filter(None, table.header[plan.samples.positions]))
+        if named:
+            remedy += f", or read only the others with {option('value_columns', named)}"
+    raise InputError(f"{table.name} has a sample without a name {place}. {remedy}.")
 
 
 def _values(plan: Plan, request: Request) -> np.ndarray:

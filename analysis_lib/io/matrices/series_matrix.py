@@ -11,7 +11,7 @@ from ..grid import Grid
 from .feature_rows import features_down
 from .plan import Axis, Plan, Request
 from .scales import Remark
-from .table import find_table
+from .table import find_table, tidied
 
 _SPECIES = {"homo sapiens": "hsa", "mus musculus": "mmu", "rattus norvegicus": "rno"}
 _TELLING_TAGS = ("!series_type", "!sample_data_processing")
@@ -35,7 +35,7 @@ def plan_series_matrix(grid: Grid, request: Request) -> Plan:
         "(!series_matrix_table_end). Download it again.",
     )
     inner = replace(grid, cells=grid.cells[is_table], lines=grid.lines[is_table])
-    table = find_table(inner, request.options.header_row, row=0)
+    table = tidied(find_table(inner, request.options.header_row, row=0))
     samples = Axis(np.arange(len(table.header)), table.header)[table.header != ""]
     plan = features_down(table, FORMAT, 0, request, samples[samples.positions > 0])
     described = geo_samples(grid).drop(columns="geo_accession", errors="ignore")

@@ -15,11 +15,12 @@ from ...errors import InputError, listing, option, require
 from ..grid import Grid, chosen_sheets, frame_grid, printable, read_grids
 from ..layout import Ignored, where
 from ..plates import has_row_per_well, list_files
-from .formats import sniff
+from .blocks import side_by_side
 from .matrix import Matrix
 from .parts import joined
+from .pieces import follow_all, overlap, plans_of
 from .plan import Plan, Request
-from .reading import follow, with_aliases
+from .reading import with_aliases
 from .scales import Numbers, confirm
 from .species import of_one_species
 from .table import OPENING_ROWS, frame_table
@@ -110,7 +111,10 @@ def _from_frame(frame: pd.DataFrame, request: Request) -> Matrix:
     if _is_wells([opening], request):
         return from_wells(frame, FRAME, request, ())
     table = frame_table(frame, FRAME) if options.header_row is None else None
-    return follow(sniff(table or frame_grid(frame, FRAME), request), request, FRAME)
+    if table and len(side_by_side(table)) > 1:  # pandas has renamed their headings
+        table = None
+    plans = plans_of(table or frame_grid(frame, FRAME), request)
+    return follow_all(plans, request, FRAME)
 
 
 def _from_file(path: Path, request: Request) -> Matrix | None:
@@ -121,9 +125,10 @@ def _from_file(path: Path, request: Request) -> Matrix | None:
     grids, hidden = chosen_sheets(grids, request.options.worksheet)
     if _is_wells(grids, request):
         return None
-    plan = _one_plan(grids, request, printable(path.name))
-    plan = replace(plan, ignored=(*plan.ignored, *hidden))
-    return replace(follow(plan, request, printable(path.name)), inputs=(path,))
+    file = printable(path.name)
+    plans, others = _plans(grids, request, file)
+    plans[0] = replace(plans[0], ignored=(*plans[0].ignored, *others, *hidden))
+    return replace(follow_all(plans, request, file), inputs=(path,))
 
 
 def _is_wells(grids: list[Grid], request: Request) -> bool:
@@ -135,31 +140,43 @@ def _is_wells(grids: list[Grid], request: Request) -> bool:
     return has_row_per_well([g for g in grids if g.cells.shape[1] <= WIDEST_EXPORT])
 
 
-def _one_plan(grids: list[Grid], request: Request, file: str) -> Plan:
-    """The plan of the one sheet that holds a matrix."""
-    if len(grids) == 1:
-        return sniff(grids[0], request)
-    plans = []
+def _plans(
+    grids: list[Grid], request: Request, file: str
+) -> tuple[list[Plan], list[Ignored]]:
+    """The plans of the sheets that were named, or of the one that holds a matrix."""
+    if len(grids) == 1 or request.options.worksheet:
+        return [plan for grid in grids for plan in plans_of(grid, request)], []
+    sheets = {}
     for grid in grids:
         try:
-            plans.append(sniff(grid, request))
+            sheets[grid.sheet] = plans_of(grid, request)
         except InputError:
             continue
-    plans = [plan for plan in plans if len(plan.features) >= 2 and len(plan.samples)]
-    plans = [p for p in plans if any(map(is_small_rna, p.features.names))] or plans
-    if not plans:
-        return sniff(max(grids, key=lambda grid: grid.cells.size), request)
-    largest = max(plans, key=_size)
-    rivals = [p.table.sheet for p in plans if _size(p) >= RIVAL_SHARE * _size(largest)]
-    require(
-        len(rivals) == 1,
-        f"{file} has a matrix on each of the sheets {listing(rivals)}. Say which to "
-        f"read, as in {option('worksheet', rivals[0])}.",
-    )
-    others = [grid.sheet for grid in grids if grid.sheet != largest.table.sheet]
+    sheets = {name: plans for name, plans in sheets.items() if _is_matrix(plans)}
+    sheets = {n: plans for n, plans in sheets.items() if _has_rnas(plans)} or sheets
+    if not sheets:
+        return plans_of(max(grids, key=lambda grid: grid.cells.size), request), []
+    largest = max(map(_size, sheets.values()))
+    rivals = [n for n, plans in sheets.items() if _size(plans) >= RIVAL_SHARE * largest]
+    if len(rivals) > 1:
+        remedy = f"Say which to read, as in {option('worksheet', rivals[0])}"
+        if not overlap([plan for name in rivals for plan in sheets[name]]):
+            remedy += f", or if they are one study, {option('worksheet', rivals)}"
+        raise InputError(
+            f"{file} has a matrix on each of the sheets {listing(rivals)}. {remedy}."
+        )
+    others = [grid.sheet for grid in grids if grid.sheet not in rivals]
     ignored = [Ignored(where(sheet), "not the matrix") for sheet in others]
-    return replace(largest, ignored=(*largest.ignored, *ignored))
+    return sheets[rivals[0]], ignored
 
 
-def _size(plan: Plan) -> int:
-    return len(plan.samples) * len(plan.features)
+def _is_matrix(plans: list[Plan]) -> bool:
+    return sum(len(plan.features) for plan in plans if len(plan.samples)) >= 2
+
+
+def _has_rnas(plans: list[Plan]) -> bool:
+    return any(is_small_rna(name) for plan in plans for name in plan.features.names)
+
+
+def _size(plans: list[Plan]) -> int:
+    return sum(len(plan.samples) * len(plan.features) for plan in plans)

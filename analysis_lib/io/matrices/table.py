@@ -12,7 +12,7 @@ from ...core.names import is_mirna, is_small_rna
 from ...core.numbers import is_number, is_value, parse_numbers
 from ...core.sheet import as_text
 from ...core.text import each
-from ...errors import InputError, option, require
+from ...errors import require
 from ..grid import Grid
 from ..layout import Ignored, where
 from .headings import describes_samples, names_rows
@@ -44,6 +44,7 @@ class Table:
     above: np.ndarray
     ignored: tuple[Ignored, ...] = ()
     frame: pd.DataFrame | None = None
+    measures: tuple[str, ...] = ()  # of a second row of headings
 
     def text(self, column: int) -> np.ndarray:
         """One column's cells."""
@@ -126,7 +127,7 @@ def _is_numeric(kind: np.dtype) -> bool:
 
 
 def find_table(grid: Grid, header_line: int | None, row: int | None = None) -> Table:
-    """The table under the user's line, or else a format's row, or else its header."""
+    """All that is under the user's line, or else a format's row, or the header."""
     if header_line:
         (rows,) = np.nonzero(grid.lines == header_line)
         require(len(rows), f"{grid.name} has nothing on line {header_line}.")
@@ -149,7 +150,11 @@ def find_table(grid: Grid, header_line: int | None, row: int | None = None) -> T
         lines = (int(grid.lines[0]), int(grid.lines[len(table.above) - 1]))
         title = Ignored(where(grid.sheet, lines), "above the header")
         table = replace(table, ignored=(title,))
-    table = _first_table(table, is_chosen=header_line is not None)
+    return table
+
+
+def tidied(table: Table) -> Table:
+    """One table, without the notes in it."""
     return _aligned(_without_notes(table))
 
 
@@ -184,43 +189,12 @@ def _header_row(grid: Grid) -> int | None:
 def _is_numbered_header(rows: np.ndarray) -> bool:
     """Whether a row of numbers names its columns, as samples 101, 102 and 103 do."""
     cells = rows[0]
-    names = cells[cells.astype(bool)]
+    names = cells[cells.astype(bool) & (cells != cells[0])]  # tables may be abreast
     is_over_mirnas = is_mirna(rows[-1, 0]) and cells[0].replace(" ", "").isalpha()
     is_shifted = is_number(cells[0]) and not cells[-1]
     has_corner = names_rows(cells[0]) or is_shifted or is_over_mirnas
     is_data = any(map(is_mirna, spread(cells))) or is_small_rna(cells[0])
     return has_corner and not is_data and len(set(names)) == len(names)
-
-
-def _first_table(table: Table, is_chosen: bool) -> Table:
-    """Where a second table lists the same rows again, the one that was asked for."""
-    body = table.body
-    if not table.holds_values.any():
-        return table
-    naming = body[:, [0, *np.flatnonzero(~table.holds_values)]].T
-    values = body[:, np.flatnonzero(table.holds_values)[-SAMPLED:]]
-    suspects = np.flatnonzero(~each(values[:, -1], is_number, bool))
-    for row in suspects[suspects > 1]:
-        is_header = is_text_row(values[row]) or (body[row] == table.header).all()
-        if not (is_header and any(_are_listed_again(names, row) for names in naming)):
-            continue
-        if not is_chosen:
-            lines = (table.header_line or 0, int(table.lines[row]))
-            choices = " or ".join(option("header_row", line) for line in lines)
-            raise InputError(
-                f"{table.name} has a second table of the same rows at line "
-                f"{lines[1]}. Say which to read: {choices}."
-            )
-        return _without(table, np.arange(len(body)) >= row, "another table")
-    return table
-
-
-def _are_listed_again(names: np.ndarray, row: int) -> bool:
-    """Whether most of the names below a row are among the distinct ones above it."""
-    above = set(names[:row]) - {""}
-    below = set(names[row + 1 :]) - {"", names[row]}
-    are_names = len(above) > max(2, row * MOSTLY)
-    return are_names and len(below & above) > max(2, len(below) / 2)
 
 
 def _without_notes(table: Table) -> Table:

@@ -98,6 +98,38 @@ def reconcile(studies: Mapping[str, Sequence[str]]) -> dict[str, NameMatch]:
     return matches
 
 
+def one_naming(parts: Mapping[str, Sequence[str]]) -> tuple[dict[str, NameMatch], str]:
+    """For each part of one study, the study's name for each of its features.
+
+    The text lists the names that miRBase does not settle; it is "" if there are none.
+    """
+    known: list[str] = []
+    pairings = {}
+    doubt = ""
+    for part, features in parts.items():
+        pairing = _pair(known, features)
+        pairings[part] = pairing
+        paired = set(pairing.names.values())
+        known += [name for name in features if name not in paired]
+        if pairing.doubts and not doubt:
+            doubt = _in_doubt(pairing, part)
+    spelling = {name: _latest_spelling(name, pairings.values()) for name in known}
+    matches = {}
+    for part, pairing in pairings.items():
+        first_names = {own: first for first, own in pairing.names.items()}
+        names = {own: spelling[first_names.get(own, own)] for own in parts[part]}
+        matches[part] = NameMatch(names, _record(pairing, part))
+    return matches, doubt
+
+
+def _in_doubt(pairing: _Pairing, where: str) -> str:
+    doubts = [_described(name, pairing) for name in pairing.doubts]
+    text = f"{where} has no {listing(doubts, len(doubts))}. {_remedy(pairing)}"
+    if pairing.no_table:
+        text += f" miRBase's table of names may settle it. {pairing.no_table}"
+    return text.rstrip(".")
+
+
 def _latest_spelling(name: str, pairings: Iterable[_Pairing]) -> str:
     for pairing in pairings:
         molecule = pairing.molecules.get(name)
