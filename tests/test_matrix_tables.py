@@ -79,6 +79,14 @@ def test_a_column_of_partners_starts_no_table(write):
     assert_same(matrix, COUNTS)
 
 
+def test_columns_of_notes_start_no_table(write):
+    table = COUNTS.T.copy()
+    for place, note in ((3, "low"), (9, "odd")):
+        notes = [f"{note} in run {i}" for i in range(len(table))]
+        table.insert(place, "Notes", notes, allow_duplicates=True)
+    assert_same(read_matrix(write(table.to_csv(index_label="miRNA"))), COUNTS)
+
+
 def test_two_measures_side_by_side_are_asked_about(write):
     scaled = shuffled(2 * COUNTS).T.add_suffix("_norm")
     file = write(beside(COUNTS.T, scaled))

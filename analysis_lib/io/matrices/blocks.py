@@ -137,10 +137,12 @@ def _names_rows_too(table: Table, first: int, other: int) -> bool:
     left = set(table.header[first + 1 : other])
     right = set(table.header[other + 1 :])
     are_matrices = all(any(map(is_small_rna, side)) for side in (left, right))
-    if is_alike and (titles[0] or are_matrices):
+    # Further right, one heading may as well stand over two columns of notes.
+    if is_alike and first == 0 and (titles[0] or are_matrices):
         return True
     is_shared = len(set(both[0]) & set(both[1])) > len(both[1]) / 2
-    return is_shared and (names_rows(titles[1]) or are_matrices)
+    is_filled = len(both[0]) > len(table.body) / 2
+    return is_shared and is_filled and (names_rows(titles[1]) or are_matrices)
 
 
 def _differ(table: Table, first: int, other: int) -> bool:

@@ -34,7 +34,7 @@ def with_one_header(table: Table) -> Table:
         names, measures = (lower, spans) if is_measure_first else (spans, lower)
         kinds = tuple(dict.fromkeys(measures[is_paired]))
         if len(kinds) <= MOST_MEASURES and not any(map(is_value, kinds)):
-            header = np.where(lower != "", lower, upper)
+            header = np.where(upper != "", upper, lower)
             header[is_paired] = names[is_paired] + " " + measures[is_paired]
             return replace(rest, header=header, measures=kinds)
     return table
