@@ -18,6 +18,7 @@ from test_clinical_test import (
 
 import analysis_lib as mirdx
 from analysis_lib import InputError, report, stats
+from analysis_lib.qpcr.normaliser import INPUT_DIFFERS
 from analysis_lib.workflows.calls_promise import auc_shortfalls
 from analysis_lib.workflows.training_result import Area
 
@@ -144,3 +145,17 @@ def test_the_clinical_figures_are_listed_where_they_apply(plain, combined):
     assert unlabelled.plots == ["plot_replicates", "plot_zones"]
     with pytest.raises(InputError, match="labels="):
         unlabelled.plot_roc()
+
+
+def test_single_wells_list_no_figure_of_replicates():
+    single = WELLS.drop_duplicates(["sample", "assay"])
+    assert "plot_replicates" not in train(wells=single).plots
+
+
+def test_methods_do_not_call_references_unchanged_if_input_differs(plain, tmp_path):
+    assert "that did not differ between" in methods(plain, tmp_path / "plain")
+    finding = INPUT_DIFFERS(assays=8, cycles=1.5)
+    normaliser = replace(plain.normaliser, findings=(finding,))
+    text = methods(replace(plain, normaliser=normaliser), tmp_path / "shifted")
+    assert "did not differ" not in text
+    assert finding.message in text

@@ -106,6 +106,7 @@ class Diagnosis(Result):
     def plots(self) -> list[str]:
         """The names of the methods that have a figure to draw."""
         applies = {
+            "plot_replicates": "plot_replicates" in self.plates.plots,
             "plot_flow": self.accuracy is not None,
             "plot_roc": self.area.auc is not None,
             "plot_probabilities": self.area.auc is not None,

@@ -118,7 +118,7 @@ class Plates(Result):
         needs = {
             "plot_calibration": self.calibration.table,
             "plot_curves": self.curves,
-            "plot_replicates": self.groups,
+            "plot_replicates": self.groups.sd.dropna(),
         }
         return [name for name, table in needs.items() if len(table)]
 

@@ -199,6 +199,7 @@ class Training(Result):
         """The names of the methods that have a figure to draw."""
         is_judged = self.area.auc is not None
         applies = {
+            "plot_replicates": "plot_replicates" in self.plates.plots,
             "plot_roc": is_judged,
             "plot_probabilities": is_judged and self.accuracy.has_both_classes,
             "plot_added_value": self.added_value is not None,
