@@ -48,7 +48,7 @@ def validate(panel, logs, sheet, **options):
 def test_the_outcomes_are_told_apart(panel, n, effect, outcome):
     summary = validate(panel, *people(n, effect)).summary
     assert summary["outcome"] == outcome
-    assert summary["confirmed"] == (outcome in ("confirmed", "weaker than promised"))
+    assert summary["confirmed"] == (outcome == "confirmed")
     assert summary["discovery_auc"] == panel.evidence["panel_auc"]
 
 

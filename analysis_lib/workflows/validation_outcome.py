@@ -79,7 +79,7 @@ def verdict_of(
     auc = f"{estimate} within batches" if within_batches else str(estimate)
     return Verdict.of(
         findings,
-        supported=outcome in (Outcome.CONFIRMED, Outcome.WEAKER),
+        supported=outcome is Outcome.CONFIRMED,
         claim=worded(CLAIMS[outcome], auc=auc),
         if_stopped=worded(IF_STOPPED, auc=auc),
     )
