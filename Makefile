@@ -43,6 +43,9 @@ bench: .venv/bench
 bench-accuracy: .venv/bench
 	$(BIN)/python -m benchmarks.odds
 	$(BIN)/python -m benchmarks.honesty
+	$(BIN)/python -m benchmarks.threats
+	$(BIN)/python -m benchmarks.cutoffs
+	$(BIN)/python -m benchmarks.compare
 	$(BIN)/python -m benchmarks.panels $(wildcard $(MIRDX_DATA_MIRROR)/benchmark/*.csv)
 
 $(READY): pyproject.toml constraints.txt

@@ -153,6 +153,18 @@ def test_a_technical_variable_that_explains_the_signal(run, job, case, threat, w
     assert_stopped(run(job, case), threat, words)
 
 
+def test_one_assays_plate_may_follow_the_class_among_others_that_do_not():
+    wells = simulate.wells(simulate.qpcr_subjects(20, effect=0))
+    is_marker = wells.assay == "miR-A"
+    plate = wells.assay.map({"miR-B": "a", "ref": "z"}).mask(
+        is_marker, "m " + wells.label
+    )
+    shifted = wells.assign(plate=plate, cq=wells.cq + 4 * (plate == "m case"))
+    training = mirdx.train(shifted, target="case")
+    assert "batch_follows_class" in codes(training, "stop")
+    assert "m case" not in training.model.to_json()
+
+
 def test_turning_batches_off_does_not_turn_the_audit_off(run):
     summary = run("train", "batch_in_sheet", "--batch", "none")
     assert_stopped(summary, "Plate or batch", "cannot be told apart")

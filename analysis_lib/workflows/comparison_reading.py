@@ -11,13 +11,13 @@ import pandas as pd
 from ..core import Classes, Design, Finding, Scale
 from ..core.classes import match_labels
 from ..core.design import Grouping, find_labels
-from ..core.text import Names, heading, split_names
+from ..core.text import Names, split_names
 from ..errors import InputError, listing, option, require
 from ..io import Layout, Matrix, load_matrices
 from ..io.matrices.wells import WELLS_AVERAGED
 from ..options.compare import CompareOptions
 from .exclusions import SAMPLES_EXCLUDED, left_out
-from .plate_reading import LabelledWells, read_labelled
+from .plate_reading import LabelledWells, read_labelled, sheet_with_plates
 from .plates import Plates, check_new_plates
 from .result import Result
 
@@ -197,7 +197,7 @@ def _tables_in(source: Any) -> list[Any]:
 
 def _of_plates(plates: Plates, question: Question) -> Measured:
     abundance = plates.abundance.of(plates.labels.index)
-    sheet = _with_plates(plates.source.samples, plates.groups)
+    sheet = sheet_with_plates(plates.source.samples, plates.groups)
     reasons = plates.samples.set_index("sample").reason
     has_nothing = abundance.detected.isna().all(axis=1)
     reasons = reasons[has_nothing].replace("", "nothing was detected").to_dict()
@@ -215,23 +215,6 @@ def _of_plates(plates: Plates, question: Question) -> Measured:
         inputs=plates.inputs,
         plates=plates,
     )
-
-
-def _with_plates(sheet: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
-    """The sheet, with the plates that each sample was measured on."""
-    placed = groups.drop_duplicates(["sample", "plate"]).sort_values("plate")
-    plates = placed.groupby("sample").plate.agg(" + ".join).reindex(sheet.index)
-    taken = [title for title in sheet if heading(str(title)) == "plate"]
-    is_known = any(_same_groups(sheet[title], plates) for title in taken)
-    if plates.nunique() < 2 or is_known:
-        return sheet
-    return sheet.assign(
-        **{"plate as measured" if taken else "plate": plates.fillna("")}
-    )
-
-
-def _same_groups(first: pd.Series, second: pd.Series) -> bool:
-    return bool((pd.factorize(first)[0] == pd.factorize(second)[0]).all())
 
 
 def _of_matrices(

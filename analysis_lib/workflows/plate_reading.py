@@ -195,3 +195,21 @@ def with_calibrators(read: LabelledWells, names: Iterable[str]) -> LabelledWells
         findings=(*wells.findings, LOCKED_CALIBRATORS(samples=found)),
     )
     return replace(read, wells=marked, labels=read.labels.drop(found))
+
+
+def sheet_with_plates(sheet: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame:
+    """The sheet, with the set of plates that each sample was measured on."""
+    if groups.plate.nunique() < 2:
+        return sheet
+    placed = groups.drop_duplicates(["sample", "plate"]).sort_values("plate")
+    joined = (placed.plate + " + ").groupby(placed["sample"]).sum()
+    plates = joined.str.removesuffix(" + ").reindex(sheet.index).fillna("")
+    taken = [title for title in sheet if heading(str(title)) == "plate"]
+    is_known = any(_same_groups(sheet[title], plates) for title in taken)
+    if plates.nunique() < 2 or is_known:
+        return sheet
+    return sheet.assign(**{"plate as measured" if taken else "plate": plates})
+
+
+def _same_groups(first: pd.Series, second: pd.Series) -> bool:
+    return bool((pd.factorize(first)[0] == pd.factorize(second)[0]).all())

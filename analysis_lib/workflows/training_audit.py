@@ -13,8 +13,8 @@ from ..core import Design, Scale
 from ..core.covariate import stated
 from ..core.design import Grouping, is_turned_off
 from ..core.finding import worded
-from ..core.text import heading
 from ..errors import listing, option, require
+from .plate_reading import sheet_with_plates
 from .plates import Plates
 from .training_result import Area
 from .training_score import ScorePlan
@@ -156,19 +156,5 @@ def _refuse_copies(cq: pd.DataFrame, design: Design) -> None:
 
 def with_plates(design: Design, groups: pd.DataFrame, assays: list[str]) -> Design:
     """The design, whose sheet says on which plates each sample's score was measured."""
-    code, names = pd.factorize(groups.plate.to_numpy(object), sort=True)
-    if len(names) < 2:
-        return design
-    scored = groups.assay.isin(assays).to_numpy()
-    by_sample = pd.Series(code[scored]).groupby(groups["sample"].to_numpy()[scored])
-    spans = by_sample.agg(["min", "max"]).groupby(["min", "max"]).ngroup()
-    plate = spans.reindex(design.samples, fill_value=-1).astype(str)
-    taken = [title for title in design.sheet if heading(str(title)) == "plate"]
-    if taken and _same_groups(design.sheet[taken[0]], plate):
-        return design
-    title = "plate as measured" if taken else "plate"
-    return replace(design, sheet=design.sheet.assign(**{title: plate}))
-
-
-def _same_groups(first: pd.Series, second: pd.Series) -> bool:
-    return np.array_equal(pd.factorize(first)[0], pd.factorize(second)[0])
+    scored = groups[groups.assay.isin(assays)]
+    return replace(design, sheet=sheet_with_plates(design.sheet, scored))

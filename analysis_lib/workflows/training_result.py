@@ -20,6 +20,7 @@ from .result import Figure, Result
 SCORE = "Score: {score}. A {side} score means {target}."
 ACCURACY = "In cross-validation, {right:,} of {calls:#call} were right."
 AT_CUTOFF = "{cutoffs}. In cross-validation: {rates}."
+NO_RETEST = "None of the {tested:,} tested needed a retest."
 RETESTS = (
     "{retests:,} of the {tested:,} tested ({rate:.0%}) got no call: {of_target:,} "
     "{target} and {of_versus:,} {versus}."
@@ -167,7 +168,7 @@ class Training(Result):
         """The verdict, the score, and how its calls did."""
         target, versus = self.model.names
         rises = self.model.classifier.classes.direction > 0
-        parts = [SCORE, RETESTS]
+        parts = [SCORE, RETESTS if self.retest_rate else NO_RETEST]
         if self.area.auc is not None:
             parts.insert(1, AT_CUTOFF if self.model.rule.chosen_by else ACCURACY)
         performance = worded(
