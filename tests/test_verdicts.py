@@ -9,7 +9,7 @@ from helpers import FIXTURES, codes
 from pytest import approx
 
 import analysis_lib
-from analysis_lib import simulate
+from analysis_lib import simulate, workflows
 from analysis_lib.cli import main
 from analysis_lib.discovery.candidate import Candidate
 
@@ -160,7 +160,7 @@ def test_one_assays_plate_may_follow_the_class_among_others_that_do_not():
         is_marker, "m " + wells.label
     )
     shifted = wells.assign(plate=plate, cq=wells.cq + 4 * (plate == "m case"))
-    training = mirdx.train(shifted, target="case")
+    training = workflows.train(shifted, target="case")
     assert "batch_follows_class" in codes(training, "stop")
     assert "m case" not in training.model.to_json()
 
