@@ -70,4 +70,7 @@ def _of_studies(name):
         partial(discovery.lasso_path, path, values[0], 0.1),
         partial(discovery.panel_performance, sizes, 3, roc),
         partial(discovery.permutations, values[0], 0.8),
+        partial(
+            discovery.boxes, shares, shares < 0.1, pd.Series([name, "b"] * 4, names)
+        ),
     ]

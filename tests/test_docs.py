@@ -54,7 +54,9 @@ def test_a_released_notebook_still_runs(notebook, capsys):
 
 def test_the_readme_indexes_every_figure_and_notebook():
     text = PAGES[0].read_text(encoding="utf-8")
-    patterns = re.findall(r"`((?:ricci|elias|endo|discovery|\*)[\w*]+)`", text)
+    patterns = re.findall(
+        r"`((?:ricci|elias|endo|discovery|qpcr|external)[\w*]+)`", text
+    )
     indexed = {
         path.stem for pattern in patterns for path in ROOT.glob(f"figures/{pattern}.*")
     }

@@ -101,7 +101,7 @@ def test_samples_and_other_species_can_be_left_out():
         sheet.label,
         exclude="ppt-*",
         exclude_samples=first,
-        batch=["a", "a", "b", "b"] * 15,
+        batch=dict(zip(counts.index, "aabb" * 15, strict=True)),
     )
     assert "ppt-miR894" not in found.cohort.values
     assert list(found.design.samples) == list(counts.index[1:])
