@@ -7,8 +7,9 @@ matches count only where chance cannot explain their number.
 """
 
 from base64 import b64decode
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
+from itertools import combinations
 from typing import Self
 
 import numpy as np
@@ -26,6 +27,7 @@ from .sketch import Sketch
 GRIDS = ((0.01, 0.0005), (0.1, 0.021), (0.25, 0.11))
 ASSAYS_IN_A_SET = 6  # enough to single out a sample; more would only be more fragile
 MOST_OWN_SETS = 3
+MOST_ABSENT = 2  # replaced assays that are provided for; the sets multiply with more
 FURTHER_SETS = 2  # of abundant assays outside the score, where a matrix has them
 USELESS_CHANCE = 0.4  # a grid on which strangers match this often tells nothing
 CHANCE_MARGIN = 2.0  # the chance of a match is an estimate, so it is doubled
@@ -114,7 +116,13 @@ class Fingerprints:
     samples: int = 0
 
     @classmethod
-    def of(cls, values: pd.DataFrame, scale: Scale, features: Iterable[str]) -> Self:
+    def of(
+        cls,
+        values: pd.DataFrame,
+        scale: Scale,
+        features: Iterable[str],
+        replaceable: Mapping[str, Iterable[str]] | None = None,
+    ) -> Self:
         """Take the samples' fingerprints.
 
         Parameters
@@ -125,10 +133,15 @@ class Fingerprints:
             What the values are.
         features
             The assays of the score, which any later data must have.
+        replaceable
+            Those of them that later data may lack after all, with their substitutes.
         """
         own = list(features)
         grids = []
-        for assays in _sets(own)[:MOST_OWN_SETS]:
+        sets = _sets(own)[:MOST_OWN_SETS]
+        if sets and replaceable:
+            sets += _what_may_remain(sets[0], replaceable)
+        for assays in sets:
             logs = _log2(values[assays], scale)
             grids += _grids(assays, logs, relative=False)
             grids += _grids(assays, logs, relative=True)
@@ -199,10 +212,14 @@ class Fingerprints:
         return any(self._applicable(assays))
 
     def _applicable(self, assays: Iterable[str]) -> Iterator[tuple[Grid, list[str]]]:
+        """A part of a set that is there in full would add only false matches."""
         spellings = {assay_key(str(name)): name for name in assays}
+        sets = {frozenset(map(assay_key, grid.assays)) for grid in self.grids}
+        present = [one for one in sets if one.issubset(spellings)]
+        fullest = [one for one in present if not any(one < other for other in present)]
         for grid in self.grids:
             keys = [assay_key(name) for name in grid.assays]
-            if all(key in spellings for key in keys):
+            if frozenset(keys) in fullest:
                 yield grid, [spellings[key] for key in keys]
 
 
@@ -221,6 +238,22 @@ def _sets(assays: list[str]) -> list[list[str]]:
     """The assays in sets of about equal size."""
     count = -(-len(assays) // ASSAYS_IN_A_SET)
     return [assays[start::count] for start in range(count)]
+
+
+def _what_may_remain(
+    assays: list[str], replaceable: Mapping[str, Iterable[str]]
+) -> list[list[str]]:
+    """The set less some assays. One alone tells nothing, so substitutes join it."""
+    at_risk = [name for name in assays if name in replaceable]
+    sets = []
+    for count in range(1, MOST_ABSENT + 1):
+        for absent in combinations(at_risk, count):
+            rest = [name for name in assays if name not in absent]
+            if len(rest) > 1:
+                sets.append(rest)
+            elif rest and count == 1:
+                sets += [[*rest, other] for other in replaceable[absent[0]]]
+    return sets
 
 
 def _most_abundant(values: pd.DataFrame, scale: Scale) -> list[str]:

@@ -28,6 +28,18 @@ CHOSE_THE_PANEL = FindingKind(
     "These samples chose the panel ({seen:,} of the {samples:,}), or cannot be told "
     "from those that did, so they cannot test it. Measure new people.",
 )
+ASSAYS_LACKING = FindingKind(
+    "reuse_not_checked",
+    Severity.WARNING,
+    "Too few of the panel's own assays are here to recognise the samples that chose "
+    "it. Give the whole matrix, or make sure that none of these people chose it.",
+)
+STANDARDISED = FindingKind(
+    "reuse_not_checked",
+    Severity.WARNING,
+    "Each assay was centred or scaled over the cohort, which hides the samples that "
+    "chose the panel. Give the values as they were measured.",
+)
 
 
 @dataclass(frozen=True)
@@ -49,23 +61,21 @@ def find_seen(
     fingerprints: Fingerprints, values: pd.DataFrame, scale: Scale, design: Design
 ) -> Seen:
     """Set aside the samples that chose a panel, and their people's other samples."""
-    if not fingerprints.can_check(values.columns):
+    if not fingerprints.grids:
         detail = (
             "This panel cannot recognise the samples that chose it. Make sure that "
             "none of these people did, or run discover again."
         )
         return Seen(design, Check(THREAT, Outcome.NOT_CHECKED, detail))
+    if not fingerprints.can_check(values.columns):
+        return Seen(design, _not_checked(ASSAYS_LACKING()))
     recognised = fingerprints.recognise(values.loc[design.samples], scale)
     seen = np.isin(design.person_number, design.person_number[recognised])
     is_hidden = _is_standardised(values) and not fingerprints.survives_standardising(
         values
     )
     if is_hidden and not seen.any():
-        detail = (
-            "Each assay was centred or scaled over the cohort, which hides the samples "
-            "that chose the panel. Give the values as they were measured."
-        )
-        return Seen(design, Check(THREAT, Outcome.NOT_CHECKED, detail))
+        return Seen(design, _not_checked(STANDARDISED()))
     if not seen.any():
         detail = (
             "None of these measurements chose the panel. A new measurement of the same "
@@ -82,6 +92,10 @@ def find_seen(
     )
     left_out = LEFT_OUT(samples=list(design.samples[seen]))
     return Seen(others, Check.of(THREAT, detail, [left_out]))
+
+
+def _not_checked(why: Finding) -> Check:
+    return Check(THREAT, Outcome.NOT_CHECKED, why.message, (why,))
 
 
 def _is_standardised(values: pd.DataFrame) -> bool:

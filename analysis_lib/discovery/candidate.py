@@ -1,6 +1,6 @@
 """A locked panel. It carries assays and weights to another platform, not a cut-off."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Self
 
@@ -30,6 +30,7 @@ __all__ = ["Candidate"]
 
 NONDETECT_CQ = 40.0  # the last cycle of a usual run
 ZERO_SUM_TOLERANCE = 0.01  # allows for weights that were typed with two decimals
+LEAST_KEPT = 0.8  # of d' after several changes; one change keeps 0.9, so two about this
 
 
 @dataclass(frozen=True, repr=False)
@@ -136,36 +137,53 @@ class Candidate:
         listed = self.evidence.get("substitutes", {}).get(name, ())
         return [other for other in listed if other in can_be_weighed]
 
-    def substituted(self, replacements: Mapping[str, str]) -> Self:
+    def substituted(
+        self, replacements: Mapping[str, str], dropped: Collection[str] = ()
+    ) -> Self:
         """The panel with other assays, weighed as its discovery data would have it.
 
         Parameters
         ----------
         replacements
             For some members, one of their ``substitutes``.
+        dropped
+            Dispensable members to do without.
         """
+        for name in dropped:
+            require(
+                name in self.weights and self.member(name).dispensable,
+                f"The panel cannot do without {name}.",
+            )
         for name, other in replacements.items():
             require(
                 name in self.weights and other in self.substitutes(name),
                 f"The panel has no substitute {other} for {name}.",
             )
-        if self.reserve is None or not replacements:
+        if self.reserve is None or not (replacements or dropped):
             return self
-        names = [replacements.get(name, name) for name in self.weights.index]
+        kept = self.weights.index.drop(list(dropped))
+        names = [replacements.get(name, name) for name in kept]
         require(len(set(names)) == len(names), "A substitute can serve only once.")
         spares = {spare.name: spare for spare in self.reserve.assays}
         places = pd.Index([*self.weights.index, *spares]).get_indexer(names)
         covariance = _symmetric(self.reserve.covariance)[np.ix_(places, places)]
         require(
-            np.linalg.eigvalsh(covariance)[0] > 0,
+            (np.linalg.eigvalsh(covariance) > 0).all(),
             f"{listing(replacements.values())} cannot be weighed in together.",
         )
         difference = np.array(self.reserve.difference)[places]
-        weights = in_shares(zero_sum_weights(covariance, difference))
+        whole = _separation(self.reserve, np.arange(len(self.weights)))
+        require(
+            _separation(self.reserve, places) >= LEAST_KEPT**2 * whole,
+            f"Without {listing([*replacements, *dropped])}, too little of the panel is "
+            "left to test. Run discover again among the assays that are measured.",
+        )
+        weights = pd.Series(in_shares(zero_sum_weights(covariance, difference)), names)
+        known = {name: self.member(name) for name in kept} | spares
         return replace(
             self,
-            weights=pd.Series(weights, names),
-            members={**self.members, **spares},
+            weights=weights,
+            members={name: _recast(known[name], weights[name]) for name in names},
             reserve=None,
         )
 
@@ -224,6 +242,23 @@ class Candidate:
 def in_shares(weights: np.ndarray) -> np.ndarray:
     """The weights, scaled so that the positive ones add up to 1."""
     return weights / (weights[weights > 0].sum() or 1)
+
+
+def _recast(member: StoredMember, weight: float) -> StoredMember:
+    """Its role at another weight: a marker changes the way that its weight points."""
+    changes = member.differs or member.role == "marker"
+    is_marker = changes and weight * (member.log2_fold_change or 0) > 0
+    role = "marker" if is_marker else "normaliser"
+    return structs.replace(member, role=role, dispensable=False)
+
+
+def _separation(reserve: Reserve, places: np.ndarray) -> float:
+    """The square of d' that some of the assays had in discovery."""
+    if len(places) < 2:
+        return 0.0
+    covariance = _symmetric(reserve.covariance)[np.ix_(places, places)]
+    difference = np.array(reserve.difference)[places]
+    return float(zero_sum_weights(covariance, difference) @ difference)
 
 
 def _symmetric(triangle: tuple[tuple[float, ...], ...]) -> np.ndarray:

@@ -44,6 +44,8 @@ class StoredMember(Stored, omit_defaults=True):
     abundance: float | None = None
     abundance_unit: str | None = None
     detected: tuple[Share, Share] | None = None  # in the target and the versus class
+    differs: bool = False  # the interval of its fold change does not hold zero
+    dispensable: bool = False  # the other members do nearly as well without it
 
 
 class Reserve(Stored):

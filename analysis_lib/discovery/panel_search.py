@@ -5,6 +5,7 @@ means, and P the inverse of the set's covariance within classes.
 """
 
 from collections.abc import Sequence
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -24,6 +25,8 @@ LEAST_GAIN = 1e-6  # the share of the separation that a swap must add
 LEAST_NEW_VARIANCE = 0.01  # a feature with less beyond the members' is a copy of them
 UNUSABLE = -1.0  # in place of a separation, for such a copy...
 TAKEN = -2.0  # ...and for a member itself, which must rank below even that
+KEPT_SHARE = 0.9  # of d', by a panel with a substitute or without a dispensable member
+MADE_UP = 0.5  # of what a member's loss costs; noise makes up less
 
 # The covariance of a few dozen samples is mostly noise, and is shrunk by these.
 PRIOR_SAMPLES = 4  # each variance is pulled to the median, with this weight
@@ -162,19 +165,52 @@ class PanelSearch:
         return FittedPanel(self.columns[members], weights, offset)
 
     def substitutes(
-        self, size: int, share: float = 0.9, most: int = 4
+        self, size: int, share: float = KEPT_SHARE, most: int = 4
     ) -> dict[int, list[int]]:
-        """For each member, the features that keep ``share`` of d' in its place."""
+        """For each member, the features that keep ``share`` of d' in its place.
+
+        Beside strong members any feature would, so a substitute must also make up for
+        the member's loss, with a weight of the same sign.
+        """
         members = self.best(size)
         found = {}
         for i, member in enumerate(members):
-            separation = self.extended(np.delete(members, i)[None])[0]
+            rest = np.delete(members, i)
+            separation = self.extended(rest[None])[0]
+            gain = separation - self._separation(rest)
             will_do = ~ties.exceeds(share**2 * separation[member], separation)
+            will_do &= ~ties.exceeds(MADE_UP * gain[member], gain)
             will_do[members] = False
             ranked = ties.best_first(separation)
-            near = ranked[will_do[ranked]][:most]
-            found[self.columns[member]] = self.columns[near].tolist()
+            side = self._side(rest, member)
+            near = (
+                one for one in ranked[will_do[ranked]] if self._side(rest, one) == side
+            )
+            found[self.columns[member]] = self.columns[
+                list(islice(near, most))
+            ].tolist()
         return found
+
+    def dispensable(self, size: int) -> list[int]:
+        """The members without any one of which the rest keep nearly all of d'."""
+        members = self.best(size)
+        enough = KEPT_SHARE**2 * self._separation(members)
+        return [
+            self.columns[member]
+            for i, member in enumerate(members)
+            if ties.exceeds(self._separation(np.delete(members, i)), enough)
+        ]
+
+    def _separation(self, members: np.ndarray) -> float:
+        if len(members) < 2:
+            return 0.0
+        return float(self.extended(members[None, :-1])[0, members[-1]])
+
+    def _side(self, rest: np.ndarray, added: int) -> float:
+        """The sign of a feature's weight beside the rest."""
+        members = np.append(rest, added)
+        covariance = self.covariance[np.ix_(members, members)]
+        return np.sign(zero_sum_weights(covariance, self.difference[members])[-1])
 
 
 def _moderated_sd(residuals: np.ndarray, freedom: int) -> np.ndarray:

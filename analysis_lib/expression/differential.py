@@ -7,6 +7,7 @@ import pandas as pd
 from scipy.special import gammaln
 
 from ..core import Design
+from .batch_gaps import batch_gaps
 from .censored import censored_effects
 from .effects import CONFIDENCE, EFFECT_COLUMNS, false_discovery_rates, pooled
 from .levels import Levels
@@ -21,6 +22,7 @@ COLUMNS = [
 ]
 AT_LEAST = "at least this much"
 NOT_COMPARED = "cannot be compared"
+BATCH_GAP = "a batch rarely detects it, so the change may be understated"
 # Where fewer of a class have a read, its level is mostly that of the prior count.
 MOSTLY_READ = 0.5
 _STEPS_PER_DOUBLING = 1e6  # levels closer than one step are tied
@@ -84,7 +86,12 @@ def differential(
     is_open = np.isinf(table.low) != np.isinf(table.high)
     if levels.are_counts:
         is_open = _rests_on_zeros(table)
-    notes = np.select([table.p_value.isna(), is_open], [NOT_COMPARED, AT_LEAST], "")
+    has_gap = batch_gaps(~levels.undetected, design).to_numpy().any(axis=0)
+    notes = np.select(
+        [table.p_value.isna(), is_open, has_gap],
+        [NOT_COMPARED, AT_LEAST, BATCH_GAP],
+        "",
+    )
     return table.assign(note=notes)[COLUMNS]
 
 

@@ -221,6 +221,7 @@ def discover(
     result = replace(
         result,
         study=study,
+        findings=(*result.findings, *result.profile.batch_gaps(members.table.assay)),
         assays=members.table,
         contrast=contrast,
         permutation=test,
@@ -347,13 +348,16 @@ def _locked(found: Discovery, described: Members, screening: Screening) -> Candi
     evidence["mirdx"] = __version__
     evidence["input_sha256"] = checksums(found.inputs)
     cohort = found.cohort
+    replaceable = members.substitutes[
+        members.dispensable | members.substitutes.map(bool)
+    ]
     return Candidate(
         members.weight,
         *cohort.classes,
         evidence=evidence,
         labels=found.design.classes,
         stops=tuple(with_severity(found.findings, Severity.STOP)),
-        fingerprints=screening.fingerprints(members.index),
+        fingerprints=screening.fingerprints(members.index, replaceable.to_dict()),
         members=described.stored,
         covariates=tuple(found.design.covariates),
         reserve=described.reserve,

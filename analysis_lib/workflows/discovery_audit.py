@@ -1,6 +1,6 @@
 """The audit behind the verdict of discover."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
@@ -78,7 +78,9 @@ class Screening:
         )
         return Audit(checks)
 
-    def fingerprints(self, panel: Iterable[str]) -> Fingerprints:
+    def fingerprints(
+        self, panel: Iterable[str], replaceable: Mapping[str, list[str]]
+    ) -> Fingerprints:
         """Of each study's values as they were read, which is how they would return."""
         matrices = self.read.matrices
         used = self.design.samples
@@ -87,7 +89,13 @@ class Screening:
             names = matrix.values.index
             if len(matrices) > 1:
                 names = f"{study}: " + names.astype(str)
-            members = by_spelling(panel, matrix.values.columns).values()
+            columns = matrix.values.columns
+            members = by_spelling(panel, columns)
+            spares = {
+                members[name]: by_spelling(others, columns).values()
+                for name, others in replaceable.items()
+                if name in members
+            }
             values = matrix.values[names.isin(used)]
-            known += Fingerprints.of(values, matrix.scale, members)
+            known += Fingerprints.of(values, matrix.scale, members.values(), spares)
         return known

@@ -21,7 +21,7 @@ STORED_DIGITS = 6  # further ones differ between processors
 ASSAY_COLUMNS = [
     *("assay", "accession", "role", "direction", "log2_fold_change", "low", "high"),
     *("abundance", "abundance_unit", "abundant", "detected_target", "detected_versus"),
-    *("weight", "frequency", "substitutes"),
+    *("weight", "frequency", "substitutes", "dispensable"),
 ]
 
 
@@ -53,11 +53,12 @@ def describe_members(
         .fillna(""),
         abundant=whole.preprocessor.abundant[places],
         frequency=study.frequencies[PANEL.selector].reindex(names).fillna(0),
+        dispensable=np.isin(places, whole.search.dispensable(size)),
     )
     table["role"] = _roles(table, len(members))
     stored = {name: _stored(name, row) for name, row in table.iterrows()}
     reserve = None
-    if spares:
+    if spares or table.dispensable.any():
         rows = whole.search.columns.searchsorted(places)
         covariance = whole.search.covariance[np.ix_(rows, rows)]
         reserve = Reserve(
@@ -101,6 +102,8 @@ def _stored(name: Any, row: pd.Series) -> StoredMember:
         abundance=_rounded(row.abundance),
         abundance_unit=row.abundance_unit,
         detected=(round(row.detected_target, 3), round(row.detected_versus, 3)),
+        differs=row.direction != UNCLEAR,
+        dispensable=bool(row.dispensable),
     )
 
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 
 from ..audit.confounding import Signal
-from ..core import Finding, Severity, Verdict
-from ..core.finding import FindingKind, worded
+from ..core import Finding, Verdict
+from ..core.finding import worded
 from ..discovery import Study
 from ..discovery.estimates import CHANCE
 from .discovery_audit import Screening
@@ -36,18 +36,30 @@ ADDS_NOTHING = (
     "risk often do as well as this panel (p = {p:.2g}). By itself its {kind} AUC is "
     "{auc}. Do not order these assays on these data alone."
 )
+TOO_UNSURE = (
+    "No evidence of a signal that is firm enough: shuffled labels seldom do as well "
+    "(p = {p:.2g}), but the panel's {kind} AUC of {auc} may be that of chance. Measure "
+    "more people before ordering these assays."
+)
+# In a merge, the permutations test the cross-validated AUC, and not the leading one.
+WITHIN_STUDIES = "Within the studies, the cross-validated AUC is {within}"
+TESTED = WITHIN_STUDIES + ", and the test for a signal{beyond} there gives p = {p:.2g}."
+CARRIES = (
+    "There is a signal{beyond}: a candidate panel of {size} assays tells {target} from "
+    "{versus} with a {kind} AUC of {auc}. " + TESTED + " Confirm it by qPCR in new "
+    "subjects."
+)
 STAYS_IN_ITS_STUDY = (
     "No evidence of a signal that carries from one study to another: the panel's "
-    "{kind} AUC is {auc}. Do not order these assays on these data alone."
+    "{kind} AUC is {auc}. " + TESTED + " Do not order these assays on these data alone."
+)
+NONE_IN_THE_STUDIES = (
+    "No evidence of a signal{beyond}: shuffled labels often do as well as this panel. "
+    + TESTED
+    + " The {kind} AUC is {auc}. Do not order these assays on these data alone."
 )
 IF_STOPPED = "The panel's {kind} AUC of {auc} is no evidence of a signal."
 NO_AUC = "No AUC is quoted."
-MAY_NOT_CARRY = FindingKind(
-    "not_shown_across_studies",
-    Severity.WARNING,
-    "The panel is not shown to work in a study that played no part in choosing it: "
-    "the interval of its leave-one-study-out AUC holds 0.5.",
-)
 
 
 def judged(found: Discovery, screening: Screening) -> Discovery:
@@ -66,9 +78,6 @@ def judged(found: Discovery, screening: Screening) -> Discovery:
         audit = screening.audit(signal, study.estimate().low, found.findings)
         verdict = _verdict(found, study, has_signal, audit.findings)
     findings = audit.findings + found.findings
-    across = found.across_studies
-    if verdict.endorsed and across is not None and across.low <= CHANCE:
-        findings += (MAY_NOT_CARRY(),)
     return replace(found, verdict=verdict, findings=findings, audit=audit)
 
 
@@ -80,41 +89,54 @@ def _has_signal(found: Discovery, study: Study) -> bool:
     return test.p_value <= SIGNIFICANCE and tested > CHANCE
 
 
+def _template(found: Discovery, signal: bool, is_clear: bool) -> str:
+    """``is_clear`` is whether the leading AUC's interval lies above chance."""
+    is_merge = found.across_studies is not None
+    if found.permutation is None:
+        return f"{UNTESTED} {WITHIN_STUDIES}." if is_merge else UNTESTED
+    if is_merge and signal:
+        return CARRIES if is_clear else STAYS_IN_ITS_STUDY
+    if is_merge:
+        return NONE_IN_THE_STUDIES
+    if signal and not is_clear:
+        return TOO_UNSURE
+    if found.covariates is None:
+        return SIGNAL if signal else NO_SIGNAL
+    return ADDS if signal else ADDS_NOTHING
+
+
 def _verdict(
     found: Discovery, study: Study, signal: bool, findings: tuple[Finding, ...]
 ) -> Verdict:
     test = found.permutation
     across = found.across_studies
     kind = "cross-validated"
-    auc = str(study.estimate())
+    within = str(study.estimate())
     if study.cohort.batch is not None:
-        auc += " within batches"
+        within += " within batches"
+    auc = within
     if across is not None:
-        auc = f"{across}, beside a {kind} one of {auc}"
+        auc = str(across)
         kind = "leave-one-study-out"
-    carries = across is None or across.auc > CHANCE
-    if test is None:
-        template = UNTESTED
-    elif signal and not carries:
-        template = STAYS_IN_ITS_STUDY
-    elif found.covariates is None:
-        template = SIGNAL if signal else NO_SIGNAL
-    else:
-        template = ADDS if signal else ADDS_NOTHING
+    is_clear = bool((across or study.estimate()).low > CHANCE)
+    covariates = list(found.design.covariates)
+    beyond = "" if found.covariates is None else worded(" beyond {of}", of=covariates)
     target, versus = study.cohort.classes
     claim = worded(
-        template,
+        _template(found, signal, is_clear),
+        within=within,
+        beyond=beyond,
         kind=kind,
         auc=auc,
         p=None if test is None else test.p_value,
         size=study.panel_sizes[0],
         target=target,
         versus=versus,
-        covariates=list(found.design.covariates),
+        covariates=covariates,
     )
     return Verdict.of(
         findings,
-        supported=signal and carries and test is not None,
+        supported=signal and is_clear and test is not None,
         claim=claim,
         if_stopped=worded(IF_STOPPED, kind=kind, auc=auc),
     )

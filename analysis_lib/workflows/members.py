@@ -1,6 +1,6 @@
 """How the assays of a panel behave in one cohort."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -8,10 +8,12 @@ import numpy as np
 import pandas as pd
 
 from ..audit.levels import log2_levels
-from ..core import Design, Scale
+from ..core import Design, Finding, Scale, Severity
 from ..core.covariate import check_covariates
+from ..core.finding import FindingKind
 from ..errors import InputError
 from ..expression import Levels, differential
+from ..expression.batch_gaps import batch_gaps
 from .comparison_levels import Normalised, normalise
 from .result import Figure
 
@@ -27,6 +29,13 @@ _UNITS = {
     Scale.CQ: "Cq",
     Scale.DELTA_CQ: "ΔCq",
 }
+
+MISSED_BY_A_BATCH = FindingKind(
+    "member_missed_by_a_batch",
+    Severity.WARNING,
+    "The panel's {assay} is rarely detected in {batches:all}, unlike in the other "
+    "batches. Its fold change may be understated, and the panel may fail there.",
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -83,7 +92,7 @@ class Profile:
             known = compared.set_index("assay")[_CHANGE].reindex(names)
             table = known.where(known.p_value.notna(), table, axis=0)
         values = self.values.loc[self.design.samples]
-        detected = log2_levels(values[list(names)], self.scale).notna()
+        detected = self.detected(names)
         amounts = values[list(names)]
         if self.scale is Scale.COUNTS:
             amounts = 1e6 * amounts.div(values.sum(axis=1), axis=0)
@@ -96,6 +105,25 @@ class Profile:
             detected_target=detected[self.design.y].mean(),
             detected_versus=detected[~self.design.y].mean(),
         )
+
+    def detected(self, names: Iterable[str]) -> pd.DataFrame:
+        """Whether each sample has any reads, or a value, for each assay."""
+        values = self.values.loc[self.design.samples, list(names)]
+        return log2_levels(values, self.scale).notna()
+
+    def batch_gaps(self, names: Iterable[str]) -> list[Finding]:
+        """A warning for each of these assays that some batch fails to detect."""
+        detected = self.detected(names)
+        gaps = batch_gaps(detected.to_numpy(), self.design)
+        findings = []
+        for place, name in enumerate(detected):
+            batches = []
+            for batch in gaps.index[gaps[place]]:
+                own = detected[name][self.design.batch == batch]
+                batches.append(f"batch {batch} ({own.sum()} of {len(own)} samples)")
+            if batches:
+                findings.append(MISSED_BY_A_BATCH(assay=name, batches=batches))
+        return findings
 
     def plot(self, titles: pd.Series) -> Figure:
         """A box plot of each assay in the index of ``titles``."""

@@ -9,7 +9,7 @@ import pandas as pd
 from ..audit import Audit, confounding, evidence, markers, reuse
 from ..audit.libraries import sample_figures, without_failed
 from ..audit.people import find_people
-from ..core import Classes, Design, Severity, Verdict
+from ..core import Classes, Design, Finding, Severity, Verdict
 from ..core.classes import labels_among
 from ..core.covariate import check_covariates
 from ..core.design import Grouping, find_labels, is_turned_off
@@ -35,7 +35,7 @@ from .members import Profile
 from .result import is_simulated
 from .subgroups import subgroup_columns
 from .validation_assays import Applied, apply_panel
-from .validation_outcome import Outcome, outcome_of, promised_by, verdict_of
+from .validation_outcome import Outcome, had_signal, outcome_of, promised_by, verdict_of
 from .validation_result import Validation
 
 __all__ = ["Validation", "validate"]
@@ -44,12 +44,14 @@ SEEN_BEFORE = "helped to choose the panel"
 INCOMPLETE = "an assay is missing"
 
 NOT_SCORED = FindingKind(
-    "not_scored", Severity.WARNING, "Not scored, as an assay is missing: {samples:all}."
+    "not_scored",
+    Severity.WARNING,
+    "Not scored, as an assay is missing ({assays:all}): {samples:all}.",
 )
 NOT_MEASURED = FindingKind(
     "not_scored",
     Severity.WARNING,
-    "Not scored, as the measurement failed or an assay is missing: {samples:all}.",
+    "Not scored, as the measurement failed: {samples:all}.",
 )
 SWAPPED = FindingKind(
     "classes_swapped",
@@ -112,7 +114,8 @@ def validate(
     subgroups
         Columns by which to divide each class, such as the stage.
     substitute
-        Whether an absent assay is replaced by one of the panel's stored substitutes.
+        Whether an absent assay is replaced by one of the panel's stored substitutes
+        or, if it has none here and is dispensable, left out.
     **reading
 
     Examples
@@ -155,6 +158,8 @@ def validate(
         inputs=data.inputs + panel_files,
         simulated=is_simulated(data.values.index),
         substituted=applied.substituted,
+        dropped=applied.dropped,
+        nondetects=applied.nondetects(result.scores.dropna(subset="score")["sample"]),
     )
 
 
@@ -188,8 +193,9 @@ def _only_scored(
     quality = _quality(data, one_class, reasons, labels, score)
     audit = Audit(tuple(reuse.check_earlier_stops(panel.stops)))
     findings = [*audit.findings, *quality.findings]
-    if len(unscored):
-        findings.append(NOT_MEASURED(samples=list(unscored)))
+    if failed.any():
+        findings.append(NOT_MEASURED(samples=list(failed.index[failed])))
+    findings += _not_scored(applied, unscored[~failed[unscored]])
     present = [label for label in labels[values.index].unique() if label]
     why = worded(ONE_CLASS, labels=present) if present else worded(NO_LABELS)
     claim = worded(ONLY_SCORED, why=why, scored=len(scored), target=panel.target)
@@ -203,6 +209,15 @@ def _only_scored(
         scores=_scores(score, is_target),
         quality=quality,
     )
+
+
+def _not_scored(applied: Applied, samples: pd.Index) -> tuple[Finding, ...]:
+    """Which members these samples lack."""
+    if samples.empty:
+        return ()
+    gaps = applied.matrix.values.loc[samples, applied.panel.weights.index].isna().sum()
+    assays = [f"{name} in {count:,}" for name, count in gaps[gaps > 0].items()]
+    return (NOT_SCORED(assays=assays, samples=list(samples)),)
 
 
 def _scores(score: pd.Series, is_target: Any) -> pd.DataFrame:
@@ -229,6 +244,7 @@ class _Audited:
     """Who counts as evidence, why the others do not, and the AUC if there is one."""
 
     design: Design
+    measured: Design  # with the samples that lack a member
     reasons: dict[str, str]
     estimate: Estimate | None
     audit: Audit
@@ -248,7 +264,7 @@ def _validated(
     divisions = subgroup_columns(everyone, subgroups)
     direction = everyone.classes.direction(panel.classes)
     score = direction * applied.score
-    audited = _audited(panel, data, everyone, score, who)
+    audited = _audited(applied, everyone, score, who)
     design = audited.design
     estimate = audited.estimate
     reasons = audited.reasons | dict.fromkeys(unwanted.samples, AS_ASKED)
@@ -258,7 +274,9 @@ def _validated(
         findings.append(SWAPPED(detects=panel.target, target=design.classes.names[0]))
     if panel.covariates and everyone.covariates.columns.empty:
         findings.append(CHOSEN_TO_ADD(names=panel.covariates))
-    outcome = outcome_of(estimate, promised_by(panel), findings)
+    measured = Profile(data.values, data.scale, audited.measured)
+    findings += measured.batch_gaps(panel.weights.index)
+    outcome = outcome_of(estimate, promised_by(panel), findings, had_signal(panel))
     result = Validation(
         verdict=verdict_of(outcome, estimate, design.has_batches, findings),
         findings=tuple(findings),
@@ -274,7 +292,7 @@ def _validated(
     if estimate is None:
         return result
     profile = Profile(data.values, data.scale, design)
-    assays = tables.in_both_cohorts(panel, profile, direction)
+    assays = tables.in_both_cohorts(panel, profile, measured, direction)
     result = replace(result, profile=profile, assays=assays)
     return _with_rates(result, design, score[design.samples], divisions)
 
@@ -300,16 +318,19 @@ def _with_rates(
 
 
 def _audited(
-    panel: Candidate, data: Matrix, everyone: Design, score: pd.Series, who: WhoIsWho
+    applied: Applied, everyone: Design, score: pd.Series, who: WhoIsWho
 ) -> _Audited:
+    panel = applied.panel
+    data = applied.matrix
     values = data.values
     sound, losses = without_failed(values, data.scale, everyone)
     regroup = not is_turned_off(who.group)
     sound, people = find_people(values, data.scale, sound, regroup=regroup)
-    seen = reuse.find_seen(panel.fingerprints, values, data.scale, sound)
+    empty = by_spelling([*applied.substituted, *applied.dropped], values.columns)
+    telling = values.drop(columns=list(empty.values()))
+    seen = reuse.find_seen(panel.fingerprints, telling, data.scale, sound)
     unscored = seen.design.samples[score[seen.design.samples].isna()]
-    if len(unscored):
-        losses += (NOT_SCORED(samples=list(unscored)),)
+    losses += _not_scored(applied, unscored)
     design = seen.design.of(seen.design.samples.drop(unscored))
     require(
         min(design.people) > 0, "A class has no sample with every assay of the panel."
@@ -338,7 +359,7 @@ def _audited(
     reasons = dict.fromkeys(everyone.samples.difference(sound.samples), FAILED)
     reasons |= dict.fromkeys(set_aside, SEEN_BEFORE)
     reasons |= dict.fromkeys(unscored, INCOMPLETE)
-    return _Audited(design, reasons, estimate, Audit(checks))
+    return _Audited(design, seen.design, reasons, estimate, Audit(checks))
 
 
 def _estimate(design: Design, score: np.ndarray) -> Estimate:

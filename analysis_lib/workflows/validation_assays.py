@@ -1,7 +1,9 @@
 """Finding a panel's assays in a new cohort, or their substitutes."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
+import numpy as np
 import pandas as pd
 
 from ..audit.levels import log2_levels
@@ -18,6 +20,12 @@ SUBSTITUTED = FindingKind(
     "Substitutes are in use: {pairs:all}. The weights are those that the discovery "
     "data give this set, and this cohort had no say in them.",
 )
+DROPPED = FindingKind(
+    "assays_dropped",
+    Severity.WARNING,
+    "The panel does without {assays:all}, which discovery found dispensable. The "
+    "weights are those that the discovery data give the rest.",
+)
 NEVER_DETECTED = FindingKind(
     "member_never_detected",
     Severity.WARNING,
@@ -32,14 +40,22 @@ class Applied:
     panel: Candidate
     matrix: Matrix
     substituted: dict[str, str]
+    dropped: tuple[str, ...]
     score: pd.Series
+
+    def nondetects(self, samples: Iterable[str]) -> int:
+        """How many of these samples' values were scored as the last cycle."""
+        values = self.matrix.values.loc[list(samples), self.panel.weights.index]
+        logs = self.matrix.scale.log_abundance(values.to_numpy(float))
+        return int(np.isneginf(logs).sum())
 
 
 def apply_panel(panel: Candidate, matrix: Matrix, substitute: bool) -> Applied:
     """No label has a say in which substitute is taken."""
     where = matrix.inputs[0].name if matrix.inputs else "The matrix"
     replacements = _replacements(panel, matrix) if substitute else {}
-    panel = panel.substituted(replacements)
+    dropped = _dispensed_with(panel, matrix, replacements) if substitute else ()
+    panel = panel.substituted(replacements, dropped)
     try:
         match = match_assays(panel.weights.index, matrix.values.columns, where)
     except InputError as error:
@@ -50,12 +66,14 @@ def apply_panel(panel: Candidate, matrix: Matrix, substitute: bool) -> Applied:
     if replacements:
         pairs = [f"{other} for {name}" for name, other in replacements.items()]
         findings += (SUBSTITUTED(pairs=pairs),)
+    if dropped:
+        findings += (DROPPED(assays=dropped),)
     detected = log2_levels(values[panel.weights.index], matrix.scale).notna().any()
     require(detected.any(), f"{where} detects none of the panel's assays.")
     if not detected.all():
         findings += (NEVER_DETECTED(assays=list(detected.index[~detected])),)
     matrix = replace(matrix, values=values, findings=findings)
-    return Applied(panel, matrix, replacements, panel.score(matrix, where))
+    return Applied(panel, matrix, replacements, dropped, panel.score(matrix, where))
 
 
 def _is_measured(name: str, matrix: Matrix) -> bool:
@@ -80,12 +98,31 @@ def _replacements(panel: Candidate, matrix: Matrix) -> dict[str, str]:
     return found
 
 
+def _dispensed_with(
+    panel: Candidate, matrix: Matrix, replacements: dict[str, str]
+) -> tuple[str, ...]:
+    return tuple(
+        name
+        for name in panel.weights.index.drop(list(replacements))
+        if panel.member(name).dispensable and not _is_measured(name, matrix)
+    )
+
+
+def _can_be_mended(panel: Candidate, matrix: Matrix) -> bool:
+    replacements = _replacements(panel, matrix)
+    dropped = _dispensed_with(panel, matrix, replacements)
+    try:
+        mended = panel.substituted(replacements, dropped)
+    except InputError:
+        return False
+    return all(_is_measured(name, matrix) for name in mended.weights.index)
+
+
 def _remedy(panel: Candidate, matrix: Matrix, substitute: bool) -> str:
-    replacements = {} if substitute else _replacements(panel, matrix)
-    kept = [name for name in panel.weights.index if name not in replacements]
-    if replacements and all(_is_measured(name, matrix) for name in kept):
-        others = listing(replacements.values())
-        return f"To use {others} instead, turn on {option('substitute')}."
+    if not substitute and _can_be_mended(panel, matrix):
+        others = listing(_replacements(panel, matrix).values())
+        how = f"use {others} instead" if others else "do without what is dispensable"
+        return f"To {how}, turn on {option('substitute')}."
     return (
         "No stored substitute is measured for each. To choose a panel that this cohort "
         f"can test, run discover with {option('measured_by')}."

@@ -9,6 +9,7 @@ from ..core.finding import with_severity, worded
 from ..discovery import Estimate
 from ..discovery.candidate import Candidate
 from ..discovery.estimates import CHANCE
+from .discovery_verdict import SIGNIFICANCE
 
 USEFUL_AUC = 0.7  # a cohort that cannot rule out this much has not refuted a panel
 NOTABLE_FALL = 0.05  # a smaller one changes no decision, however sure it is
@@ -49,18 +50,33 @@ def promised_by(panel: Candidate) -> Estimate | None:
     return None
 
 
+def had_signal(panel: Candidate) -> bool:
+    """False if the panel records that its discovery found none."""
+    promised = promised_by(panel)
+    p_value = panel.evidence.get("p_value")
+    is_unclear = promised is not None and promised.low <= CHANCE
+    failed_test = p_value is not None and p_value > SIGNIFICANCE
+    return not (panel.stops or is_unclear or failed_test)
+
+
 def outcome_of(
-    estimate: Estimate | None, promised: Estimate | None, findings: Iterable[Finding]
+    estimate: Estimate | None,
+    promised: Estimate | None,
+    findings: Iterable[Finding],
+    signal: bool = True,
 ) -> Outcome:
-    """A stopped result confirms nothing, whatever its figures."""
+    """A stopped result confirms nothing, whatever its figures.
+
+    Without a ``signal`` in discovery, there is no promise and no direction to reverse.
+    """
     stops = {stop.code for stop in with_severity(findings, Severity.STOP)}
     if stops == {TOO_FEW.code}:
         return Outcome.TOO_SMALL
     if stops or estimate is None:
         return Outcome.NOT_CONFIRMED
-    expected = CHANCE if promised is None else promised.auc
+    expected = promised.auc if promised is not None and signal else CHANCE
     if estimate.high < CHANCE:
-        return Outcome.REVERSED
+        return Outcome.REVERSED if signal else Outcome.NOT_CONFIRMED
     if estimate.low > CHANCE:
         has_fallen = estimate.high < expected and expected - estimate.auc > NOTABLE_FALL
         return Outcome.WEAKER if has_fallen else Outcome.CONFIRMED

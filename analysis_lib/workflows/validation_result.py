@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import pandas as pd
 
 from .. import stats
+from ..audit import reuse
 from ..core import Design
 from ..core.finding import worded
 from ..discovery import Estimate
@@ -16,10 +17,11 @@ from .added_value import AddedValue
 from .discovery_result import with_ends
 from .members import Profile
 from .result import Figure, Result
-from .validation_outcome import Outcome, promised_by
+from .validation_outcome import Outcome, had_signal, promised_by
 from .validation_tables import across_batches
 
 PROMISED = "Discovery had promised {promised}{whose}."
+NO_PROMISE = "Discovery found no signal, so the panel promised nothing."
 SIZES = "This cohort has {sizes[0]:,} {names[0]} and {sizes[1]:,} {names[1]} samples."
 
 
@@ -42,6 +44,10 @@ class Validation(Result):
         What is known of each sample's quality.
     substituted
         The members that were absent, and what took their places.
+    dropped
+        The dispensable members that were absent, and that nothing replaced.
+    nondetects
+        How many of the members' values were non-detects, and scored as Cq 40.
     design
         Who is who among the samples that were scored.
     estimate
@@ -84,6 +90,8 @@ class Validation(Result):
     scores: pd.DataFrame
     quality: Samples
     substituted: dict[str, str] = field(default_factory=dict)
+    dropped: tuple[str, ...] = ()
+    nondetects: int = 0
     design: Design | None = None
     estimate: Estimate | None = None
     losses: pd.DataFrame | None = None
@@ -116,17 +124,30 @@ class Validation(Result):
     @property
     def headline(self) -> list[str]:
         """The verdict, what was promised, the classes, and what the panel adds."""
+        signal = had_signal(self.candidate)
         if self.design is None:
-            return [self.verdict.text]
+            return [self.verdict.text] if signal else [self.verdict.text, NO_PROMISE]
         y = self.design.y
         context = worded(SIZES, sizes=(y.sum(), (~y).sum()), names=self._names)
-        if self.promised is not None:
-            whose = ", before any substitute" if self.substituted else ""
+        if not signal:
+            context += " " + NO_PROMISE
+        elif self.promised is not None:
+            whose = ", for the whole panel" if self.dropped else ""
+            if self.substituted:
+                whose = ", before any substitute"
             context += " " + worded(PROMISED, promised=self.promised, whose=whose)
         sentences = [self.verdict.text, context]
         if self.added_value is not None:
             sentences.append(self.added_value.in_words(not self._is_stopped))
         return sentences
+
+    @property
+    def reuse_checked(self) -> bool:
+        """Whether the samples that chose the panel could have been recognised."""
+        return any(
+            check.threat == reuse.THREAT and check.outcome != "not checked"
+            for check in self.audit.checks
+        )
 
     @property
     def _is_stopped(self) -> bool:
@@ -208,6 +229,7 @@ class Validation(Result):
             "people": people,
             "panel": list(self.candidate.weights.index),
             "substituted": self.substituted,
+            "dropped": list(self.dropped),
             "losses": _records(self.losses),
             "assays": _records(self.assays),
             "sensitivities": _records(self.sensitivities),

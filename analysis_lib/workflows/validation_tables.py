@@ -103,10 +103,18 @@ def _fitted(table: pd.DataFrame, design: Design) -> np.ndarray:
     return clinical_scores(table, design.y, design.person_number, table)
 
 
-def in_both_cohorts(panel: Candidate, here: Profile, direction: int) -> pd.DataFrame:
-    """Each member in discovery and in this cohort, for this cohort's target class."""
+def in_both_cohorts(
+    panel: Candidate, here: Profile, measured: Profile, direction: int
+) -> pd.DataFrame:
+    """Each member in discovery and in this cohort, for this cohort's target class.
+
+    Detection is counted in ``measured``, which keeps the samples that lack a member.
+    """
     members = [panel.member(name) for name in panel.weights.index]
     now = here.describe(list(panel.weights.index))
+    has_value = measured.detected(panel.weights.index)
+    now["detected_target"] = has_value[measured.design.y].mean()
+    now["detected_versus"] = has_value[~measured.design.y].mean()
     change = np.array([one.log2_fold_change for one in members], float) * direction
     unknown = (np.nan, np.nan)
     detected = np.array([(one.detected or unknown)[::direction] for one in members])
