@@ -162,5 +162,7 @@ def test_methods_say_who_was_left_out_and_how_nondetects_were_scored(found, tmp_
     text = page(result, tmp_path / "validated")
     assert "1 (left out as asked); 10 (helped to choose the panel)." in text
     assert "(2) were scored as Cq 40" in text
-    fewer = discover(old, old_labels, exclude_samples="S1-0*", permutations=0)
-    assert "10 (left out as asked)." in page(fewer, tmp_path / "found")
+    options = {"exclude_samples": "S1-0*", "permutations": 0, "scale": "cq"}
+    text = page(discover(35 - np.log2(old), old_labels, **options), tmp_path / "found")
+    assert "10 (left out as asked)." in text
+    assert "An undetected value counted as one cycle later" in text
