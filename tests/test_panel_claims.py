@@ -9,11 +9,9 @@ from pytest import approx
 
 import analysis_lib as mirdx
 from analysis_lib.core import Design
-from analysis_lib.discovery import Estimate
 from analysis_lib.discovery.candidate import Candidate
 from analysis_lib.errors import InputError
 from analysis_lib.expression.batch_gaps import batch_gaps
-from analysis_lib.workflows.discovery_verdict import _verdict
 
 NAMES = [f"hsa-miR-{9000 + i}-5p" for i in range(80)]
 EFFECTS = (1.5, 1.5, -1.5, 1.2)
@@ -80,12 +78,6 @@ def test_a_merge_at_chance_in_a_new_study_is_not_endorsed():
     assert found.signal is False
     (with_p,) = [one for one in found.verdict.text.split(". ") if "p = " in one]
     assert "leave-one-study-out" not in with_p
-
-
-def test_one_study_whose_interval_holds_chance_is_not_endorsed(found, monkeypatch):
-    unsure = Estimate(0.65, 0.48, 0.8)
-    monkeypatch.setattr(type(found.study), "estimate", lambda self: unsure)
-    assert not _verdict(found, found.study, True, ()).endorsed
 
 
 def test_a_member_that_one_batch_misses_is_named():

@@ -13,5 +13,5 @@ jobs:
           cache: pip
           cache-dependency-path: constraints.txt
       # Tests never download, so this fills the data cache first.
-      - run: make figures ONLY="11 21 25" OUT=build/ci
+      - run: make figures ONLY="11 21 25 34 35" OUT=build/ci
       - run: .ci/run

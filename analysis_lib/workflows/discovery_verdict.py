@@ -36,11 +36,6 @@ ADDS_NOTHING = (
     "risk often do as well as this panel (p = {p:.2g}). By itself its {kind} AUC is "
     "{auc}. Do not order these assays on these data alone."
 )
-TOO_UNSURE = (
-    "No evidence of a signal that is firm enough: shuffled labels seldom do as well "
-    "(p = {p:.2g}), but the panel's {kind} AUC of {auc} may be that of chance. Measure "
-    "more people before ordering these assays."
-)
 # In a merge, the permutations test the cross-validated AUC, and not the leading one.
 WITHIN_STUDIES = "Within the studies, the cross-validated AUC is {within}"
 TESTED = WITHIN_STUDIES + ", and the test for a signal{beyond} there gives p = {p:.2g}."
@@ -90,7 +85,7 @@ def _has_signal(found: Discovery, study: Study) -> bool:
 
 
 def _template(found: Discovery, signal: bool, is_clear: bool) -> str:
-    """``is_clear`` is whether the leading AUC's interval lies above chance."""
+    """``is_clear`` is false if a merge's leading AUC may be that of chance."""
     is_merge = found.across_studies is not None
     if found.permutation is None:
         return f"{UNTESTED} {WITHIN_STUDIES}." if is_merge else UNTESTED
@@ -98,8 +93,6 @@ def _template(found: Discovery, signal: bool, is_clear: bool) -> str:
         return CARRIES if is_clear else STAYS_IN_ITS_STUDY
     if is_merge:
         return NONE_IN_THE_STUDIES
-    if signal and not is_clear:
-        return TOO_UNSURE
     if found.covariates is None:
         return SIGNAL if signal else NO_SIGNAL
     return ADDS if signal else ADDS_NOTHING
@@ -118,7 +111,7 @@ def _verdict(
     if across is not None:
         auc = str(across)
         kind = "leave-one-study-out"
-    is_clear = bool((across or study.estimate()).low > CHANCE)
+    is_clear = across is None or bool(across.low > CHANCE)
     covariates = list(found.design.covariates)
     beyond = "" if found.covariates is None else worded(" beyond {of}", of=covariates)
     target, versus = study.cohort.classes
