@@ -7,6 +7,7 @@ and ``build/done/`` a record of each run.
 import hashlib
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
@@ -32,6 +33,9 @@ LIBRARY = Path(__file__).parent
 # Another version of one of these may change a number or a picture.
 DEPENDENCIES = ("numpy", "scipy", "pandas", "matplotlib", "scikit-learn", "numba")
 SLOW_PREFIX = "2"  # the discovery studies start first, so that no core ends up idle
+# Kernels that start together can pick the same free port, and one then never answers.
+KERNEL_STARTS = 3
+_KERNEL_NOT_STARTED = re.compile(r"Kernel (didn't respond|died before replying)")
 STAND_IN_BANNER = (
     "# SIMULATED STAND-IN\n**The real data could not be had.** Every number and figure "
     "below is simulated. The prose describes the real data."
@@ -213,7 +217,10 @@ def _execute(run: _Run, staging: Path) -> None:
         "MIRDX_OFFLINE": "1",  # the data were fetched before, or cannot be
         "TQDM_DISABLE": "1",
     }
-    ran = subprocess.run(command, env=environment, capture_output=True, text=True)
+    for _ in range(KERNEL_STARTS):
+        ran = subprocess.run(command, env=environment, capture_output=True, text=True)
+        if not (ran.returncode and _KERNEL_NOT_STARTED.search(ran.stderr)):
+            break
     if ran.returncode:
         raise InputError(f"{run.source.name} failed: {_cause(executed, ran.stderr)}")
     notebook = nbformat.read(executed, as_version=4)

@@ -124,3 +124,19 @@ def test_without_data_the_output_is_stamped_and_kept_apart(project, monkeypatch)
     assert len(notebooks) == 3
     for path in notebooks:
         assert "SIMULATED STAND-IN" in nbformat.read(path, as_version=4).cells[0].source
+
+
+def test_a_kernel_that_does_not_start_is_started_again(mirdx, project, monkeypatch):
+    add_notebook(project, "x = 1", "print(x + 1)")
+    silent = "RuntimeError: Kernel didn't respond in 60 seconds"
+    failures = [subprocess.CompletedProcess([], 1, "", silent)]
+    run = subprocess.run
+
+    def failing_once(*arguments, **options):
+        return failures.pop() if failures else run(*arguments, **options)
+
+    monkeypatch.setattr(subprocess, "run", failing_once)
+    mirdx("run", "mine")
+    assert not failures
+    notebook = nbformat.read(project / "notebooks/mine.ipynb", 4)
+    assert notebook.cells[-1].outputs[0].text == "2\n"

@@ -202,7 +202,8 @@ def sheet_with_plates(sheet: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame
     if groups.plate.nunique() < 2:
         return sheet
     placed = groups.drop_duplicates(["sample", "plate"]).sort_values("plate")
-    joined = (placed.plate + " + ").groupby(placed["sample"]).sum()
+    # "on" keeps a plate that is named after a class from passing for its label.
+    joined = ("on " + placed.plate + " + ").groupby(placed["sample"]).sum()
     plates = joined.str.removesuffix(" + ").reindex(sheet.index).fillna("")
     taken = [title for title in sheet if heading(str(title)) == "plate"]
     is_known = any(_same_groups(sheet[title], plates) for title in taken)
