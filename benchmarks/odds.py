@@ -11,7 +11,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
-from scipy.special import expit
+from scipy import special
 
 from analysis_lib.qpcr import Measurements, fit_classifier
 
@@ -59,7 +59,7 @@ def one_study(rng: np.random.Generator, population: Population, n: int) -> pd.Da
     classifier = fit_classifier(*population.recruit(rng, n))
     fresh, y = population.recruit(rng, FRESH_SUBJECTS)
     decided = classifier.decide(fresh)
-    stated = expit(decided.log_odds.abs())
+    stated = special.expit(decided.log_odds.abs())
     calls = pd.DataFrame({"stated": stated, "is_wrong": decided.is_target != y})
     return calls[decided.problem == ""]
 
