@@ -106,16 +106,6 @@ def check_assay_names(names: Iterable[str]) -> None:
         spellings[assay_key(name)] = name
 
 
-def refuse_unsupported(file: File, used: Mapping[str, object]) -> None:
-    """Refuse a file that uses a part of its format which this release cannot apply."""
-    parts = [name for name, value in used.items() if value]
-    require(
-        not parts,
-        f"{as_path(file).name} uses {listing(parts)}, which this mirdx cannot apply. "
-        "Upgrade it.",
-    )
-
-
 def stored_stops(findings: Iterable[Finding]) -> tuple[StoredStop, ...]:
     """The stops among some findings, without the values that may name samples."""
     stops = with_severity(findings, Severity.STOP)

@@ -80,6 +80,11 @@ class Rule:
         return self.rule_out != self.rule_in
 
     @property
+    def confident_percent(self) -> float:
+        """The probability, in per cent, from which confidence is high."""
+        return 100 * self.confident_odds / (1 + self.confident_odds)
+
+    @property
     def cutoff(self) -> float:
         """The log likelihood ratio that calls the target class, if no score does."""
         if self.probability is None:

@@ -125,7 +125,7 @@ class Classifier:
         ends = list(cuts.values())
         low = self._score_at(-sure - shift) if -sure - shift < ratios[0] else ends[0]
         high = self._score_at(sure - shift) if sure - shift > ratios[-1] else ends[-1]
-        share = 100 * rule.confident_odds / (1 + rule.confident_odds)
+        share = rule.confident_percent
         rows = {
             f"{100 - share:.0f}:{share:.0f}": low,
             **cuts,

@@ -147,7 +147,7 @@ def measure(
         return table
 
     bounded = spread(groups.detected < groups.n, False)
-    problem = _gather_reasons(groups[~groups.usable], len(samples))
+    problem = gather_reasons(groups[~groups.usable], len(samples))
     absent = spread(groups.row < 0, True)
     for assay, rows in zip(assays, absent.T, strict=True):
         add_reason(problem, rows, f"{assay}: not measured")
@@ -161,7 +161,7 @@ def measure(
         spread(groups.variance, 0.0),
         bounded,
         problem,
-        _gather_reasons(groups[groups.usable], len(samples)),
+        gather_reasons(groups[groups.usable], len(samples)),
         detection_limit,
         spread(groups.measured.where(groups.usable), np.nan) if is_corrected else None,
     )
@@ -210,8 +210,8 @@ def _with_values(
     )
 
 
-def _gather_reasons(groups: pd.DataFrame, samples: int) -> np.ndarray:
-    """Each sample's reasons. One that concerns the whole sample is said once."""
+def gather_reasons(groups: pd.DataFrame, samples: int) -> np.ndarray:
+    """The reasons of each ``row``. One that concerns the whole sample is said once."""
     remarked = groups[groups.reason.to_numpy(bool)]
     reason = remarked.reason.to_numpy(object)
     of_assay = remarked.assay.to_numpy(object) + ": " + reason

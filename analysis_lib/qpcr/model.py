@@ -305,7 +305,7 @@ class Model:
             direction=self.classifier.classes.direction,
         )
         retest = problem != ""
-        share = 100 * self.rule.confident_odds / (1 + self.rule.confident_odds)
+        share = self.rule.confident_percent
         doubt = f"doubtful: the odds are below {share:.0f}:{100 - share:.0f}"
         remark = data.remark.copy()
         add_reason(

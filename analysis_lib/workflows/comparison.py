@@ -4,8 +4,6 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-import pandas as pd
-
 from ..audit import Audit, Check, evidence, markers
 from ..audit.people import find_people
 from ..core import Design, Finding, Scale, Severity, Verdict
@@ -168,12 +166,6 @@ def _result(
         plates=measured.plates,
         matrices=measured.matrices,
     )
-
-
-def contrast_of(values: pd.DataFrame, scale: Scale, design: Design) -> Contrast:
-    """The comparison of a cohort whose people and batches another job has settled."""
-    normalised = normalise(values, scale, design)
-    return compare_classes(normalised, values, scale, design, finds_batches=False)
 
 
 def _normalised(

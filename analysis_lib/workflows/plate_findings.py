@@ -9,6 +9,7 @@ from ..core import Finding, Role, Severity, Verdict
 from ..core.finding import FindingKind, worded
 from ..qpcr.controls import has_role
 from ..qpcr.limits import USUAL_DETECTION_LIMIT
+from ..qpcr.measurements import gather_reasons
 from ..qpcr.replicates import CONTAMINATED, EMPTY, SPIKE_IN
 
 SHIFT_P = 0.01  # shared among the assays
@@ -142,12 +143,8 @@ def sample_table(
     bad = groups[~groups.usable]
     if len(conflicts):
         bad = pd.concat([bad, conflicts], ignore_index=True)
-    whole_sample = bad.flag.isin([SPIKE_IN.name, EMPTY.name])
-    said = bad.assign(
-        text=bad.reason.where(whole_sample, bad.assay + ": " + bad.reason)
-    )
-    by_sample = said.drop_duplicates(["sample", "text"]).groupby("sample").text
-    reason = by_sample.agg("; ".join).reindex(samples).fillna("").astype(object)
+    numbered = bad.assign(row=samples.get_indexer(bad["sample"]))
+    reason = pd.Series(gather_reasons(numbered, len(samples)), samples, dtype=object)
     amplified = samples.isin(groups["sample"][groups.detected > 0])
     reason[~amplified & (reason == "")] = EMPTY.reason
     reason[~samples.isin(groups["sample"])] = "not measured"
