@@ -1,25 +1,35 @@
 """The mirdx command. It imports what a job needs only once the job is known."""
 
+import atexit
+import gc
 import io
 import os
 import shutil
 import sys
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
 
+from . import progress
 from .arguments import make_parser
 from .errors import InputError, listing, on_command_line, require
 from .options.matrices import MatrixOptions
 from .options.tables import PlateOptions
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
+# Python looks for garbage after each 700 new objects, which takes a fifth of the time
+# of loading the libraries.
+OBJECTS_PER_COLLECTION = 500_000
 OUT_OF_MEMORY = "Out of memory. Use fewer --jobs, or a smaller input."
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. A failure is one line on standard error, and a non-zero status."""
+    if arguments is None:  # the process is the command's own
+        gc.set_threshold(OBJECTS_PER_COLLECTION)
+        atexit.register(gc.freeze)  # spares the last collections
     words = list(sys.argv[1:] if arguments is None else arguments)
     if "--score" in words[:-1]:  # a score may start with a minus sign
         at = words.index("--score")
@@ -131,13 +141,18 @@ def _read(files: list[str], matrix: bool = False, **reading: Any) -> None:
 
 
 def _job(name: str, out: str, **options: Any) -> None:
-    from . import report, workflows
-    from .core.files import as_path
-    from .report.folder import check_folder
+    # A log has no use for a line about loading, ahead of a one-line error.
+    with progress.shown(name) if sys.stderr.isatty() else nullcontext():
+        from . import report, workflows
+        from .core.files import as_path
+        from .report.folder import check_folder
 
-    check_folder(as_path(out), name)
-    result = getattr(workflows, name)(**options)
-    page = report.save(result, out)
+        check_folder(as_path(out), name)
+        work = getattr(workflows, name)
+        with progress.shown(name):
+            result = work(**options)
+            progress.step("writing the report")
+            page = report.save(result, out)
     if result.simulated:
         print("SIMULATED DATA")
     print(*result.headline, *result.warnings, *result.notes, page, sep="\n")

@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT
 
 LAYERS = [
-    "errors display",
+    "errors display progress",
     "options",
     "core stats",
     "io audit simulate",

@@ -8,6 +8,7 @@ from functools import wraps
 from numbers import Integral, Real
 from typing import Any, ParamSpec, TypeVar
 
+from .. import progress
 from ..core.design import names_its_samples
 from ..errors import InputError, described, listing, option, require, suggestion
 from ..options.tables import TableOptions
@@ -42,9 +43,12 @@ def job(
 
         @wraps(function)
         def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Outcome:
+            visible = bool(kwargs.get("progress", True))
             try:
                 _check_arguments(function.__name__, signature, args, kwargs)
-                return function(*args, **kwargs)
+                with progress.shown(function.__name__, visible):
+                    progress.step("reading")
+                    return function(*args, **kwargs)
             except InputError as error:
                 raise error.with_traceback(None) from None
 

@@ -1,0 +1,88 @@
+"""One line on standard error that says what a long job is doing.
+
+Work names its steps with :func:`step` and :func:`counting`, which cost nothing unless
+a caller has opened the line with :func:`shown`. ``TQDM_DISABLE=1`` hides it.
+"""
+
+import sys
+import threading
+import time
+from collections.abc import Collection, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from typing import TypeVar
+
+# Seconds before the line appears, and between redraws. Quicker work shows nothing.
+PAUSE_ON_SCREEN = 0.4
+PAUSE_IN_LOG = 1.0  # a log file keeps every redraw
+
+Item = TypeVar("Item")
+
+
+@dataclass
+class _Line:
+    job: str
+    step: str = "starting"
+    start: float = field(default_factory=time.monotonic)
+
+    def __str__(self) -> str:
+        return f"{self.job}: {self.step} [{time.monotonic() - self.start:.0f} s]"
+
+
+_current: ContextVar[_Line | None] = ContextVar("progress", default=None)
+
+
+@contextmanager
+def shown(job: str, visible: bool = True) -> Iterator[None]:
+    """Show the steps of this block. Inside another such block, that one decides."""
+    if _current.get() is not None:
+        yield
+        return
+    line = _Line(job)
+    finished = threading.Event()
+    drawing = threading.Thread(target=_draw, args=(line, finished), daemon=True)
+    token = _current.set(line)
+    if visible:
+        drawing.start()
+    try:
+        yield
+    finally:
+        _current.reset(token)
+        finished.set()
+        if visible:
+            drawing.join()
+
+
+def step(doing: str) -> None:
+    """Say what happens next, such as "checking the replicates"."""
+    line = _current.get()
+    if line is not None:
+        line.step = doing
+
+
+def counting(
+    items: Iterable[Item], doing: str, total: int | None = None
+) -> Iterator[Item]:
+    """The items, counted as in "reading files, 3 of 500"."""
+    if isinstance(items, Collection):
+        total = len(items)
+    step(doing)
+    for number, item in enumerate(items, 1):
+        yield item
+        if total != 1:
+            step(
+                f"{doing}, {number:,} of {total:,}" if total else f"{doing}, {number:,}"
+            )
+
+
+def _draw(line: _Line, finished: threading.Event) -> None:
+    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
+    pause = PAUSE_ON_SCREEN if is_watched else PAUSE_IN_LOG
+    if finished.wait(pause):
+        return
+    from tqdm import tqdm  # a quick job need not load it
+
+    with tqdm(desc=str(line), bar_format="{desc}", leave=False) as shown_line:
+        while not finished.wait(pause):
+            shown_line.set_description_str(str(line))
