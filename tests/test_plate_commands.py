@@ -29,7 +29,7 @@ def plate(write):
 
 
 def contents(folder):
-    return {path.name: path.read_bytes() for path in folder.iterdir()}
+    return {path: path.read_bytes() for path in folder.rglob("*") if path.is_file()}
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -150,7 +150,7 @@ def test_an_interrupted_job_leaves_the_earlier_result(mirdx, tmp_path, monkeypat
     write_text = Path.write_text
 
     def interrupted(path, *arguments, **options):
-        if path.name == "report.html":
+        if path.name.endswith("report.html"):
             raise KeyboardInterrupt
         write_text(path, *arguments, **options)
 

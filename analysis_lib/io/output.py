@@ -3,9 +3,10 @@
 import signal
 import tempfile
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
+from typing import NamedTuple
 
 import msgspec
 import numpy as np
@@ -18,13 +19,15 @@ from ..errors import InputError
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def to_csv(table: pd.DataFrame) -> str:
+def to_csv(table: pd.DataFrame, number_format: str | None = None) -> str:
     """CSV in which a cell that a spreadsheet would run starts with an apostrophe."""
     text = table.select_dtypes(exclude=["number", "bool"])
     safe = table.copy()
     for name in text:
         safe[name] = each(text[name].astype(object).fillna(""), _as_text)
-    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+    return safe.rename(columns=_as_text).to_csv(
+        index=False, lineterminator="\n", float_format=number_format
+    )
 
 
 def _as_text(cell: object) -> object:
@@ -45,18 +48,53 @@ def _as_builtin(value: object) -> object:
     return str(value)
 
 
-def write_folder(folder: Path, files: Mapping[str, str]) -> None:
-    """Write all the files or none: they are staged nearby, then renamed."""
+def write_folder(
+    folder: Path, files: Mapping[str, str | bytes], stale: Iterable[str] = ()
+) -> None:
+    """Write all the files and remove the ``stale`` ones, or else change nothing.
+
+    The files are staged nearby, then renamed. A name may lie in a subfolder.
+    """
     try:
         folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as staging:
-            for name, text in files.items():
-                Path(staging, name).write_text(text, encoding="utf-8")
+            moves = [
+                _Move(folder / name, Path(staging, f"{i} old"))
+                for i, name in enumerate(dict.fromkeys([*stale, *files]))
+                if (folder / name).is_file()
+            ]
+            for i, (name, content) in enumerate(files.items()):
+                staged = Path(staging, f"{i} {Path(name).name}")
+                _write(staged, content)
+                moves.append(_Move(staged, folder / name))
             with _uninterrupted():
-                for name in files:
-                    Path(staging, name).replace(folder / name)
+                _move_all(moves)
     except OSError as error:
         raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+
+
+class _Move(NamedTuple):
+    source: Path
+    target: Path
+
+
+def _write(path: Path, content: str | bytes) -> None:
+    if isinstance(content, bytes):
+        path.write_bytes(content)
+    else:
+        path.write_text(content, encoding="utf-8")
+
+
+def _move_all(moves: Iterable[_Move]) -> None:
+    """Undo all if one fails, as it does on Windows with a file that is open."""
+    with ExitStack() as undo:
+        for source, target in moves:
+            if not target.parent.exists():
+                target.parent.mkdir()
+                undo.callback(target.parent.rmdir)
+            source.replace(target)
+            undo.callback(target.replace, source)
+        undo.pop_all()
 
 
 @contextmanager

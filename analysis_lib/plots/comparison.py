@@ -23,6 +23,7 @@ from .style import (
     shared_legend,
     short,
     styled,
+    with_numbers,
 )
 
 __all__ = ["dots", "sample_overview", "volcano"]
@@ -228,7 +229,8 @@ def sample_overview(
         oddest_first = table.distance[odd].sort_values(ascending=False).index
         _name(ax, x[oddest_first], y[oddest_first])
     shared_legend(figure, "outside upper center", columns=5)
-    return figure
+    drawn = dict.fromkeys(name for view in views for name in view[:2])
+    return with_numbers(figure, table[["label", "used", *drawn]].reset_index())
 
 
 def _is_far(values: pd.Series) -> pd.Series:

@@ -2,12 +2,13 @@
 
 import io
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import wraps
 from math import ceil
 from typing import Any, NamedTuple, ParamSpec
 
 import matplotlib
+import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.backend_bases import RendererBase
 from matplotlib.figure import Figure
@@ -72,6 +73,8 @@ class StyledFigure(Figure):
     tick labels and of a PDF's fonts.
     """
 
+    numbers: pd.DataFrame | None = None
+
     def draw(self, renderer: RendererBase) -> None:
         with matplotlib.rc_context(STYLE):
             super().draw(renderer)
@@ -104,6 +107,29 @@ def panels(
     figure = StyledFigure((width * columns, height * rows), layout="constrained")
     axes = [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
     return figure, axes
+
+
+def with_numbers(figure: Figure, table: pd.DataFrame) -> Figure:
+    """The figure, which keeps a tidy table of what it draws as ``figure.numbers``."""
+    assert isinstance(figure, StyledFigure)
+    figure.numbers = table.reset_index(drop=True)
+    return figure
+
+
+def numbers_of(figure: Figure) -> pd.DataFrame:
+    """The table that :func:`with_numbers` gave the figure."""
+    numbers = getattr(figure, "numbers", None)
+    assert numbers is not None, "The plot function must end with with_numbers."
+    return numbers
+
+
+def stacked(column: str, tables: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """Tables one below the other, with each one's name in a first column."""
+    joined = pd.concat(
+        {name: table.reset_index(drop=True) for name, table in tables.items()},
+        names=[column, None],
+    )
+    return joined.reset_index(column).reset_index(drop=True)
 
 
 def shared_legend(figure: Figure, place: Any, columns: int) -> None:

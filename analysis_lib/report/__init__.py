@@ -4,8 +4,9 @@ from ..core.files import File, as_path
 from ..errors import require
 from ..io.output import write_folder
 from ..workflows import Result
+from .figures import Figures
 from .files import files_of
-from .folder import check_folder
+from .folder import FIGURES, REPORT, check_folder, figure_files
 from .page import Page, to_page
 
 __all__ = ["Page", "save"]
@@ -14,7 +15,11 @@ __all__ = ["Page", "save"]
 def save(result: Result, out: File) -> Page:
     """Write a result's files into a folder, all or none, and return its report.
 
-    Only an earlier result of the same job is ever replaced.
+    Each figure goes into ``figures/`` as PDF and 300 dpi PNG, with its numbers as CSV
+    and its caption in ``captions.txt``.
+
+    Only an earlier result of the same job is ever replaced. A file in ``figures/``
+    that you made or edited is kept, and a figure that needs its name gets another.
 
     Parameters
     ----------
@@ -38,6 +43,13 @@ def save(result: Result, out: File) -> Page:
     )
     folder = as_path(out)
     check_folder(folder, result.job, result.inputs)
-    page = to_page(result, folder / "report.html")
-    write_folder(folder, files_of(result) | {"report.html": page.html})
+    present = figure_files(folder, result.inputs)
+    figures = Figures(result.simulated, taken=present.others)
+    page = to_page(result, folder / REPORT, figures)
+    drawn = {f"{FIGURES}/{name}": content for name, content in figures.files.items()}
+    write_folder(
+        folder,
+        {**files_of(result), **drawn, REPORT: page.html},
+        stale=[f"{FIGURES}/{name}" for name in present.earlier],
+    )
     return page

@@ -6,9 +6,11 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from ..core.files import checksums
 from ..errors import listing, option, require
 
 REPORT = "report.html"
+FIGURES = "figures"
 # What each job writes beside its report and its summary. The first is its own alone,
 # except for qc, which therefore comes last.
 OWN_FILES = {
@@ -32,15 +34,15 @@ _BESIDE_UNNAMED = {
     *("panel.json", "results.csv", "predictions.csv", "scores.csv"),
 }
 _NAMES_ITS_JOB = re.compile(rb'<meta name="mirdx-job" content="(\w+)">')
+_LISTS_A_FIGURE = re.compile(rb'<data class="mirdx-figure" value="([\w.]+) (\w+)">')
 _MADE_BY_MIRDX = re.compile(rb"<p>mirdx [\d.]+, Python ")
 
 
 def check_folder(folder: Path, job: str, inputs: Iterable[Path] = ()) -> None:
     """Refuse a folder that cannot be written, or in which a job would cost a file."""
     remedy = f"Choose another folder for {option('out')}."
-    nearest = next(one for one in [folder, *folder.absolute().parents] if one.exists())
-    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
-    require(writable, f"Cannot write to {folder}. {remedy}")
+    for place in (folder, folder / FIGURES):
+        require(_is_writable(place), f"Cannot write to {place}. {remedy}")
     names = (REPORT, "summary.json", *OWN_FILES[job])
     present = [folder / name for name in names if os.path.lexists(folder / name)]
     read = [path for path in inputs if path.exists()]
@@ -64,6 +66,42 @@ def check_folder(folder: Path, job: str, inputs: Iterable[Path] = ()) -> None:
     )
 
 
+def _is_writable(folder: Path) -> bool:
+    nearest = next(filter(os.path.lexists, [folder, *folder.absolute().parents]))
+    return nearest.is_dir() and os.access(nearest, os.W_OK)
+
+
+class FigureFiles(NamedTuple):
+    """The names in a folder of figures: an earlier report's own, and the others."""
+
+    earlier: frozenset[str]
+    others: frozenset[str]
+
+
+def figure_files(folder: Path, inputs: Iterable[Path] = ()) -> FigureFiles:
+    """A file is the earlier report's if that lists it, and nobody has changed it."""
+    listed = {
+        name.decode(): checksum.decode()
+        for name, checksum in _LISTS_A_FIGURE.findall(_report_in(folder))
+    }
+    read = {path.resolve() for path in inputs}
+    present = list((folder / FIGURES).glob("*"))
+    earlier = frozenset(
+        path.name
+        for path in present
+        if path.name in listed
+        and path.is_file()
+        and path.resolve() not in read
+        and checksums([path]) == [listed[path.name]]
+    )
+    return FigureFiles(earlier, frozenset(path.name for path in present) - earlier)
+
+
+def _report_in(folder: Path) -> bytes:
+    report = folder / REPORT
+    return report.read_bytes() if report.is_file() else b""
+
+
 class _Earlier(NamedTuple):
     jobs: list[str]
     files: set[str]
@@ -74,8 +112,7 @@ def _earlier_result(folder: Path) -> _Earlier:
 
     A report that does not name its job is told by the files beside it.
     """
-    report = folder / REPORT
-    page = report.read_bytes() if report.is_file() else b""
+    page = _report_in(folder)
     named = _NAMES_ITS_JOB.search(page)
     if named:
         job = named[1].decode()

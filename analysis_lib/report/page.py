@@ -5,7 +5,9 @@ The prose is in ``templates/``, with one page for each job.
 
 import base64
 import platform
+from contextvars import ContextVar
 from dataclasses import dataclass
+from datetime import date
 from functools import cache, partial
 from importlib.metadata import version
 from pathlib import Path
@@ -18,14 +20,18 @@ from matplotlib.figure import Figure
 from .. import __version__, stats
 from ..display import format_cell
 from ..errors import counted, listing, option
+from ..io.grid import printable
 from ..plots.style import render
 from ..workflows import Result
 from ..workflows.accuracy import percent
 from ..workflows.locked_test import cutoffs_in_words
 from ..workflows.plate_methods import efficiencies_in_words, limits_in_words
+from .figures import Figures, Shown
 
 FIGURE_DPI = 130
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
+# Those of the page that is being written. An imported macro cannot see its variables.
+_figures: ContextVar[Figures] = ContextVar("figures")
 
 
 @dataclass(frozen=True, repr=False)
@@ -71,10 +77,17 @@ class Page:
         return f"Report: {self.path}"
 
 
-def to_page(result: Result, path: Path) -> Page:
+def to_page(result: Result, path: Path, figures: Figures) -> Page:
     template = _templates().get_template(f"{result.job}.html")
     versions = [f"mirdx {__version__}", f"Python {platform.python_version()}"]
     versions += [f"{name} {version(name)}" for name in LIBRARIES]
+    token = _figures.set(figures)
+    try:
+        html = template.render(
+            result=result, versions=versions, figures=figures, today=date.today()
+        )
+    finally:
+        _figures.reset(token)
     return Page(
         path,
         result.title,
@@ -82,7 +95,7 @@ def to_page(result: Result, path: Path) -> Page:
         result.verdict.endorsed,
         result.warnings + result.notes,
         result.simulated,
-        template.render(result=result, versions=versions),
+        html,
     )
 
 
@@ -106,11 +119,13 @@ def _templates() -> jinja2.Environment:
         "listing": listing,
         "percent": "{:.0%}".format,
         "png": _png,
+        "printable": printable,
         "rate": percent,
         "ratio": _ratio,
         "thousands": "{:,}".format,
     }
     environment.globals |= {
+        "add_figure": _add_figure,
         "concat": pd.concat,
         "option": option,
         "subjects_needed": stats.subjects_needed,
@@ -126,6 +141,10 @@ def _ratio(row: pd.Series) -> str:
         for value in (row.estimate, row.low, row.high)
     )
     return estimate if np.isnan(row.low) else f"{estimate} ({low} to {high})"
+
+
+def _add_figure(name: str, figure: Figure, caption: str) -> Shown:
+    return _figures.get().add(name, figure, caption)
 
 
 def _png(figure: Figure) -> str:

@@ -1,0 +1,102 @@
+"""The folder of figures beside a report: each as PDF, PNG and CSV, with a caption."""
+
+import base64
+import hashlib
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from itertools import count
+from typing import NamedTuple
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from ..io.output import to_csv
+from ..plots.export import export
+from ..plots.style import label_simulated, numbers_of
+from .folder import FIGURES
+
+KINDS = ("pdf", "png", "csv")
+LONGEST_NAME = 48  # characters; Windows limits the length of a path
+PIXELS_PER_INCH = 100  # on the page, where the labels then match the tables' text
+SIMULATED = "Simulated data."
+NUMBER_FORMAT = "%.10g"  # more than any measurement has, and no rounding noise
+
+
+class Shown(NamedTuple):
+    """A figure as its page shows it. ``path`` lacks the suffix."""
+
+    number: int
+    caption: str
+    path: str
+    width: int
+    picture: str
+
+
+@dataclass
+class Figures:
+    """The figures of one report, in its order.
+
+    ``taken`` holds the names of the files in the folder that are not mirdx's to
+    replace. A figure that would need one of them gets another name.
+    """
+
+    simulated: bool
+    taken: frozenset[str]
+    shown: list[Shown] = field(default_factory=list)
+    files: dict[str, bytes] = field(default_factory=dict)
+
+    def add(self, name: str, figure: Figure, caption: str) -> Shown:
+        numbers = numbers_of(figure)
+        if self.simulated:
+            label_simulated(figure)
+            numbers = numbers.assign(data="SIMULATED")
+            caption = f"{caption} {SIMULATED}"
+        stem = self._free(name, KINDS)
+        rendered = export(figure)
+        self.files[f"{stem}.pdf"] = rendered.pdf
+        self.files[f"{stem}.png"] = rendered.png
+        self.files[f"{stem}.csv"] = _as_csv(numbers)
+        shown = Shown(
+            number=len(self.shown) + 1,
+            caption=caption,
+            path=f"{FIGURES}/{stem}",
+            width=round(figure.get_figwidth() * PIXELS_PER_INCH),
+            picture=base64.b64encode(rendered.picture).decode(),
+        )
+        self.shown.append(shown)
+        return shown
+
+    def add_captions(self) -> str:
+        """Add the file of all captions, and return its path."""
+        name = f"{self._free('captions', ['txt'])}.txt"
+        paragraphs = [
+            f"{one.path.removeprefix(FIGURES + '/')}.pdf\n"
+            f"Figure {one.number}. {one.caption}\n"
+            for one in self.shown
+        ]
+        self.files[name] = "\n".join(paragraphs).encode()
+        return f"{FIGURES}/{name}"
+
+    def checksums(self) -> dict[str, str]:
+        """By these, the next run tells the files that it may replace."""
+        return {
+            name: hashlib.sha256(content).hexdigest()
+            for name, content in self.files.items()
+        }
+
+    def _free(self, name: str, suffixes: Iterable[str]) -> str:
+        """A name that any file system takes, and that no file has yet."""
+        words = re.findall(r"[a-z0-9]+", name.lower())
+        plain = "_".join(words)[:LONGEST_NAME] or "figure"
+        used = {name.lower() for name in [*self.taken, *self.files]}
+        stems = (plain if n == 1 else f"{plain}_{n}" for n in count(1))
+        return next(
+            stem
+            for stem in stems
+            if used.isdisjoint(f"{stem}.{suffix}" for suffix in suffixes)
+        )
+
+
+def _as_csv(numbers: pd.DataFrame) -> bytes:
+    return to_csv(numbers, NUMBER_FORMAT).encode()
