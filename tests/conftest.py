@@ -1,8 +1,8 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
+from helpers import find_chromium
 
 from analysis_lib.cli import main
 
@@ -46,9 +46,10 @@ def mirror():
 def page():
     from playwright.sync_api import sync_playwright
 
-    if not (chromium := shutil.which("chromium") or shutil.which("chromium-browser")):
-        pytest.skip("needs Chromium on the PATH")
     with sync_playwright() as playwright:
+        chromium = find_chromium(playwright)
+        if not chromium:
+            pytest.skip("needs Chromium: run `playwright install chromium`")
         browser = playwright.chromium.launch(
             executable_path=chromium, args=["--disable-quic"]
         )

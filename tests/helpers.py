@@ -1,4 +1,6 @@
 import json
+import shutil
+import sysconfig
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +14,18 @@ FIXTURES = ROOT / "tests" / "fixtures"
 
 
 def reference(name):
-    return json.loads((FIXTURES / "reference" / f"{name}.json").read_text())
+    return json.loads((FIXTURES / "reference" / f"{name}.json").read_bytes())
+
+
+def script(name):
+    """An installed command, whether the platform keeps it in bin/ or in Scripts/."""
+    return Path(sysconfig.get_path("scripts"), name)
+
+
+def find_chromium(playwright):
+    """Playwright's own Chromium, or else the system's; None if there is neither."""
+    names = (playwright.chromium.executable_path, "chromium", "chromium-browser")
+    return next(filter(None, map(shutil.which, names)), None)
 
 
 def wells(rows, plate="p1"):

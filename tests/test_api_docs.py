@@ -12,7 +12,8 @@ import re
 import pytest
 from helpers import ROOT
 
-MODULES = re.findall(r"automodule:: (\S+)", (ROOT / "docs/api.rst").read_text())
+API = (ROOT / "docs/api.rst").read_text(encoding="utf-8")
+MODULES = re.findall(r"automodule:: (\S+)", API)
 
 
 def undocumented(function, docstring):

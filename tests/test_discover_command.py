@@ -1,14 +1,14 @@
 import json
 import os
-import signal
 import subprocess
 import sys
 import time
 from dataclasses import replace
-from pathlib import Path
+from functools import partial
 
 import numpy as np
 import pandas as pd
+import psutil
 import pytest
 from helpers import FIXTURES, cohort
 from pytest import approx
@@ -211,29 +211,41 @@ def wait_for(condition, seconds=120):
         time.sleep(0.02)
 
 
-def test_ctrl_c_leaves_no_worker(write, tmp_path):
-    import psutil
+# Windows cannot send Ctrl-C to one process alone, so the command sends it to itself,
+# once a file called "stop" appears.
+INTERRUPTIBLE = """
+import os, signal, sys, threading, time
+from analysis_lib.cli import main
 
+def interrupt():
+    while not os.path.exists("stop"):
+        time.sleep(0.02)
+    signal.raise_signal(signal.SIGINT)
+
+signal.signal(signal.SIGINT, signal.default_int_handler)
+threading.Thread(target=interrupt, daemon=True).start()
+sys.exit(main())
+"""
+
+
+def test_ctrl_c_leaves_no_worker(write, tmp_path):
     command = [
-        *(Path(sys.executable).with_name("mirdx"), "discover"),
+        *(sys.executable, "-c", INTERRUPTIBLE, "discover"),
         *(write(table()[0].to_csv()), "--target", "case", "--scale", "log"),
         *("--selectors", "none", "--permutations", "50000", "--jobs", "2"),
         *("--out", tmp_path / "out"),
     ]
 
-    def heed_ctrl_c():
-        signal.signal(signal.SIGINT, signal.default_int_handler)
-
     def is_alive(worker):
         return worker.is_running() and worker.status() != "zombie"
 
     with subprocess.Popen(
-        command, stderr=subprocess.PIPE, text=True, preexec_fn=heed_ctrl_c
+        command, cwd=tmp_path, stderr=subprocess.PIPE, encoding="utf-8"
     ) as run:
-        children = psutil.Process(run.pid).children
+        children = partial(psutil.Process(run.pid).children, recursive=True)
         wait_for(lambda: sum(child.cpu_times().user > 2 for child in children()) >= 2)
         workers = children()
-        run.send_signal(signal.SIGINT)
+        (tmp_path / "stop").touch()
         assert "interrupted" in run.communicate(timeout=60)[1]
         assert run.returncode == 130
     wait_for(lambda: not any(map(is_alive, workers)))
@@ -270,7 +282,7 @@ def test_a_dask_cluster_gives_the_same_results_even_if_a_worker_dies():
                     and cluster.scheduler.workers[address].processing
                 )
             )
-            os.kill(pid, signal.SIGKILL)
+            psutil.Process(pid).kill()
             assert not remote.done()
             result = remote.result(timeout=300)
     assert result.study.results.equals(local.study.results)

@@ -1,0 +1,54 @@
+"""What keeps the project working on macOS and Windows, as far as any one can show."""
+
+import os
+import subprocess
+import sys
+
+import pytest
+from helpers import ROOT
+from packaging.requirements import Requirement
+
+from analysis_lib.datasets import MANIFEST
+
+
+def pins(platform, machine):
+    environment = {"sys_platform": platform, "platform_machine": machine}
+    lines = (ROOT / "constraints.txt").read_text(encoding="utf-8").splitlines()
+    return [
+        pin
+        for pin in map(Requirement, lines)
+        if pin.marker is None or pin.marker.evaluate(environment)
+    ]
+
+
+@pytest.mark.parametrize(
+    ("platform", "machine"),
+    [
+        ("linux", "x86_64"),
+        ("darwin", "arm64"),
+        ("darwin", "x86_64"),
+        ("win32", "AMD64"),
+    ],
+)
+def test_a_platform_has_one_pin_for_each_package(platform, machine):
+    names = [pin.name for pin in pins(platform, machine)]
+    assert "numba" in names
+    assert len(names) == len(set(names))
+
+
+def test_intel_macs_get_the_last_numba_with_a_wheel_and_a_numpy_that_it_takes():
+    versions = {pin.name: str(pin.specifier) for pin in pins("darwin", "x86_64")}
+    assert versions["numba"].startswith("==0.62.")
+    assert versions["numpy"].startswith("==2.3.")
+
+
+def test_fetching_fails_and_names_each_file_that_cannot_be_had(tmp_path):
+    nowhere = {"MIRDX_CACHE": str(tmp_path), "MIRDX_DATA_MIRROR": ""}
+    ran = subprocess.run(
+        [sys.executable, ROOT / "data" / "fetch.py"],
+        env=os.environ | nowhere | {"MIRDX_OFFLINE": "1"},
+        capture_output=True,
+    )
+    assert ran.returncode == 1
+    files = sum(len(dataset["files"]) for dataset in MANIFEST.values())
+    assert ran.stderr.count(b"Cannot get") == files
