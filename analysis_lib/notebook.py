@@ -1,14 +1,16 @@
 """Showing results in a notebook so that nbval can check them.
 
-A table or figure with a name is also saved, but only into the folder that
-``MIRDX_FIGURES`` names. ``mirdx run`` sets it, so exploring in JupyterLab changes no
-file.
+``mirdx run`` saves each table and figure that has a name. In JupyterLab nothing is
+saved until :func:`save_figures` is given a folder. Files of the published analysis
+have the plain name; any other run's end in ``_my_run``, or in ``_SIMULATED`` if it had
+a stand-in for the data.
 """
 
+import html
 import inspect
-import os
+import re
 from collections.abc import Callable
-from pathlib import Path
+from dataclasses import dataclass
 from typing import Any
 
 import pandas as pd
@@ -16,33 +18,59 @@ from IPython.display import display
 from matplotlib.figure import Figure
 
 from . import datasets
+from .core.files import File, as_path
 from .display import format_cell
+from .errors import InputError, counted
 from .io.output import to_csv
 from .plots.style import PRINT_DPI, label_simulated, render, stamp
 from .plots.summary import describe
+from .running import files
 
-__all__ = ["describe", "say", "show_figure", "show_table", "slider"]
+__all__ = ["describe", "save_figures", "say", "show_figure", "show_table", "slider"]
 
 STAND_IN = "SIMULATED STAND-IN: not the paper's data"
+HOW_TO_SAVE = (
+    f"To save the figures above, each as a PDF and a {PRINT_DPI} dpi PNG, put a "
+    'folder\'s name in place of None, such as "my_figures", and run this cell again. '
+    "The folder is made beside this notebook."
+)
 # Digits beyond these vary between processors, and would change the saved files.
 SAVED_DIGITS = 6
 SAVED_DECIMALS = 14
 
 
+@dataclass(frozen=True)
+class _Paragraph:
+    text: str
+
+    def __repr__(self) -> str:
+        return self.text
+
+    def _repr_html_(self) -> str:
+        escaped = _without_math(html.escape(self.text, quote=False))
+        return f'<p style="white-space: normal">{escaped}</p>'
+
+
+def _without_math(markup: str) -> str:
+    """Jupyter typesets what stands between two $, unless an element divides them."""
+    return re.sub(r"[$\\]", r"<span>\g<0></span>", markup)
+
+
 def say(text: str) -> None:
-    """Print a sentence that holds computed numbers, marked if they are a stand-in's.
+    """Show a paragraph that holds computed results, marked if they are a stand-in's.
 
     Parameters
     ----------
     text
-        The sentence.
+        Plain text: neither Markdown nor HTML is read. Line breaks count as spaces.
 
     Examples
     --------
     >>> say(f"The AUC is {0.8712:.2f}.")
     The AUC is 0.87.
     """
-    print(f"[SIMULATED] {text}" if datasets.stand_ins_used else text)
+    text = " ".join(str(text).split())
+    display(_Paragraph(f"[SIMULATED] {text}" if datasets.stand_ins_used else text))
 
 
 def show_table(
@@ -73,11 +101,11 @@ def show_table(
     text = cells.map(format_cell, digits=digits)
     with pd.option_context("display.max_colwidth", None):
         plain = text.to_string(index=has_index)
-        html = text.to_html(index=has_index, border=0)
-    display({"text/plain": plain, "text/html": html}, raw=True)
-    if path := _destination(name, "csv"):
+        markup = _without_math(text.to_html(index=has_index, border=0))
+    display({"text/plain": plain, "text/html": markup}, raw=True)
+    if name:
         saved = cells.map(_rounded).reset_index(drop=not has_index)
-        path.write_text(to_csv(saved), encoding="utf-8")
+        files.keep(to_csv(saved), name)
 
 
 def show_figure(
@@ -107,9 +135,47 @@ def show_figure(
     elif simulated:
         label_simulated(figure)
     display({"image/png": render(figure), "text/plain": summary}, raw=True)
-    for kind in ("png", "pdf"):
-        if path := _destination(name, kind):
-            path.write_bytes(render(figure, kind, dpi=PRINT_DPI))
+    files.keep(figure, name)
+
+
+def save_figures(folder: File | None = None) -> None:
+    """Save what the notebook has shown so far, and say where.
+
+    Each figure becomes a PDF and a 300 dpi PNG, and each table that has a name a CSV
+    file. Files of an earlier save into that folder are replaced.
+
+    Parameters
+    ----------
+    folder
+        Absolute, or relative to the notebook. With None, only say how to save.
+
+    Examples
+    --------
+    >>> save_figures()
+    To save the figures above, ...
+    """
+    if folder is None:
+        display(_Paragraph(HOW_TO_SAVE))
+        return
+    if not files.shown:
+        display(_Paragraph("There is nothing to save yet: run the cells above first."))
+        return
+    path = as_path(folder).resolve()
+    ending = files.ending(is_published=False)
+    figures = [one for one in files.shown if isinstance(one.content, Figure)]
+    tables = [one for one in files.shown if isinstance(one.content, str)]
+    stems = []
+    try:
+        for number, one in enumerate([*figures, *tables], 1):
+            stems.append((one.name or f"figure_{number}") + ending)
+            files.write(one.content, path, stems[-1])
+    except OSError as error:
+        raise InputError(f"Cannot write to {path}: {error.strerror}.") from error
+    saved = f"{counted(len(figures), 'figure')} (PDF, and PNG at {PRINT_DPI} dpi)"
+    if tables:
+        saved += f" and {counted(len(tables), 'table')} (CSV)"
+    names = ", ".join(dict.fromkeys(stems))
+    display(_Paragraph(f"Saved {saved} in {path}: {names}."))
 
 
 def slider(draw: Callable[..., Figure], **ranges: tuple[float, float, float]) -> None:
@@ -167,17 +233,6 @@ def _control(name: str, start: float, low: float, high: float, step: float) -> A
         style={"description_width": "initial"},
         layout={"width": "32em"},
     )
-
-
-def _destination(name: str | None, suffix: str) -> Path | None:
-    """The file to save to, or None if nothing is to be saved."""
-    folder = os.environ.get("MIRDX_FIGURES")
-    if not (name and folder):
-        return None
-    if datasets.stand_ins_used:
-        name += "_SIMULATED"
-    Path(folder).mkdir(parents=True, exist_ok=True)
-    return Path(folder, f"{name}.{suffix}")
 
 
 def _rounded(cell: object) -> object:

@@ -6,43 +6,38 @@ and ``build/done/`` a record of each run.
 
 import hashlib
 import json
-import os
-import re
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Mapping, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from dataclasses import dataclass
 from importlib.metadata import version
 from pathlib import Path
 
 import nbformat
-import papermill
-import yaml
 from joblib import cpu_count
+from tqdm import tqdm
 
-from . import datasets
+from . import datasets, progress
 from .core.files import File, as_path, checksums
 from .core.text import split_names
 from .errors import InputError, listing, option, require, suggestion
+from .running.kernel import Execution, tidy
+from .running.parameters import share_out, with_values
 
 LIBRARY = Path(__file__).parent
 # Another version of one of these may change a number or a picture.
 DEPENDENCIES = ("numpy", "scipy", "pandas", "matplotlib", "scikit-learn", "numba")
 SLOW_PREFIX = "2"  # the discovery studies start first, so that no core ends up idle
-# Kernels that start together can pick the same free port, and one then never answers.
-KERNEL_STARTS = 3
-_KERNEL_NOT_STARTED = re.compile(r"Kernel (didn't respond|died before replying)")
+SECONDS_BETWEEN_COUNTS = 0.3
 STAND_IN_BANNER = (
     "# SIMULATED STAND-IN\n**The real data could not be had.** Every number and figure "
-    "below is simulated. The prose describes the real data."
+    "below is simulated. Only what is marked as the paper's is real."
 )
 PARAMETERS_BANNER = (
-    "**Run with other parameters.** The outputs follow them; numbers in the prose "
-    "describe the default run."
+    "**Run with other parameters.** They are in the cell after the defaults. Tables, "
+    "figures and the sentences under them follow them."
 )
 
 
@@ -51,10 +46,14 @@ class _Run:
     """One notebook to run. ``why_missing`` is empty if its data can be had."""
 
     source: Path
-    notebook: nbformat.NotebookNode
+    execution: Execution
     parameters: dict[str, object]
     why_missing: str
     folder: Path
+
+    @property
+    def notebook(self) -> nbformat.NotebookNode:
+        return self.execution.notebook
 
     @property
     def record(self) -> Path:
@@ -74,23 +73,22 @@ def run_notebooks(
     paths = _choose(names)
     folder = as_path(out or ".")
     stand_in_folder = folder / "stand-in" if out else Path("build", "stand-in")
-    values = {name: _value(text) for name, text in (parameters or {}).items()}
     require(
-        not values or folder.resolve() != Path.cwd(),
+        not parameters or folder.resolve() not in (Path.cwd(), datasets.ROOT.resolve()),
         f"Other parameters need another folder: give {option('out')} "
         "(with make, OUT=).",
     )
-    runs = []
-    for path, own_values in _share_out(values, paths).items():
-        notebook = nbformat.read(path, as_version=4)
-        why_missing = _why_missing(notebook, own_values)
-        destination = stand_in_folder if why_missing else folder
-        runs.append(_Run(path, notebook, own_values, why_missing, destination))
-    runs.sort(key=lambda run: not run.source.name.startswith(SLOW_PREFIX))
-
-    with ThreadPoolExecutor(cpu_count()) as pool:
-        for line in pool.map(_bring_up_to_date, runs):
-            print(line, flush=True)
+    values = share_out(parameters or {}, paths)
+    with progress.shown("run"):
+        runs = []
+        for path in progress.counting(paths, "looking for the notebooks' data"):
+            notebook = _read(path, values[path])
+            why_missing = _why_missing(notebook, values[path])
+            destination = stand_in_folder if why_missing else folder
+            execution = Execution(notebook)
+            runs.append(_Run(path, execution, values[path], why_missing, destination))
+        runs.sort(key=lambda run: not run.source.name.startswith(SLOW_PREFIX))
+        _run_all(runs)
     remedies = [line for run in runs for line in run.why_missing.splitlines()]
     if remedies:
         print(
@@ -118,36 +116,35 @@ def _choose(names: Sequence[str]) -> list[Path]:
     return [path for path in paths if path.name.startswith(tuple(names))]
 
 
-def _value(text: str) -> object:
-    """A parameter as it was typed: a number, a truth value, a list, a path or text."""
-    if text in ("True", "False"):
-        return text == "True"
-    with suppress(ValueError):
-        return json.loads(text)
-    looks_like_path = Path(text).suffix or os.sep in text or os.path.isdir(text)
-    if looks_like_path and os.path.exists(text):
-        return str(Path(text).resolve())  # a notebook runs in its own folder
-    return text
+def _read(path: Path, values: dict[str, object]) -> nbformat.NotebookNode:
+    notebook = nbformat.read(path, as_version=4)
+    return with_values(notebook, values) if values else notebook
 
 
-def _share_out(
-    values: dict[str, object], paths: list[Path]
-) -> dict[Path, dict[str, object]]:
-    """For each notebook, those of the values that it has a parameter for."""
-    if not values:
-        return {path: {} for path in paths}
-    accepted = {path: papermill.inspect_notebook(path) for path in paths}
-    known = sorted(set().union(*accepted.values()))
-    unknown = [name for name in values if name not in known]
-    require(
-        not unknown,
-        f"There is no parameter {listing(unknown)}. "
-        f"These notebooks take {listing(known, most=len(known))}.",
-    )
-    return {
-        path: {name: value for name, value in values.items() if name in accepted[path]}
-        for path in paths
-    }
+def _run_all(runs: list[_Run]) -> None:
+    """Run them side by side. A failure or Ctrl-C stops those that are under way."""
+    pool = ThreadPoolExecutor(cpu_count())
+    waiting = {pool.submit(_bring_up_to_date, run): run for run in runs}
+    try:
+        while waiting:
+            finished, _ = wait(waiting, SECONDS_BETWEEN_COUNTS, FIRST_COMPLETED)
+            for future in finished:
+                del waiting[future]
+                tqdm.write(future.result())  # print would run into the status line
+                sys.stdout.flush()
+            under_way = [_place(waiting[one]) for one in waiting if one.running()]
+            done = f"{len(runs) - len(waiting)} of {len(runs)} done"
+            progress.step("; ".join([done, *under_way]))
+    finally:
+        for run in runs:
+            run.execution.stop.set()
+        pool.shutdown(cancel_futures=True)
+
+
+def _place(run: _Run) -> str:
+    number = run.source.stem.partition("_")[0]
+    cell = min(run.execution.cells_done + 1, run.execution.cells)
+    return f"notebook {number} at cell {cell} of {run.execution.cells}"
 
 
 def _why_missing(notebook: nbformat.NotebookNode, parameters: dict[str, object]) -> str:
@@ -186,7 +183,7 @@ def _fingerprint(run: _Run) -> str:
     files = [f for f in files if f.is_file() and "__pycache__" not in f.parts]
     state = {
         "cells": [cell.source for cell in run.notebook.cells],
-        "parameters": run.parameters,
+        "published": _published(run),
         "files": checksums(sorted(files)),
         "dependencies": [version(name) for name in DEPENDENCIES],
     }
@@ -205,71 +202,33 @@ def _is_up_to_date(run: _Run, fingerprint: str) -> bool:
         return False
 
 
+def _published(run: _Run) -> dict[str, object] | None:
+    """The parameters that earn the plain file names; None if this run cannot."""
+    recorded = run.notebook.metadata.get("mirdx", {}).get("published", {})
+    return recorded if run.parameters.keys() <= recorded.keys() else None
+
+
 def _execute(run: _Run, staging: Path) -> None:
-    """Run papermill in a process of its own, for the sake of its environment."""
-    executed = staging / "notebooks" / run.source.name
-    executed.parent.mkdir()
-    command = [sys.executable, "-m", "papermill", str(run.source), str(executed)]
-    command += ["--parameters_yaml", yaml.safe_dump(run.parameters, sort_keys=False)]
-    command += ["--cwd", str(run.source.parent), "--no-request-save-on-cell-execute"]
-    environment = os.environ | {
+    environment = {
         "MIRDX_FIGURES": str(staging / "figures"),
+        "MIRDX_PUBLISHED": json.dumps(_published(run)),
         "MIRDX_OFFLINE": "1",  # the data were fetched before, or cannot be
         "TQDM_DISABLE": "1",
     }
-    for _ in range(KERNEL_STARTS):
-        ran = subprocess.run(command, env=environment, capture_output=True, text=True)
-        if not (ran.returncode and _KERNEL_NOT_STARTED.search(ran.stderr)):
-            break
-    if ran.returncode:
-        raise InputError(f"{run.source.name} failed: {_cause(executed, ran.stderr)}")
-    notebook = nbformat.read(executed, as_version=4)
-    _tidy(notebook)
+    try:
+        run.execution.run(run.source.parent, environment)
+    except InputError as error:
+        given = listing(f"{name}={value!r}" for name, value in run.parameters.items())
+        how = f" with {given}" if run.parameters else ""
+        raise InputError(f"{run.source.name} failed{how}: {error}") from error
+    notebook = run.notebook
+    tidy(notebook)
     if run.why_missing or run.parameters:
         banner = STAND_IN_BANNER if run.why_missing else PARAMETERS_BANNER
-        notebook.cells.insert(0, nbformat.v4.new_markdown_cell(banner, id="banner"))
-    nbformat.write(notebook, executed)
-
-
-def _cause(executed: Path, log: str) -> str:
-    """In one line: the error of the cell that failed, or else papermill's own."""
-    cells = nbformat.read(executed, as_version=4).cells if executed.exists() else []
-    outputs = [output for cell in cells for output in cell.get("outputs", [])]
-    errors = [output for output in outputs if output.output_type == "error"]
-    if not errors:
-        return log.strip().rpartition("\n")[2]
-    message = " ".join(errors[-1].evalue.split())
-    if errors[-1].ename == InputError.__name__:
-        return message
-    return f"{errors[-1].ename}: {message}"
-
-
-def _tidy(notebook: nbformat.NotebookNode) -> None:
-    """Drop times, versions and widget ids, so that a rerun gives the same bytes."""
-    notebook.metadata = _only(notebook.metadata, "kernelspec", "mirdx")
-    notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}
-    for cell in notebook.cells:
-        cell.metadata = _only(cell.metadata, "tags", "jupyter")
-        if "nbval-ignore-output" in cell.metadata.get("tags", []):
-            cell.outputs = []
-        elif cell.cell_type == "code":
-            cell.outputs = _join_streams(cell.outputs)
-
-
-def _join_streams(outputs: list[nbformat.NotebookNode]) -> list[nbformat.NotebookNode]:
-    """Printed text arrives in one piece or in several, as the timing has it."""
-    joined: list[nbformat.NotebookNode] = []
-    for output in outputs:
-        is_stream = output.output_type == "stream"
-        if is_stream and joined and joined[-1].get("name") == output.name:
-            joined[-1].text += output.text
-        else:
-            joined.append(output)
-    return joined
-
-
-def _only(metadata: Mapping[str, object], *keys: str) -> dict[str, object]:
-    return {key: metadata[key] for key in keys if metadata.get(key)}
+        cells = [cell for cell in notebook.cells if cell.get("id") != "banner"]
+        notebook.cells = [nbformat.v4.new_markdown_cell(banner, id="banner"), *cells]
+    (staging / "notebooks").mkdir()
+    nbformat.write(notebook, staging / "notebooks" / run.source.name)
 
 
 def _publish(staging: Path, folder: Path) -> dict[str, str]:

@@ -1,16 +1,30 @@
 """``mirdx run``, in a folder made by ``mirdx init``."""
 
+import os
 import shutil
+import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import nbformat
 import pandas as pd
+import psutil
 import pytest
 from helpers import ROOT
+from nbclient import NotebookClient
 
 from analysis_lib import runner
+from analysis_lib.errors import InputError
+from analysis_lib.running import parameters
+
+MIRDX = Path(sys.executable).with_name("mirdx")
+SAVES_A_TABLE = """
+import pandas as pd
+from analysis_lib.notebook import show_table
+show_table(pd.Series([prior]), "paper")
+"""
 
 
 @pytest.fixture
@@ -20,14 +34,15 @@ def project(mirdx, tmp_path, monkeypatch):
     return tmp_path
 
 
-def add_notebook(project, parameters, code):
+def add_notebook(project, parameters, code, **about):
     """Write a notebook called "mine", of a parameters cell and one more."""
     cells = [
         nbformat.v4.new_code_cell(parameters, metadata={"tags": ["parameters"]}),
         nbformat.v4.new_code_cell(code),
     ]
     kernel = {"name": "python3", "display_name": "Python 3", "language": "python"}
-    notebook = nbformat.v4.new_notebook(cells=cells, metadata={"kernelspec": kernel})
+    metadata = {"kernelspec": kernel, "mirdx": about}
+    notebook = nbformat.v4.new_notebook(cells=cells, metadata=metadata)
     path = project / "notebooks/mine.ipynb"
     nbformat.write(notebook, path)
     return path
@@ -98,9 +113,9 @@ def test_a_notebook_runs_again_only_after_a_change(mirdx, project, write, monkey
 @pytest.mark.dataset("ricci2015")
 def test_other_priors_go_to_another_folder(mirdx, project):
     mirdx("run", "14", "-p", "prior=0.7", "--out", "other")
-    table = "figures/ricci_table4_thresholds.csv"
-    raised = pd.read_csv(project / "other" / table)["50:50"]
-    even = pd.read_csv(ROOT / table)["50:50"]
+    table = "figures/ricci_table4_thresholds"
+    raised = pd.read_csv(project / "other" / f"{table}_my_run.csv")["50:50"]
+    even = pd.read_csv(ROOT / f"{table}.csv")["50:50"]
     assert (raised < even).all()
     assert not (project / "figures").exists()
 
@@ -110,7 +125,7 @@ def test_without_data_the_output_is_stamped_and_kept_apart(project, monkeypatch)
     monkeypatch.setenv("MIRDX_CACHE", str(project / "cache"))
     before = {path: path.read_bytes() for path in project.glob("notebooks/*")}
     # In a process of its own, since this one remembers that it has the data.
-    command = [Path(sys.executable).with_name("mirdx"), "run", "11", "16", "21"]
+    command = [MIRDX, "run", "11", "16", "21"]
     printed = subprocess.check_output(command, text=True)
     assert "SIMULATED" in printed
     assert "save it as" in printed
@@ -128,15 +143,106 @@ def test_without_data_the_output_is_stamped_and_kept_apart(project, monkeypatch)
 
 def test_a_kernel_that_does_not_start_is_started_again(mirdx, project, monkeypatch):
     add_notebook(project, "x = 1", "print(x + 1)")
-    silent = "RuntimeError: Kernel didn't respond in 60 seconds"
-    failures = [subprocess.CompletedProcess([], 1, "", silent)]
-    run = subprocess.run
+    failures = [RuntimeError("Kernel didn't respond in 60 seconds")]
+    execute = NotebookClient.async_execute
 
-    def failing_once(*arguments, **options):
-        return failures.pop() if failures else run(*arguments, **options)
+    async def failing_once(client, **options):
+        if failures:
+            raise failures.pop()
+        return await execute(client, **options)
 
-    monkeypatch.setattr(subprocess, "run", failing_once)
+    monkeypatch.setattr(NotebookClient, "async_execute", failing_once)
     mirdx("run", "mine")
     assert not failures
     notebook = nbformat.read(project / "notebooks/mine.ipynb", 4)
     assert notebook.cells[-1].outputs[0].text == "2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "default", "expected"),
+    [
+        ("0.00005", 0.05, 0.00005),
+        ("5E-5", 0.05, 0.00005),
+        (".5", 0.05, 0.5),
+        ("0,7", 0.5, 0.7),
+        ("0,005", 0.5, 0.005),
+        ("70%", 0.5, 0.7),
+        ("70 %", None, 0.7),
+        ("−0.8", 0.5, -0.8),
+        ("1e3", 100, 1000),
+        ("2.5", 10, 2.5),
+        ("1", "case", "1"),
+        ("01", "case", "01"),
+        ("1.10", "case", "1.10"),
+        ("True", "case", "True"),
+        ("none", "case", "none"),
+        ("['stage I', 'stage II']", "case", ["stage I", "stage II"]),
+        ("0", None, 0),
+        ("01", None, "01"),
+        ("1,2", None, "1,2"),
+        ("None", 0.5, None),
+        ("TRUE", False, True),
+        ("miR-21 - U6", None, "miR-21 - U6"),
+        ('{"label_column": "Status"}', {}, {"label_column": "Status"}),
+    ],
+)
+def test_a_value_is_read_as_its_default_is(text, default, expected):
+    assert repr(parameters.value(text, default)) == repr(expected)
+
+
+def test_a_comma_that_could_mark_thousands_is_refused():
+    with pytest.raises(InputError, match=r"Write 1\.000 or 1000"):
+        parameters.value("1,000", 2000)
+
+
+def test_paths_are_made_absolute_and_labels_are_not(project):
+    folder = str((project / "examples").resolve())
+    assert parameters.value("examples", None) == folder
+    assert parameters.value('["examples"]', None) == [folder]
+    assert parameters.value("examples", "case") == "examples"
+
+
+@pytest.mark.parametrize(
+    ("cell", "typed", "name"),
+    [
+        ("prior = 0.5", [], "paper.csv"),
+        ("prior = 0.5", ["-p", "prior=0.7"], "paper_my_run.csv"),
+        ("prior = 0.7", [], "paper_my_run.csv"),
+    ],
+    ids=["published", "typed", "edited"],
+)
+def test_only_published_parameters_get_the_plain_name(
+    mirdx, project, cell, typed, name
+):
+    add_notebook(project, cell, SAVES_A_TABLE, published={"prior": 0.5})
+    mirdx("run", "mine", *typed, "--out", "other")
+    assert os.listdir("other/figures") == [name]
+
+
+@pytest.mark.parametrize("how", ["kill", "interrupt"])
+def test_a_run_shows_progress_and_leaves_no_kernel_when_ended(project, how):
+    if how == "interrupt" and os.name == "nt":
+        pytest.skip("Windows cannot send Ctrl-C to one process")
+    add_notebook(project, "import time", "time.sleep(600)")
+    environment = os.environ | {"TQDM_DISABLE": ""}
+    command = [MIRDX, "run", "mine"]
+    run = psutil.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+    assert any("notebook mine at cell 2 of 2" in line for line in run.stderr)
+    kernels = run.children(recursive=True)
+    assert kernels
+    if how == "kill":
+        run.kill()
+    else:
+        run.send_signal(signal.SIGINT)
+    run.communicate(timeout=60)
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, kernels)) and time.monotonic() < deadline:
+        time.sleep(0.1)
+    assert not any(map(is_alive, kernels))
+
+
+def is_alive(process):
+    try:
+        return process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

@@ -1,0 +1,1 @@
+"""Behind ``mirdx run`` and the notebook helpers: parameters, kernel and files."""

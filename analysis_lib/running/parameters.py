@@ -1,0 +1,112 @@
+"""A notebook's parameters, from the text that was typed on the command line."""
+
+import ast
+import json
+import os
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from pathlib import Path
+
+import nbformat
+import papermill
+from papermill.parameterize import parameterize_notebook
+
+from ..errors import listing, require, suggestion
+
+_WORDS = {"true": True, "false": False, "none": None, "null": None}
+_NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)", re.I)
+_COMMA_OF_EITHER_KIND = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
+
+
+def share_out(
+    typed: Mapping[str, str], paths: Sequence[Path]
+) -> dict[Path, dict[str, object]]:
+    """For each notebook, the values of those parameters that it has."""
+    if not typed:
+        return {path: {} for path in paths}
+    defaults = {path: defaults_of(path) for path in paths}
+    known = sorted(set().union(*defaults.values()))
+    for name in typed:
+        require(
+            name in known,
+            f"There is no parameter {name}.{suggestion(name, known)} "
+            f"The parameters are {listing(known, most=len(known))}.",
+        )
+    return {
+        path: {name: value(typed[name], own[name]) for name in typed if name in own}
+        for path, own in defaults.items()
+    }
+
+
+def defaults_of(path: Path) -> dict[str, object]:
+    """The values in a notebook's parameters cell; None for one that is computed."""
+    found = papermill.inspect_notebook(str(path))
+    return {name: _literal(about["default"], None) for name, about in found.items()}
+
+
+def value(text: str, default: object) -> object:
+    """What was typed, read as the kind of thing that the default is."""
+    if isinstance(default, str):  # a label such as 1, 01 or True stays as it is
+        parsed = _literal(text, text)
+        is_file = bool(Path(text).suffix) or os.sep in text
+        if isinstance(parsed, list) or text == "None":
+            return _resolved(parsed)
+        return _resolved(text) if is_file else text
+    if text.casefold() in _WORDS:
+        return _WORDS[text.casefold()]
+    number = _NUMBER.fullmatch(text.replace("−", "-"))
+    if number and isinstance(default, int | float):
+        return _number(*number.groups(), default)
+    if number and "," not in text and not re.match(r"0\d", text):
+        return _number(*number.groups(), None)
+    parsed = _literal(text, text)
+    return _resolved(parsed if isinstance(parsed, list | dict) else text)
+
+
+def _number(digits: str, percent: str, default: float | None) -> float:
+    require(
+        not _COMMA_OF_EITHER_KIND.fullmatch(digits),
+        f'The comma in "{digits}" could mark decimals or thousands. '
+        f"Write {digits.replace(',', '.')} or {digits.replace(',', '')}.",
+    )
+    if percent:
+        return round(float(digits.replace(",", ".")) / 100, 15)
+    with suppress(ValueError):
+        return float(digits) if isinstance(default, float) else int(digits)
+    number = float(digits.replace(",", "."))
+    return int(number) if isinstance(default, int) and number.is_integer() else number
+
+
+def _literal(text: str, otherwise: object) -> object:
+    """The value that the text spells in JSON or in Python."""
+    for parse in (json.loads, ast.literal_eval):
+        with suppress(ValueError, SyntaxError, TypeError):
+            return parse(text)
+    return otherwise
+
+
+def _resolved(value: object) -> object:
+    """With the paths that exist made absolute: a notebook runs in its own folder."""
+    if isinstance(value, list):
+        return [_resolved(item) for item in value]
+    if not isinstance(value, str):
+        return value
+    looks_like_path = Path(value).suffix or os.sep in value or os.path.isdir(value)
+    if looks_like_path and os.path.exists(value):
+        return str(Path(value).resolve())
+    return value
+
+
+def with_values(
+    notebook: nbformat.NotebookNode, values: Mapping[str, object]
+) -> nbformat.NotebookNode:
+    """The notebook with papermill's cell of values after its parameters cell."""
+    notebook.metadata.papermill = {}
+    for cell in notebook.cells:
+        cell.metadata.setdefault("tags", [])
+    notebook = parameterize_notebook(notebook, dict(values))
+    for cell in notebook.cells:
+        if "injected-parameters" in cell.metadata["tags"]:
+            cell.id = "injected-parameters"  # in place of a random one
+    return notebook
