@@ -10,7 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .common import draw_rocs
-from .style import BLUE, CLASS_STYLES, GREY, RED, panels, short, styled
+from .qpcr.samples import LEGEND_TITLE, draw_samples, marker_keys
+from .style import BLUE, GREY, RED, panels, short, styled
 
 __all__ = ["calibration_and_benefit", "cutoff_pair", "flow", "three_models"]
 
@@ -19,8 +20,7 @@ SIDE_BOX = BOX | {"facecolor": "#F4F4F4", "edgecolor": GREY}
 ARROW = {"arrowstyle": "-|>", "color": GREY, "shrinkA": 0, "linewidth": 0.8}
 LINE_INCHES = 0.14  # of a box's text; the flow diagram is laid out in such lines
 MOST_REASONS = 4
-PAIR_COLOURS = ("#F6BE7E", "#F0F0F0", "#8FCFB4")  # ruled out, between, ruled in
-CROWD = 300  # from this many samples on, full-size markers would hide the cut-offs
+PAIR_COLOURS = ("#F6BE7E", "#E6E6E6", "#8FCFB4")  # ruled out, between, ruled in
 
 
 @styled
@@ -173,6 +173,7 @@ def cutoff_pair(
     ----------
     points
         Each sample's ``score``, and its ``target``: NaN if its class is unknown.
+        The columns ``retest`` and ``wrong`` mark samples, if they are there.
     classes
         The names of the target and the versus class.
     rule_out, rule_in
@@ -202,17 +203,9 @@ def cutoff_pair(
         ax.text(1.01, (start + end) / 2, name, transform=beside, va="center", size=8)
     for cutoff in (rule_out, rule_in):
         ax.axhline(cutoff, color="black", linewidth=1)
-
-    def draw(members: pd.Series, marker: str, colour: str, name: str) -> None:
-        if members.any():
-            size = 4 if len(points) >= CROWD else 24
-            x = 1 + np.flatnonzero(members)
-            y = points.score[members]
-            ax.scatter(x, y, s=size, c=colour, marker=marker, label=f" {name}")
-
-    for style, name in zip(CLASS_STYLES, (target, versus), strict=True):
-        draw(points.target == style.is_target, style.marker, style.colour, name)
-    draw(points.target.isna(), "D", "black", "no diagnosis")
-    ax.set(xlabel="Sample", ylabel="score (cycles)", ylim=ends)
-    figure.legend(loc="outside upper center", ncols=3)
+    ax.set(ylabel="score (cycles)", ylim=ends)
+    draw_samples(ax, points, "score")
+    keys = marker_keys(points, [target, versus])
+    legend = figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
+    legend.set_title(LEGEND_TITLE, prop={"size": 8})
     return figure

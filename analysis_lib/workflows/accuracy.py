@@ -136,6 +136,14 @@ class Accuracy:
         return pd.DataFrame(rows, list(sides), columns)
 
     @cached_property
+    def wrong_calls(self) -> pd.DataFrame:
+        """Each sample that was called for the other class, with its given label."""
+        other_class = np.where(self.design.y, *self.design.classes.names[::-1])
+        table = pd.DataFrame({"label": self.design.labels, "call": self.results.call})
+        wrong = table[table.call.to_numpy() == other_class]
+        return wrong.rename_axis("sample").reset_index()
+
+    @cached_property
     def at_cutoffs(self) -> dict[str, pd.DataFrame]:
         """For each cut-off, its rates, likelihood ratios and predictive values.
 
@@ -219,6 +227,7 @@ class Accuracy:
         """Its part of ``summary.json``."""
         figures: dict[str, Any] = {
             "counts": self.counts.to_dict("index"),
+            "wrong_calls": list(self.wrong_calls["sample"]),
             "at_cutoffs": {
                 name: table.to_dict("index") for name, table in self.at_cutoffs.items()
             },

@@ -103,6 +103,24 @@ class Diagnosis(Result):
         return table.rename_axis("measure")
 
     @property
+    def wrong_calls(self) -> pd.DataFrame:
+        """The samples of a validation that were called for the other class."""
+        wrong = [] if self.accuracy is None else self.accuracy.wrong_calls["sample"]
+        calls = self.calls[self.calls["sample"].isin(wrong)]
+        calls = calls.assign(label=self.plates.labels[calls["sample"]].to_numpy())
+        shown = ["sample", "label", "call", "confidence", "probability", "score"]
+        return calls[shown].reset_index(drop=True)
+
+    @property
+    def _points(self) -> pd.DataFrame:
+        points = self.calls.set_index("sample")[["score", "call"]].dropna()
+        return points.assign(
+            target=self.target[points.index],
+            retest=points.call == RETEST,
+            wrong=points.index.isin(self.wrong_calls["sample"]),
+        )
+
+    @property
     def plots(self) -> list[str]:
         """The names of the methods that have a figure to draw."""
         applies = {
@@ -134,10 +152,8 @@ class Diagnosis(Result):
         return self.accuracy
 
     def plot_zones(self) -> Figure:
-        """The samples' scores over the zones of the test."""
-        points = self.calls.set_index("sample")[["score"]]
-        points = points.assign(target=self.target, bias_outlier=self.out_of_range)
-        return self._drawn(draw_zones(points, self.model))
+        """The samples' scores over the zones, with the wrong calls named."""
+        return self._drawn(draw_zones(self._points, self.model))
 
     def plot_replicates(self) -> Figure:
         """Each replicate group's SD against its Cq, with its limit."""

@@ -150,6 +150,19 @@ class Training(Result):
             table = table.join(self.added_value.scores.add_prefix("score_"))
         return table.rename_axis("sample").reset_index()
 
+    @property
+    def wrong_calls(self) -> pd.DataFrame:
+        """The subjects that cross-validation called for the other class."""
+        wrong = self.accuracy.wrong_calls
+        return wrong.merge(self.held_out[["sample", "probability"]], on="sample")
+
+    @property
+    def _points(self) -> pd.DataFrame:
+        points = self.subjects[["score", "target"]].dropna().rename_axis("sample")
+        call = self.accuracy.results.call[points.index]
+        is_wrong = points.index.isin(self.accuracy.wrong_calls["sample"])
+        return points.assign(call=call, retest=call == RETEST, wrong=is_wrong)
+
     def _fold_cutoffs(self) -> dict[str, pd.Series]:
         if not self.model.rule.score_cutoffs:
             return {}
@@ -227,8 +240,8 @@ class Training(Result):
         return self.added_value.plot()
 
     def plot_zones(self) -> Figure:
-        """The training subjects' scores over the zones of the test."""
-        return self._drawn(draw_zones(self.subjects, self.model))
+        """The training subjects' scores over the zones, with the wrong calls named."""
+        return self._drawn(draw_zones(self._points, self.model))
 
     def plot_scores(self) -> Figure:
         """A histogram of the score in each class."""
