@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from ..core import Design, Scale, blood
-from .levels import dependable, overall_level
+from .levels import dependable, overall_level, times_detected
 
 # Without Cq values there is no fixed limit. A sample then counts as haemolysed if it
 # has this many doublings more red-cell miRNA than the cleaner class's median.
@@ -48,7 +48,7 @@ def measure_haemolysis(logs: pd.DataFrame, scored: Iterable[str]) -> Haemolysis 
         return None
     pair = blood.haemolysis_pair(names)
     red = [name for name in names if blood.is_red_cell(name)]
-    others = dependable(logs.drop(columns=red))
+    others = dependable(logs, other_than=red)
     if others.shape[1] >= FEWEST_FOR_A_LEVEL:
         level = overall_level(others)
     elif pair:
@@ -78,4 +78,4 @@ def is_not_serum_or_plasma(logs: pd.DataFrame, sheet: pd.DataFrame) -> bool:
 
 
 def _usually_detected(logs: pd.DataFrame) -> list[str]:
-    return list(logs.columns[logs.count().to_numpy() >= len(logs) / 2])
+    return logs.columns[times_detected(logs) >= len(logs) / 2].tolist()

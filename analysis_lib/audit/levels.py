@@ -1,5 +1,7 @@
 """Measurements as the checks compare them."""
 
+from collections.abc import Iterable
+
 import numpy as np
 import pandas as pd
 
@@ -15,19 +17,35 @@ def log2_levels(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     It is NaN for a zero count, a non-detect or a gap.
     """
     numbers = values.to_numpy(float)
+    logs = np.where(is_detected(numbers, scale), numbers, np.nan)
     if scale.is_cycles:
-        numbers = -numbers
+        np.negative(logs, out=logs)
     elif scale is not Scale.LOG:
-        numbers = np.log2(np.where(numbers > 0, numbers, np.nan))
-    logs = np.where(np.isfinite(numbers), numbers, np.nan)
+        np.log2(logs, out=logs)
     return pd.DataFrame(logs, values.index, values.columns, copy=False)
 
 
-def dependable(logs: pd.DataFrame) -> pd.DataFrame:
+def is_detected(numbers: np.ndarray, scale: Scale) -> np.ndarray:
+    """Where a measurement has a level."""
+    is_finite = np.isfinite(numbers)
+    return is_finite if scale.is_cycles or scale is Scale.LOG else is_finite & (numbers > 0)
+
+
+def times_detected(logs: pd.DataFrame) -> np.ndarray:
+    """In how many samples each assay has a level."""
+    return len(logs) - np.isnan(logs.to_numpy(float)).sum(axis=0, dtype=np.int32)
+
+
+def dependable(logs: pd.DataFrame, other_than: Iterable[str] = ()) -> pd.DataFrame:
     """The most abundant of the assays that nearly every sample has."""
-    common = logs.loc[:, logs.notna().mean().to_numpy() >= WIDELY_DETECTED]
-    most_abundant = np.argsort(-common.mean().to_numpy(), kind="stable")
-    return common.iloc[:, most_abundant[:MOST_DEPENDABLE]]
+    numbers = logs.to_numpy(float)
+    times = times_detected(logs)
+    is_common = times / len(logs) >= WIDELY_DETECTED
+    common = np.flatnonzero(is_common & ~logs.columns.isin(list(other_than)))
+    totals = numbers.sum(axis=0, where=~np.isnan(numbers))
+    most_abundant = np.argsort(-totals[common] / times[common], kind="stable")
+    chosen = common[most_abundant[:MOST_DEPENDABLE]]
+    return pd.DataFrame(numbers[:, chosen], logs.index, logs.columns[chosen])
 
 
 def overall_level(logs: pd.DataFrame) -> pd.Series:

@@ -6,7 +6,7 @@ import pandas as pd
 from ..core import Design, Scale
 from ..core.finding import Finding, FindingKind, Severity
 from ..errors import require
-from .levels import log2_levels
+from .levels import is_detected
 
 FEWEST_ASSAYS = 10  # among fewer, a total or a count of assays is mostly the markers'
 # A library has failed below the first share of the median depth. It has also failed
@@ -67,13 +67,15 @@ def _unit(row: np.ndarray) -> float:
 
 def sample_figures(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
     """The assays ``detected``, the ``reads`` if known, and whether each ``failed``."""
-    table = log2_levels(values, scale).count(axis=1).to_frame("detected")
+    numbers = values.to_numpy(float)
+    detected = is_detected(numbers, scale).sum(axis=1)
+    table = pd.DataFrame({"detected": detected}, values.index)
     failed = table.detected == 0
     if values.shape[1] >= FEWEST_ASSAYS:
         failed |= table.detected < FAILED_DETECTION * table.detected.median()
     unit = one_read(values) if scale.is_reads else None
     if unit is not None:
-        table["reads"] = (values.sum(axis=1) / unit).round()
+        table["reads"] = (numbers.sum(axis=1, where=~np.isnan(numbers)) / unit).round()
         share = table.reads / table.reads.median()
         failed |= share < FAILED_SHARE
         if values.shape[1] >= FEWEST_ASSAYS:
@@ -103,10 +105,9 @@ def _amounts(row: pd.Series) -> str:
     )
 
 
-def undetected(logs: pd.DataFrame, y: np.ndarray) -> pd.Series:
+def undetected(absent: np.ndarray, y: np.ndarray) -> np.ndarray:
     """How many assays each sample lacks, apart from those that may be true markers."""
-    absent = logs.isna()
-    absent = absent.loc[:, ~absent.all().to_numpy()]
-    difference = (absent[y].mean() - absent[~y].mean()).abs()
-    markers = max(ON_OFF_MARKERS, int(ON_OFF_SHARE * (difference > 0).sum()))
-    return absent.drop(columns=difference.nlargest(markers).index).sum(axis=1)
+    difference = np.abs(absent[y].mean(axis=0) - absent[~y].mean(axis=0))
+    count = max(ON_OFF_MARKERS, int(ON_OFF_SHARE * (difference > 0).sum()))
+    markers = np.argsort(-difference, kind="stable")[:count]
+    return absent.sum(axis=1) - absent[:, markers].sum(axis=1)

@@ -14,6 +14,7 @@ from .adjustment import FOLLOWS, class_counts, follows_class
 from .columns import technical_columns
 from .haemolysis import is_not_serum_or_plasma, measure_haemolysis
 from .levels import dependable, log2_levels, overall_level
+from .markers import controls_among
 
 # Doublings. A smaller difference in depth or level makes no artefact, and a few true
 # markers could cause it.
@@ -88,11 +89,11 @@ def measure(
 ) -> list[Variable | Unmeasured]:
     """Every technical variable. ``values`` has all assays, spike-ins included."""
     values = values.loc[design.samples].rename(columns=str)
-    logs = log2_levels(values, scale)
-    roles = np.array([Role.of(str(name)) for name in logs])
-    own = logs.loc[:, roles == Role.MARKER]
-    spike_ins = logs.loc[:, roles == Role.SPIKE_IN]
-    others = dependable(own.drop(columns=list(scored), errors="ignore"))
+    controls = controls_among(values.columns)
+    own = log2_levels(values.drop(columns=controls), scale)
+    added = [name for name in controls if Role.of(name) is Role.SPIKE_IN]
+    spike_ins = log2_levels(values[added], scale)
+    others = dependable(own, other_than=scored)
     no_batches = Unmeasured(
         Threat.BATCH,
         "No plates or batches are told apart. If the samples were not all handled "
@@ -102,7 +103,7 @@ def measure(
     return [
         *(batches or [no_batches]),
         haemolysis_variable(own, scale, design, scored),
-        *_depth(values, own, scale, design, scored),
+        *_depth(values, own, others, scale, design, scored),
         *_spike_ins(spike_ins, others, scale, design),
     ]
 
@@ -144,42 +145,51 @@ def haemolysis_variable(
 def _depth(
     values: pd.DataFrame,
     logs: pd.DataFrame,
+    others: pd.DataFrame,
     scale: Scale,
     design: Design,
     scored: Sequence[str],
 ) -> list[Variable | Unmeasured]:
-    others = logs.drop(columns=list(scored), errors="ignore")
-    if others.shape[1] < libraries.FEWEST_ASSAYS:
+    """``others`` are the dependable assays outside the score."""
+    is_counted = ~logs.columns.isin(scored)
+    if is_counted.sum() < libraries.FEWEST_ASSAYS:
         if logs.shape[1] < MOSTLY_NOT_MARKERS:
             remedy = (
                 f"It takes {libraries.FEWEST_ASSAYS} assays outside the score to tell "
                 "a poor sample from a change in the markers."
             )
             return [Unmeasured(Threat.DEPTH, remedy)]
-        others = logs
+        is_counted[:] = True
+        others = dependable(logs)
     variables = []
-    level = overall_level(dependable(others))
+    level = overall_level(others)
     unit = libraries.one_read(values) if scale.is_reads else None
     if unit is not None:
         depth = level - np.log2(unit)
         variables.append(_amount(Threat.DEPTH, "sequencing depth", depth, design))
     elif not scale.is_reads:
         variables.append(_amount(Threat.DEPTH, "the overall level", level, design))
-    absent = libraries.undetected(others, design.y)
-    missing = logs.loc[:, logs.notna().any().to_numpy()].isna().sum(axis=1)
-    target, versus = design.classes.names
-    contrast = (
-        f"the median {target} sample lacks {missing[design.y].median():g} assays, and "
-        f"the median {versus} sample {missing[~design.y].median():g}"
-    )
-    name = "the number of assays detected"
-    p = follows_class(absent, design)
-    variables.append(Variable(Threat.DEPTH, name, absent, contrast, p))
+    variables.append(_detection(logs, is_counted, design))
     if unit is None or not scored:
         return [*variables]
     reads = values[list(scored)].div(unit, axis=0)
     scarce = reads.groupby(design.y).quantile(0.1).min(axis=None) < WELL_COUNTED
     return [replace(found, reaches_score=bool(scarce)) for found in variables]
+
+
+def _detection(logs: pd.DataFrame, is_counted: np.ndarray, design: Design) -> Variable:
+    absent = np.isnan(logs.to_numpy(float))
+    is_ever_seen = ~absent.all(axis=0)
+    lacking = libraries.undetected(absent[:, is_ever_seen & is_counted], design.y)
+    missing = absent.sum(axis=1) - (~is_ever_seen).sum()
+    target, versus = design.classes.names
+    contrast = (
+        f"the median {target} sample lacks {np.median(missing[design.y]):g} assays, "
+        f"and the median {versus} sample {np.median(missing[~design.y]):g}"
+    )
+    values = pd.Series(lacking, logs.index)
+    p = follows_class(values, design)
+    return Variable(Threat.DEPTH, "the number of assays detected", values, contrast, p)
 
 
 def _spike_ins(

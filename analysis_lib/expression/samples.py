@@ -8,7 +8,8 @@ import pandas as pd
 
 from ..audit import haemolysis, libraries, likeness
 from ..audit.levels import dependable, log2_levels, overall_level
-from ..core import Design, Role, Scale
+from ..audit.markers import controls_among
+from ..core import Design, Scale
 from ..core.finding import Finding, FindingKind, Severity
 
 COLUMNS = [
@@ -111,11 +112,10 @@ def describe_samples(
     unexplained = ~used & ~everyone.isin(reasons.index)
     if labels is not None:
         table.loc[unexplained & (table.label == ""), "reason"] = NO_LABEL
-    own = [not Role.of(str(name)).is_control for name in values]
-    logs = log2_levels(values.loc[:, own], scale)
     counted = libraries.sample_figures(values, scale)
     table = table.join(counted.drop(columns="failed").astype("Int64"))
-    compared = logs.loc[design.samples]
+    own = values.drop(columns=controls_among(values.columns))
+    compared = log2_levels(own.loc[design.samples], scale)
     if not scale.is_reads:
         table["level"] = overall_level(dependable(compared))
     points = likeness.profiles(compared)
