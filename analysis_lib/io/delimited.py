@@ -4,6 +4,7 @@ import codecs
 import io
 import re
 from collections import Counter
+from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
@@ -26,8 +27,33 @@ def check_size(name: str, count: int, limit: int) -> None:
     )
 
 
-def cells(data: bytes, name: str, encoding: str | None, limit: int) -> np.ndarray:
-    """A row per line of the file."""
+@dataclass(frozen=True)
+class Lines:
+    """The lines of a table. None has more cells than ``width``."""
+
+    texts: list[str]
+    separator: str
+    width: int
+
+    def cells(self) -> np.ndarray:
+        """A row per line, unless a quoted cell runs over several."""
+        # A full row on top sets the width, however ragged the file.
+        content = "\n".join([self.separator.join("x" * self.width), *self.texts])
+        table = pd.read_csv(
+            io.BytesIO(content.encode()),
+            sep=self.separator,
+            header=None,
+            dtype=object,
+            na_filter=False,
+            skip_blank_lines=False,
+            skipinitialspace=True,
+            low_memory=False,
+        )
+        return table.to_numpy()[1:]
+
+
+def lines_of(data: bytes, name: str, encoding: str | None, limit: int) -> Lines:
+    """The lines of a file that has at most ``limit`` cells."""
     _check_bytes(data, name, limit)
     text = _decoded(data, encoding or "windows-1252")
     require("\0" not in text, f"{name} is not a text table, an Excel workbook or RDML.")
@@ -41,19 +67,12 @@ def cells(data: bytes, name: str, encoding: str | None, limit: int) -> np.ndarra
     check_size(name, width * len(lines), limit)
     if '"' in text:
         _escape_stray_quotes(lines, separator)
-    # A full row on top sets the width, however ragged the file.
-    content = "\n".join([separator.join("x" * width), *lines])
-    table = pd.read_csv(
-        io.BytesIO(content.encode()),
-        sep=separator,
-        header=None,
-        dtype=object,
-        na_filter=False,
-        skip_blank_lines=False,
-        skipinitialspace=True,
-        low_memory=False,
-    )
-    return table.to_numpy()[1:]
+    return Lines(lines, separator, width)
+
+
+def cells(data: bytes, name: str, encoding: str | None, limit: int) -> np.ndarray:
+    """A row per line of the file."""
+    return lines_of(data, name, encoding, limit).cells()
 
 
 def _check_bytes(data: bytes, name: str, limit: int) -> None:

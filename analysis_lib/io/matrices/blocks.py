@@ -174,13 +174,12 @@ def _stem(title: str) -> str:
 
 
 def _with_columns(table: Table, start: int, stop: int) -> Table:
-    is_used = table.body[:, start:stop].astype(bool).any(axis=1)
+    table = table.of_columns(slice(start, stop))
+    is_used = table.body.astype(bool).any(axis=1)
     return replace(
         table,
-        header=table.header[start:stop],
-        body=table.body[is_used, start:stop],
+        body=table.body[is_used],
         lines=table.lines[is_used],
-        above=table.above[:, start:stop],
         ignored=() if start else table.ignored,
-        frame=None if table.frame is None else table.frame.iloc[is_used, start:stop],
+        frame=None if table.frame is None else table.frame.iloc[is_used],
     )

@@ -10,6 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from ... import progress
 from ...core.files import File, existing
 from ...core.finding import FindingKind, Severity
 from ...core.scale import Scale
@@ -172,6 +173,7 @@ def _read_all(
     cells = cache(lambda: {c for sheet in sheets for c in _cells(sheet, options)})
     parts = {}
     for i, name in enumerate(short_names(sources)):
+        progress.step(f"reading {name}")
         scale = scales[i % len(scales)] if scales else None
         request = Request(options, scale, name, described, cells)
         parts[name] = read_source(sources[i], request, sheet_files)

@@ -62,7 +62,7 @@ def _described_by(plan: Plan, tables: Sequence[Table]) -> Plan:
     """With what tables beside the matrix say of its samples."""
     about = dict(plan.about)
     for table in tables:
-        cells = np.column_stack(list(map(table.text, range(len(table.header)))))
+        cells = table.cells(*map(np.arange, table.body.shape))
         sheet = pd.DataFrame(cells[:, 1:], cells[:, 0], unique_names(table.header[1:]))
         if sheet.index.is_unique and sheet.index.isin(plan.samples.names).any():
             sheet = sheet.reindex(plan.samples.names).fillna("")

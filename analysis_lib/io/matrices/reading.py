@@ -63,7 +63,7 @@ def follow(plan: Plan, request: Request, file: str, fewest_features: int = 2) ->
     found = _scale(numbers, plan, request)
     _mark_nondetects(values, found.scale)
     index = pd.Index(plan.samples.names, name="sample", dtype=object)
-    frame = pd.DataFrame(values, index, pd.Index(names, dtype=object))
+    frame = pd.DataFrame(values, index, pd.Index(names, dtype=object), copy=False)
     frame, findings = of_one_species(
         frame, found.scale, request.options, table.name, plan.species
     )
@@ -143,7 +143,7 @@ def _values(plan: Plan, request: Request) -> np.ndarray:
             f'"{table.text(columns[column])[rows[row]]}" ({plan.rows.names[row]}, '
             f"{plan.columns.names[column]}) is not a number."
         )
-    return values if plan.samples_in_rows else values.T
+    return np.asfortranarray(values if plan.samples_in_rows else values.T)
 
 
 def _scale(numbers: Numbers, plan: Plan, request: Request) -> Recognised:

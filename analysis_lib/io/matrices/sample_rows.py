@@ -45,7 +45,7 @@ def samples_down(table: Table, request: Request) -> Plan:
         is_probe = np.isin(others.names, not_assays)
         ignored += ignored_columns(table, others.positions[is_probe], "not features")
         others = others[~is_probe]
-    about = [table.text(column)[samples.positions] for column in others.positions]
+    about = table.cells(samples.positions, others.positions).T
     return Plan(
         table,
         "samples in rows",

@@ -25,6 +25,7 @@ NO_CQ = 999  # Biomark's code
 FEWEST_IN_LIBRARY = 50  # fewer features, in fractions, are an extract of a library
 SIMULATED_LOGS = (6, 12)  # the levels that simulate.expression draws
 MOST_QUOTED = 80  # characters
+_VALUES_AT_ONCE = 200_000
 
 _DELTA = re.compile(
     r"(?<![a-z])(d+|(delta[ _-]?)+|[Δ∆]+)[ _-]?c[tqp](?![a-z0-9])"
@@ -78,7 +79,9 @@ class Numbers:
 
     @cached_property
     def finite(self) -> np.ndarray:
-        finite = self.values[np.isfinite(self.values)]
+        finite = self.values.ravel(order="K")
+        if not np.isfinite(finite).all():
+            finite = finite[np.isfinite(finite)]
         require(finite.size, f"{self.file} holds no numbers.")
         return finite
 
@@ -96,7 +99,8 @@ class Numbers:
 
     @cached_property
     def is_whole(self) -> bool:
-        return bool((self.finite == self.finite.round()).all())
+        portions = np.array_split(self.finite, 1 + self.finite.size // _VALUES_AT_ONCE)
+        return all((portion == np.rint(portion)).all() for portion in portions)
 
     @property
     def is_linear(self) -> bool:
@@ -161,7 +165,7 @@ def _of_linear(numbers: Numbers) -> Recognised:
     elif numbers.saying(_ARRAY) and not numbers.saying(_READS):
         return Recognised(Scale.INTENSITY, numbers.saying(_ARRAY))
     elif numbers.is_whole or not numbers.saying(_PCR):
-        totals = np.where(np.isfinite(numbers.values), numbers.values, 0).sum(axis=1)
+        totals = numbers.values.sum(axis=1, where=np.isfinite(numbers.values))
         zeros = (finite == 0).mean()
         is_library = len(numbers.features) >= FEWEST_IN_LIBRARY
         is_sequenced = zeros > ZERO_SHARE or numbers.saying(_READS)

@@ -8,14 +8,17 @@ from typing import TypeAlias
 
 import pandas as pd
 
+from ... import progress
 from ...core.finding import Finding
 from ...core.names import is_small_rna
 from ...core.text import unique_names
 from ...errors import InputError, listing, option, require
-from ..grid import Grid, chosen_sheets, frame_grid, printable, read_grids
+from ...options.matrices import MatrixOptions
+from ..grid import Grid, chosen_sheets, frame_grid, parse_grids, printable, read_bytes
 from ..layout import Ignored, where
 from ..plates import has_row_per_well, list_files
 from .blocks import side_by_side
+from .bulk import bulk_grid
 from .matrix import Matrix
 from .parts import joined
 from .pieces import follow_all, overlap, plans_of
@@ -66,7 +69,8 @@ def read_source(source: Source, request: Request, sheets: Sequence[Path]) -> Mat
         )
     files = _files_in(source, sheets)
     parts = {}
-    for name, file in zip(short_names(files), files, strict=True):
+    named = dict(zip(short_names(files), files, strict=True))
+    for name, file in progress.counting(named.items(), "reading files"):
         part = _from_file(file, replace(request, stem=name))
         if part is None:
             return from_wells(source, printable(source.name), request, sheets)
@@ -76,10 +80,10 @@ def read_source(source: Source, request: Request, sheets: Sequence[Path]) -> Mat
 
 def _files_in(folder: Path, sheets: Sequence[Path]) -> list[Path]:
     for pattern in _GDC_FILES:
-        files = sorted([*folder.glob(pattern), *folder.glob(f"*/{pattern}")])
+        files = [*folder.glob(pattern), *folder.glob(f"*/{pattern}")]
         files = [file for file in files if file.suffix in (".txt", ".gz")]
         if files:
-            return files
+            return sorted(files, key=lambda file: file.parts)  # alike on Windows
     return list_files(folder, sheets)
 
 
@@ -121,14 +125,19 @@ def _from_file(path: Path, request: Request) -> Matrix | None:
     """The matrix in a file, or None if it has a row per well."""
     if _WELLS_SUFFIXES & {suffix.lower() for suffix in path.suffixes}:
         return None
-    grids = read_grids(path, request.options.encoding)
+    file = printable(path.name)
+    grids = _grids(read_bytes(path), file, request.options)
     grids, hidden = chosen_sheets(grids, request.options.worksheet)
     if _is_wells(grids, request):
         return None
-    file = printable(path.name)
     plans, others = _plans(grids, request, file)
     plans[0] = replace(plans[0], ignored=(*plans[0].ignored, *others, *hidden))
     return replace(follow_all(plans, request, file), inputs=(path,))
+
+
+def _grids(data: bytes, file: str, options: MatrixOptions) -> list[Grid]:
+    wide = bulk_grid(data, file, options)
+    return [wide] if wide else parse_grids(data, file, options.encoding)
 
 
 def _is_wells(grids: list[Grid], request: Request) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Self
 
 import numpy as np
 import pandas as pd
@@ -15,6 +16,7 @@ from ...core.text import each
 from ...errors import require
 from ..grid import Grid
 from ..layout import Ignored, where
+from .bulk import Bulk, BulkGrid
 from .headings import describes_samples, names_rows
 
 OPENING_ROWS = 200  # the header is looked for in these
@@ -33,6 +35,7 @@ class Table:
 
     ``above`` holds the rows over the header. For a DataFrame, ``frame`` has the real
     columns and ``body`` only a "0" for each number, which spares writing them out.
+    The same goes for the numbers of a file's ``bulk``.
     """
 
     name: str
@@ -44,19 +47,41 @@ class Table:
     above: np.ndarray
     ignored: tuple[Ignored, ...] = ()
     frame: pd.DataFrame | None = None
+    bulk: Bulk | None = None
     measures: tuple[str, ...] = ()  # of a second row of headings
 
     def text(self, column: int) -> np.ndarray:
         """One column's cells."""
-        if self.frame is None:
-            return self.body[:, column]
-        return as_text(self.frame.iloc[:, column]).to_numpy()
+        if self.frame is not None:
+            return as_text(self.frame.iloc[:, column]).to_numpy()
+        return self.cells(np.arange(len(self.body)), np.array([column]))[:, 0]
 
     def row_text(self, row: int, columns: np.ndarray) -> np.ndarray:
         """Some cells of one row."""
-        if self.frame is None:
-            return self.body[row, columns]
-        return as_text(self.frame.iloc[row, columns]).to_numpy()
+        if self.frame is not None:
+            return as_text(self.frame.iloc[row, columns]).to_numpy()
+        return self.cells(np.array([row]), columns)[0]
+
+    def cells(self, rows: np.ndarray, columns: np.ndarray) -> np.ndarray:
+        """The text of some rows and columns."""
+        cells = self.body[np.ix_(rows, columns)]
+        if self.bulk is not None:
+            self.bulk.restore(cells, self.lines[rows], columns)
+        if self.frame is not None:
+            for place, column in enumerate(columns):
+                cells[:, place] = self.text(column)[rows]
+        return cells
+
+    def of_columns(self, kept: np.ndarray | slice) -> Self:
+        """The table with only some of its columns."""
+        return replace(
+            self,
+            header=self.header[kept],
+            body=self.body[:, kept],
+            above=self.above[:, kept],
+            frame=None if self.frame is None else self.frame.iloc[:, kept],
+            bulk=None if self.bulk is None else self.bulk.of_columns(kept),
+        )
 
     @cached_property
     def holds_values(self) -> np.ndarray:
@@ -72,14 +97,16 @@ class Table:
         self, rows: np.ndarray, columns: np.ndarray, cq: bool = False
     ) -> tuple[np.ndarray, np.ndarray]:
         """The values of some cells, and a mask of those that are not values."""
-        if self.frame is None:
-            return parse_numbers(self.body[np.ix_(rows, columns)], self.name, cq=cq)
-        part = self.frame.iloc[rows, columns]
-        if all(map(_is_numeric, part.dtypes)):
-            values = part.to_numpy(float, copy=True, na_value=np.nan)
-            return values, np.zeros(values.shape, bool)
-        cells = np.column_stack([self.text(column)[rows] for column in columns])
-        return parse_numbers(cells, self.name, cq=cq)
+        values = None
+        if self.bulk is not None:
+            values = self.bulk.numbers(self.lines[rows], columns)
+        if self.frame is not None:
+            part = self.frame.iloc[rows, columns]
+            if all(map(_is_numeric, part.dtypes)):
+                values = part.to_numpy(float, copy=True, na_value=np.nan)
+        if values is None:
+            return parse_numbers(self.cells(rows, columns), self.name, cq=cq)
+        return values, np.zeros(values.shape, bool)
 
     def place(self, rows: np.ndarray | list[int]) -> str:
         """Where some rows of the body are."""
@@ -145,6 +172,7 @@ def find_table(grid: Grid, header_line: int | None, row: int | None = None) -> T
         body=grid.cells[start:],
         lines=grid.lines[start:],
         above=grid.cells[: row or 0],
+        bulk=grid.bulk if isinstance(grid, BulkGrid) else None,
     )
     if len(table.above):
         lines = (int(grid.lines[0]), int(grid.lines[len(table.above) - 1]))
@@ -239,10 +267,8 @@ def _aligned(table: Table) -> Table:
     is_used = header.astype(bool)
     is_used[~is_used] = table.body[:, ~is_used].astype(bool).any(axis=0)
     if not is_used.all():
-        header = header[is_used]
-        table = replace(
-            table, body=table.body[:, is_used], above=table.above[:, is_used]
-        )
+        table = table.of_columns(is_used)
+        header = table.header
     if header[0] and not header[-1]:  # R writes no heading above the row names
         require(
             header[-2] or not table.holds_values[-1],
