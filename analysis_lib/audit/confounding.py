@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import pandas as pd
 
+from .. import progress
 from ..core import Design, Scale, blood
 from ..core.finding import Finding, FindingKind, Severity, with_severity
 from ..errors import listing
@@ -127,6 +128,7 @@ def check_technical(
     values: pd.DataFrame, scale: Scale, design: Design, signal: Signal | None
 ) -> list[Check]:
     """A check for each technical threat. ``signal`` is None if no score was judged."""
+    progress.step("checking for technical causes")
     measured = measure(values, scale, design, signal.assays if signal else ())
     variables = [found for found in measured if isinstance(found, Variable)]
     suspects = [found for found in variables if _is_suspect(found, design, signal)]

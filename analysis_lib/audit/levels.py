@@ -28,7 +28,11 @@ def log2_levels(values: pd.DataFrame, scale: Scale) -> pd.DataFrame:
 def is_detected(numbers: np.ndarray, scale: Scale) -> np.ndarray:
     """Where a measurement has a level."""
     is_finite = np.isfinite(numbers)
-    return is_finite if scale.is_cycles or scale is Scale.LOG else is_finite & (numbers > 0)
+    return (
+        is_finite
+        if scale.is_cycles or scale is Scale.LOG
+        else is_finite & (numbers > 0)
+    )
 
 
 def times_detected(logs: pd.DataFrame) -> np.ndarray:

@@ -7,6 +7,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from .. import progress
 from ..core import Design, Scale
 from ..core.finding import Finding, FindingKind, Severity
 from ..core.sheet import column
@@ -70,6 +71,7 @@ def find_people(
 
     Without ``regroup`` the design stays as it is, and replicates are a stop.
     """
+    progress.step("looking for replicates")
     points = likeness.profiles(log2_levels(values.loc[design.samples], scale))
     points = _less_batch_means(points, design)
     person = design.person_number

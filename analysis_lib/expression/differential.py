@@ -27,6 +27,7 @@ BATCH_GAP = "a batch rarely detects it, so the change may be understated"
 MOSTLY_READ = 0.5
 _STEPS_PER_DOUBLING = 1e6  # levels closer than one step are tied
 _HIGHEST_STEP = 2**29  # twice this fits a 32-bit integer, which sorts fastest
+_RANKED_AT_ONCE = 200_000  # values; so few stay in the processor's cache
 
 
 def differential(
@@ -59,12 +60,22 @@ def differential(
     0  miR-21               4.0  1.733  6.267    0.008
     """
     levels = levels.of(design.samples)
-    people = People.of(design)
     variables = held_equal(design) if adjust_for is None else adjust_for
+    table = _descriptions(levels, People.of(design))
+    return with_effects(table, levels, design, variables)
+
+
+def with_effects(
+    described: pd.DataFrame,
+    levels: Levels,
+    design: Design,
+    variables: Sequence[pd.Series],
+) -> pd.DataFrame:
+    """A table of these levels, with the fold changes that hold ``variables`` equal."""
+    people = People.of(design)
     columns = columns_of(variables, design.samples)
     values = levels.values.to_numpy(float)
-    table = _descriptions(levels, people)
-    table[EFFECT_COLUMNS] = np.nan
+    table = described.assign(**dict.fromkeys(EFFECT_COLUMNS, np.nan))
     bounded = levels.bounds.sum(axis=0) > 0
     if not bounded.all():
         exact = values[:, ~bounded] if bounded.any() else values
@@ -152,10 +163,11 @@ def _descriptions(levels: Levels, people: People) -> pd.DataFrame:
     if missing.any():
         detected = np.where(missing, np.nan, detected)
     detected = pd.DataFrame(people.means(detected), copy=False)
-    table = pd.DataFrame({"assay": list(levels.values.columns)})
+    table = pd.DataFrame({"assay": levels.values.columns.tolist()})
     for name, members in (("target", people.y), ("versus", ~people.y)):
-        table[f"detected_{name}"] = detected[members].mean()
-        table[f"n_{name}"] = detected[members].count()
+        own = detected[members]
+        table[f"detected_{name}"] = own.mean()
+        table[f"n_{name}"] = own.count()
     with np.errstate(invalid="ignore"):
         total = values.sum(axis=0, where=~missing)
         table["mean_level"] = total / (~missing).sum(axis=0)
@@ -167,10 +179,15 @@ def _descriptions(levels: Levels, people: People) -> pd.DataFrame:
 
 
 def aucs(values: np.ndarray, y: np.ndarray) -> np.ndarray:
-    """Each column's AUC, with ties as half and missing values left out.
+    """Each column's AUC, with ties as half and missing values left out."""
+    portions = np.array_split(values, 1 + values.size // _RANKED_AT_ONCE, axis=1)
+    return np.concatenate([_aucs(portion, y) for portion in portions])
 
-    The class rides along as the last bit of each value, so one sort ranks them. It is
-    done twice, with ties broken each way.
+
+def _aucs(values: np.ndarray, y: np.ndarray) -> np.ndarray:
+    """The class rides along as the last bit of each value, so one sort ranks them.
+
+    It is done twice, with ties broken each way.
     """
     missing = np.isnan(values)
     steps = (values * _STEPS_PER_DOUBLING).clip(-_HIGHEST_STEP, _HIGHEST_STEP)

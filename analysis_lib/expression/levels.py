@@ -82,7 +82,8 @@ class Levels:
         """
         numbers = counts.to_numpy(float)
         gaps = np.isnan(numbers)
-        reads = np.ascontiguousarray(np.where(gaps, 0, numbers))
+        reads = np.array(numbers, order="C")
+        reads[gaps] = 0
         depths = reads.sum(axis=1).clip(1)
         if tmm and study is not None:
             for rows in counts.groupby(study).indices.values():
@@ -158,7 +159,7 @@ def samples_needed(class_sizes: Iterable[int]) -> int:
 def has_reads(counts: pd.DataFrame) -> pd.DataFrame:
     """Where an assay has enough reads to count as present."""
     numbers = counts.to_numpy(float)
-    totals = np.nansum(numbers, axis=1, keepdims=True)
+    totals = numbers.sum(axis=1, keepdims=True, where=~np.isnan(numbers))
     least = FEWEST_READS * totals / np.median(totals)
     present = (numbers >= least) & (numbers > 0)
     return pd.DataFrame(present, counts.index, counts.columns, copy=False)

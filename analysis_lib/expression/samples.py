@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from .. import progress
 from ..audit import haemolysis, libraries, likeness
 from ..audit.levels import dependable, log2_levels, overall_level
 from ..audit.markers import controls_among
@@ -98,6 +99,7 @@ def describe_samples(
     >>> found.table.reason[0]
     'clotted'
     """
+    progress.step("describing the samples")
     reasons = pd.Series(left_out or {}, dtype=object)
     everyone = values.index.append(reasons.index.difference(values.index, sort=False))
     used = everyone.isin(design.samples)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+from .. import progress
 from ..audit import Audit, Check, evidence, markers
 from ..audit.people import find_people
 from ..core import Design, Finding, Scale, Severity, Verdict
@@ -107,6 +108,7 @@ def compare(
     options = reading_options(CompareOptions, reading, columns)
     question = Question(target, versus, ignore, group, batch, covariates)
     measured = read_measured(files, labels, options, question, alpha, detection_limit)
+    progress.step("normalising")
     enrolled = Enrolment.of(measured)
     normalised = _normalised(measured, enrolled.design, options, detection_limit)
     enrolled = enrolled.with_levels(normalised)

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
+from .. import progress
 from ..audit import Check, confounding
 from ..audit.adjustment import RELIABILITY, adjust, moves_score
 from ..audit.variables import WELL_COUNTED, Threat, Unmeasured, Variable, measure
@@ -15,6 +16,7 @@ from ..core import Design, Finding, Scale, Severity, blood
 from ..core.finding import FindingKind, with_severity
 from ..errors import require
 from ..expression import Levels, differential
+from ..expression.differential import with_effects
 from ..expression.effects import EFFECT_COLUMNS, false_discovery_rates
 from ..expression.levels import samples_needed
 from ..expression.terms import can_hold_equal, held_equal
@@ -97,7 +99,9 @@ def compare_classes(
     ]
     shifting, shifts = shifting_batches(levels, design, asked, finds_batches)
     asked += shifting
+    progress.step("fitting the fold changes")
     plain = differential(levels, design, asked)
+    progress.step("checking for technical causes")
     measured = measure(values, scale, design, ())
     score = _score(plain, levels, design)
     suspects = [
@@ -227,10 +231,11 @@ def _adjusted(
     """The table with these variables held equal too. Depth spares abundant assays."""
     if not added:
         return plain
-    table = differential(levels, design, [*asked, *(one.values for one in added)])
+    held = [*asked, *(one.values for one in added)]
+    table = with_effects(plain, levels, design, held)
     others = [one.values for one in added if one.threat is not Threat.DEPTH]
     if reads is not None and len(others) < len(added):
-        spared = differential(levels, design, [*asked, *others]) if others else plain
+        spared = with_effects(plain, levels, design, [*asked, *others])
         own = reads.loc[design.samples, levels.values.columns]
         fewest = own.groupby(design.y).quantile(SCARCE_QUANTILE).min()
         abundant = (fewest >= WELL_COUNTED).to_numpy()
