@@ -63,7 +63,7 @@ def technical_columns(design: Design) -> dict[str, pd.Series]:
             continue
         values = column(design.sheet, title)
         distinct = values.unique()
-        if len(distinct) < 2 or _repeats_the_labels(values, design):
+        if len(distinct) < 2 or _repeats_the_labels(str(title), values, design):
             continue
         amounts = _as_amounts(values)
         shared = len(distinct) <= len(values) / 2
@@ -74,8 +74,13 @@ def technical_columns(design: Design) -> dict[str, pd.Series]:
     return found
 
 
-def _repeats_the_labels(values: pd.Series, design: Design) -> bool:
-    """Whether a column such as "cohort" only holds the labels again, in words."""
+def _repeats_the_labels(title: str, values: pd.Series, design: Design) -> bool:
+    """Whether a column such as "cohort" only holds the labels again, in words.
+
+    A plate that is named after a class is still a plate.
+    """
+    if "plate" in _words(title):
+        return False
     same = values.map(label_key).equals(design.labels.map(label_key))
     return same and not values.str.isdigit().all()
 

@@ -1,5 +1,6 @@
 """Plates and their sample sheet, from wherever they come."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field, fields, replace
 from os import PathLike
@@ -7,6 +8,7 @@ from typing import Any, TypeAlias
 
 import pandas as pd
 
+from .. import progress
 from ..core import Severity
 from ..core.classes import label_key, labels_among
 from ..core.design import find_labels
@@ -111,6 +113,7 @@ def _with_sheet(
 ) -> LabelledWells:
     samples = wells.samples.index
     placed = wells.table.drop_duplicates("sample").set_index("sample").plate
+    progress.step("reading the sample sheet")
     sheet = load_sheet(source, samples, options, placed.reindex(samples).dropna())
     described = sheet.table.reindex(samples).fillna("")
     in_sheet = {heading(str(title)) for title in described}
@@ -201,10 +204,13 @@ def sheet_with_plates(sheet: pd.DataFrame, groups: pd.DataFrame) -> pd.DataFrame
     """The sheet, with the set of plates that each sample was measured on."""
     if groups.plate.nunique() < 2:
         return sheet
-    placed = groups.drop_duplicates(["sample", "plate"]).sort_values("plate")
-    # "on" keeps a plate that is named after a class from passing for its label.
-    joined = ("on " + placed.plate + " + ").groupby(placed["sample"]).sum()
-    plates = joined.str.removesuffix(" + ").reindex(sheet.index).fillna("")
+    placed: dict[str, set[str]] = defaultdict(set)
+    for sample, plate in zip(
+        groups["sample"].tolist(), groups.plate.tolist(), strict=True
+    ):
+        placed[sample].add(plate)
+    joined = [" + ".join(sorted(placed[sample])) for sample in sheet.index.tolist()]
+    plates = pd.Series(joined, sheet.index, dtype=object)
     taken = [title for title in sheet if heading(str(title)) == "plate"]
     is_known = any(_same_groups(sheet[title], plates) for title in taken)
     if plates.nunique() < 2 or is_known:
