@@ -5,7 +5,7 @@ from helpers import wells
 from pytest import approx
 
 from analysis_lib import qpcr, simulate, workflows
-from analysis_lib.qpcr.fitting import deal
+from analysis_lib.qpcr.fitting import fold_members
 from benchmarks.odds import overconfidence
 
 
@@ -173,7 +173,7 @@ def test_cross_validation_refits_the_weights():
 def test_folds_keep_a_person_together_and_the_classes_even():
     person = np.random.default_rng(0).permutation(np.arange(120) % 40)
     y = person < 20
-    fold = pd.Series(deal(y, 10, person))
+    fold = pd.Series(fold_members(y, 10, person).argmax(axis=0))
     assert fold.groupby(person).nunique().max() == 1
     assert set(pd.crosstab(fold, y).stack()) == {6}
 

@@ -262,6 +262,8 @@ def _most_abundant(values: pd.DataFrame, scale: Scale) -> list[str]:
     The very highest can have the same few values in every sample, where an array
     saturates or quantiles were normalised. Those with more distinct values come first.
     """
+    if values.empty:
+        return []
     logs = log2_levels(values.head(_SAMPLES_FOR_CHANCE), scale)
     abundant = logs.min(skipna=False).dropna().nlargest(_CANDIDATES).index
     varied = logs[abundant].nunique().nlargest(FURTHER_SETS * ASSAYS_IN_A_SET)
@@ -306,18 +308,20 @@ def _spacing_and_density(points: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """
     spacing = np.zeros(points.shape[1])
     density = np.full(points.shape[1], np.inf)
-    centred = pd.DataFrame(points).pipe(lambda table: table - table.mean()).fillna(0)
+    predictors = np.ones((len(points), 1))
     for axis, values in enumerate(points.T):
         known = np.isfinite(values)
         distinct = np.unique(values[known].round(6))
         freedom = known.sum() - axis - 1
+        earlier = predictors[known]
+        centred = np.where(known, values - values[known].sum() / max(known.sum(), 1), 0)
+        predictors = np.column_stack([predictors, centred])
         if len(distinct) < 3 or freedom < 3:
             continue
         spacing[axis] = np.diff(distinct).min()
-        earlier = np.c_[np.ones(len(points)), centred.iloc[:, :axis]][known]
         fit = earlier @ np.linalg.lstsq(earlier, values[known], rcond=None)[0]
         rest = (values[known] - fit) * np.sqrt(known.sum() / freedom)
-        gaps = np.abs(rest[:, None] - rest)[np.triu_indices(len(rest), 1)]
+        gaps = np.abs(rest[:, None] - rest)[~np.tri(len(rest), dtype=bool)]
         close = max(np.quantile(gaps, _CLOSE_PAIRS), spacing[axis] / 2)
         density[axis] = np.mean(gaps <= close) / (2 * close)
     return spacing, density

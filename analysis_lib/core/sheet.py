@@ -1,5 +1,6 @@
 """Finding things in a sample sheet: a table of text with a row per sample."""
 
+import numpy as np
 import pandas as pd
 
 from ..errors import InputError, listing, option, require, suggestion
@@ -37,7 +38,8 @@ def as_text(values: pd.Series) -> pd.Series:
             return str(int(value))
         return str(value).strip()
 
-    filled = values.astype(object).where(values.notna(), "")
+    cells = values.to_numpy(object)
+    filled = np.where(pd.isna(cells), "", cells)
     return pd.Series(each(filled, text), values.index, dtype=object, name=values.name)
 
 

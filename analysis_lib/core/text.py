@@ -11,6 +11,10 @@ import pandas as pd
 Names: TypeAlias = str | int | Iterable[str | int]
 """One name, a list of names, or names with commas between them."""
 
+# The headings, wells and assays of a study recur in each of its files, so what this
+# many of them mean is remembered.
+RECURRING_NAMES = 4096
+
 
 def heading(text: str) -> str:
     """Fold a heading to its letters and digits.
@@ -55,6 +59,11 @@ def unique_names(names: Iterable[str]) -> list[str]:
         counts[name] += 1
         numbered.append(name if counts[name] == 1 else f"{name} ({counts[name]})")
     return numbered
+
+
+def repeated(text: str, count: int) -> np.ndarray:
+    """A column of one text. ``np.full`` would make a copy of it for each row."""
+    return np.array([text], object).repeat(count)
 
 
 def each(

@@ -1,11 +1,15 @@
 """Files to two tidy shapes: a table of wells, and a sample x feature matrix."""
 
+from typing import TYPE_CHECKING, Any
+
 from ..core.classes import Classes
 from ..core.names import assay_key, find_assay
 from .layout import Layout
-from .matrices import Matrix, load_matrices, read_matrix
 from .plates import Wells, load_plates, read_plates
 from .sheets import Sheet, load_sheet, read_sheet
+
+if TYPE_CHECKING:
+    from .matrices import Matrix, load_matrices, read_matrix
 
 __all__ = [
     "Classes",
@@ -22,3 +26,12 @@ __all__ = [
     "read_plates",
     "read_sheet",
 ]
+
+
+def __getattr__(name: str) -> Any:
+    """The readers of matrices load on first use: the jobs on plates need none."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from . import matrices
+
+    return getattr(matrices, name)

@@ -87,9 +87,9 @@ def _cache() -> Path:
         return Path(os.environ["MIRDX_CACHE"])
     if not _INSTALLED:
         return ROOT / "data" / "cache"
-    import pooch
+    import platformdirs
 
-    return pooch.os_cache("mirdx")
+    return platformdirs.user_cache_path("mirdx")
 
 
 def _is_intact(path: Path, file: dict[str, str]) -> bool:

@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from ..core.sheet import LABEL_HEADINGS
-from ..core.text import each, heading
+from ..core.text import each, heading, repeated
 from ..errors import InputError, listing, option, require, suggestion
 from ..options.tables import TableOptions
 from . import stems
@@ -160,7 +160,7 @@ def _stacked(parts: list[Ids]) -> Grid:
     top = slice(None if row is None else row + 1, None)
     if width == 1 and len(header) == len(parts) and all(header):
         blocks = [
-            np.column_stack([names, np.full(len(names), title, object)])
+            np.column_stack([names, repeated(title, len(names))])
             for title, names in zip(header, grid.cells[top].T, strict=True)
         ]
         header = ["sample", "label"]

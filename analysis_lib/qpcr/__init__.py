@@ -3,7 +3,7 @@
 from .abundance import Abundance
 from .bayes import Bayes
 from .calibration import Calibration
-from .checks import fold_changes, haemolysis, plate_shifts, reference_stability
+from .checks import fold_changes, haemolysis, reference_stability
 from .classifier import Classifier
 from .controls import control_table
 from .curves import standard_curves
@@ -16,6 +16,7 @@ from .noise import NoiseModel, fit_noise
 from .normaliser import Normaliser, choose_normaliser
 from .replicates import check_replicates, summarise_replicates
 from .score import format_score, parse_score
+from .shifts import plate_shifts
 
 __all__ = [
     "Abundance",

@@ -12,6 +12,7 @@ from ..core.assay import is_plate_control
 from .controls import has_role
 from .limits import Limits
 from .noise import NoiseModel
+from .repeats import is_repeated
 
 LINK = ["plate", "sample", "assay", "cq", "variance", "detected"]
 MATERIAL = ["sample", "assay"]
@@ -51,7 +52,7 @@ def check_calibrators(
 
 def shared_samples(groups: pd.DataFrame) -> pd.DataFrame:
     """The good groups of samples that a few of a plate's wells share with another."""
-    repeated = groups[groups.duplicated(MATERIAL, keep=False)]
+    repeated = groups[is_repeated(groups)]
     if repeated.empty:
         return repeated[LINK]
     on_plate = groups.groupby("plate")["sample"].nunique()

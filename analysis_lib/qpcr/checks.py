@@ -1,97 +1,26 @@
-"""Tables that describe plates, references and samples."""
+"""Tables that describe references and samples."""
 
 import numpy as np
 import pandas as pd
-from scipy.special import fdtrc
 
 from ..core import Role
 from ..core.blood import HIGH_HAEMOLYSIS, POSSIBLE_HAEMOLYSIS, haemolysis_pair
 from ..errors import listing
 from .controls import has_role
+from .detection import is_whole
+from .grouping import group_numbers
 from .limits import DROPOUT_MARGIN, USUAL_DETECTION_LIMIT, Limits
 from .measurements import Measurements
 from .stability import FEWEST_TO_RANK, genorm
 
-SHARE_FOR_LEVEL = 0.8  # an assay helps to set a sample's level if this many have it
 SHARE_FOR_REFERENCE = 0.9  # a candidate reference is detected in this many samples
-
-
-def _wholly_detected(groups: pd.DataFrame) -> pd.DataFrame:
-    return groups[groups.usable & (groups.detected == groups.n)]
+HAEMOLYSIS_COLUMNS = ["sample", "delta_cq", "risk"]
 
 
 def cq_table(groups: pd.DataFrame) -> pd.DataFrame:
     """A row per sample and a column per assay, of the groups that are beyond doubt."""
-    by_cell = _wholly_detected(groups).groupby(["sample", "assay"], sort=False)
+    by_cell = groups[is_whole(groups)].groupby(["sample", "assay"], sort=False)
     return by_cell.cq.last().unstack(sort=False)
-
-
-def plate_shifts(groups: pd.DataFrame, labels: pd.Series) -> pd.DataFrame:
-    """How far plates differ for each assay, within each label.
-
-    ``shift`` is the range of the plate means, and ``p`` is from an analysis of
-    variance. Both are given raw, and less each sample's mean over its assays.
-
-    Parameters
-    ----------
-    groups
-        From :func:`check_replicates`.
-    labels
-        Each sample's label.
-
-    Examples
-    --------
-    >>> import analysis_lib as mirdx
-    >>> wells = mirdx.simulate.wells(mirdx.simulate.qpcr_subjects(20))
-    >>> plates = mirdx.qc(wells.assign(plate=np.where(wells.index < 180, "a", "b")))
-    >>> list(plate_shifts(plates.groups, plates.labels).plates)
-    [2, 2, 2]
-    """
-    if groups.plate.nunique() < 2:
-        return pd.DataFrame()
-    rows = _wholly_detected(groups)[["plate", "sample", "assay", "cq"]]
-    rows = rows.assign(label=rows["sample"].map(labels).fillna(""))
-    level = _sample_levels(rows, cq_table(groups))
-    raw = _plate_effect(rows)
-    normalised = _plate_effect(rows.assign(cq=rows.cq - level).dropna())
-    both = raw.join(normalised.drop(columns="plates").add_suffix(" after normalising"))
-    return both[both.plates > 1].reset_index()
-
-
-def _sample_levels(rows: pd.DataFrame, table: pd.DataFrame) -> pd.Series | float:
-    """The mean of a sample's common assays: on this plate, if all of them are on it."""
-    common = table.loc[:, table.notna().mean() >= SHARE_FOR_LEVEL]
-    if common.shape[1] < 2:
-        return np.nan
-    by_plate = rows[rows.assay.isin(common.columns)].groupby(["plate", "sample"]).cq
-    on_plate = by_plate.mean()[by_plate.size() == common.shape[1]].rename("level")
-    overall = rows["sample"].map(common.mean(axis=1, skipna=False))
-    return rows.join(on_plate, on=["plate", "sample"]).level.fillna(overall)
-
-
-def _plate_effect(rows: pd.DataFrame) -> pd.DataFrame:
-    """A one-way analysis of variance of each assay by plate, summed over labels."""
-    by_cell = rows.groupby(["assay", "label", "plate"]).cq
-    cells = by_cell.agg(n="size", total="sum", variance="var").reset_index()
-    by_label = cells.groupby(["assay", "label"])
-    label_mean = by_label.total.transform("sum") / by_label.n.transform("sum")
-    effect = cells.total / cells.n - label_mean
-    terms = {
-        "between": cells.n * effect**2,
-        "within": (cells.n - 1) * cells.variance.fillna(0),
-        "df_between": 1 - 1 / by_label.n.transform("size"),
-        "df_within": cells.n - 1,
-    }
-    sums = pd.DataFrame(terms).groupby(cells.assay).sum()
-    ratio = (sums.between / sums.df_between) / (sums.within / sums.df_within)
-    plates = effect.groupby([cells.assay, cells.plate]).mean().groupby("assay")
-    return pd.DataFrame(
-        {
-            "plates": plates.size(),
-            "shift": plates.max() - plates.min(),
-            "p": fdtrc(sums.df_between, sums.df_within, ratio),
-        }
-    )
 
 
 def reference_stability(groups: pd.DataFrame) -> pd.DataFrame:
@@ -146,7 +75,7 @@ def haemolysis(
     """
     pair = haemolysis_pair(groups.assay.unique())
     if pair is None:
-        return pd.DataFrame(columns=["sample", "delta_cq", "risk"])
+        return pd.DataFrame(np.empty((0, 3), object), columns=HAEMOLYSIS_COLUMNS)
     measured = groups[groups.assay.isin(pair)]
     is_bound = (measured.assay == pair[0]) & (measured.n > 0) & (measured.detected == 0)
     exact = measured["sample"][(measured.assay == pair[0]) & measured.cq.notna()]
@@ -222,7 +151,9 @@ def fold_change(
 ) -> dict[str, float | str]:
     """ΔΔCq from each sample's ΔCq, with a person's samples in a class counted once."""
     person = np.arange(len(y)) if person is None else person
-    target, versus = (delta[side].groupby(person[side]).mean() for side in (y, ~y))
+    target, versus = (
+        _by_person(delta.to_numpy()[side], person[side]) for side in (y, ~y)
+    )
     change = target.mean() - versus.mean()
     words = f"{2 ** abs(change):.3g}-fold {'up' if change < 0 else 'down'}"
     return {
@@ -230,3 +161,9 @@ def fold_change(
         "standard error": np.hypot(target.sem(), versus.sem()),
         "in the target class": f"{words} (with non-detects)" if has_bounds else words,
     }
+
+
+def _by_person(values: np.ndarray, person: np.ndarray) -> pd.Series:
+    known = ~np.isnan(values)
+    number = group_numbers(person[known])
+    return pd.Series(np.bincount(number, values[known]) / np.bincount(number))

@@ -14,8 +14,8 @@ from .fitting import (
     TINY,
     Fit,
     count_people,
-    deal,
     describe_classes,
+    fold_members,
     held_out_scores,
 )
 from .tempering import Tempering
@@ -56,13 +56,15 @@ def combine(fit: Fit, sheet: pd.DataFrame) -> Fit:
         )
         return direction * fitted[:-1] / max(fitted[-1], least)
 
-    def refit(kept: np.ndarray) -> np.ndarray:
-        rows = ~np.isin(fit.person, person[~kept])
+    def refit(out: np.ndarray) -> np.ndarray:
+        rows = ~np.isin(fit.person, person[out])
         return (fit.held_out + known.values @ weigh(rows))[complete]
 
     weights = weigh(np.ones(len(fit.y), bool))
     score = (fit.held_out + known.values @ weights)[complete]
-    held_out = held_out_scores(refit, score, y, deal(y, FOLDS, person))
+    left_out = fold_members(y, FOLDS, person)
+    refitted = np.array([refit(out) for out in left_out])
+    held_out = held_out_scores(refitted, score, y, left_out)
     classes, _ = describe_classes(score, held_out, y, people)
     weighted = zip(terms, weights.tolist(), strict=True)
     classifier = replace(

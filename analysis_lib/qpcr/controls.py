@@ -8,6 +8,7 @@ import pandas as pd
 from ..core import Assay, Role
 from ..core.names import assay_key
 from ..core.text import each
+from .grouping import first_rows, group_numbers
 from .limits import Limits
 from .noise import KNEE
 from .reasons import no_reasons
@@ -36,14 +37,16 @@ def control_cq(wells: pd.DataFrame, groups: pd.DataFrame) -> np.ndarray:
     assays there.
     """
     earliest = np.full(len(groups), np.nan)
-    negatives = wells[wells.control.to_numpy() == "negative"]
-    negatives = negatives[negatives.status == "control"]
-    if len(negatives):
+    amplified = np.flatnonzero(~np.isnan(wells.cq.to_numpy(float)))
+    amplified = amplified[wells.control.to_numpy()[amplified] == "negative"]
+    if len(amplified):
+        negatives = wells.iloc[amplified]
+        negatives = negatives[negatives.status == "control"]
         by_assay = negatives.groupby(["plate", "assay"]).cq.min()
         earliest = _for_rows(by_assay, groups).to_numpy(float)
-    blanks = groups[has_role(groups, Role.BLANK)]
-    if len(blanks):
-        by_sample = blanks.groupby(ON_PLATE).cq.min()
+    is_blank = has_role(groups, Role.BLANK)
+    if is_blank.any():
+        by_sample = groups[is_blank].groupby(ON_PLATE).cq.min()
         earliest = np.fmin(earliest, _for_rows(by_sample, groups).to_numpy(float))
     return earliest
 
@@ -53,24 +56,29 @@ def nothing_amplified(groups: pd.DataFrame) -> np.ndarray:
 
     Spike-ins do not count. With one assay, a non-detect may be the result.
     """
-    if groups.detected.all():
+    detected = groups.detected.to_numpy()
+    if detected.all():
         return np.zeros(len(groups), bool)
-    own = groups[~has_role(groups, Role.SPIKE_IN, Role.BLANK)]
-    by_sample = own.groupby("sample", sort=False)
-    empty = (by_sample.detected.sum() == 0) & (by_sample.assay.nunique() > 1)
-    return groups["sample"].isin(empty.index[empty]).to_numpy()
+    counts = ~has_role(groups, Role.SPIKE_IN, Role.BLANK)
+    sample = group_numbers(groups["sample"])
+    each_assay = first_rows(group_numbers(sample, groups.assay))
+    assays = np.bincount(sample[each_assay], counts[each_assay])
+    wells = np.bincount(sample, np.where(counts, detected, 0))
+    return ((wells == 0) & (assays > 1))[sample]
 
 
 def describe_spike_ins(groups: pd.DataFrame, limits: Limits) -> list[Assay]:
     """The spike-ins that are steady enough to judge samples by, with their ranges."""
-    spikes = groups[has_role(groups, Role.SPIKE_IN) & (groups.n.to_numpy() > 0)]
+    is_spike_in = has_role(groups, Role.SPIKE_IN) & (groups.n.to_numpy() > 0)
+    names = groups.assay.to_numpy(object)[is_spike_in]
+    values = np.nan_to_num(groups.cq.to_numpy(float)[is_spike_in], nan=np.inf)
     described = []
-    for name, measured in spikes.groupby("assay", sort=False):
-        cq = measured.cq.fillna(np.inf)
-        usual = cq.median()
+    for name in dict.fromkeys(names):
+        cq = values[names == name]
+        usual = np.median(cq)
         # One that was not added, or is dilute by design, comes and goes by chance.
         if len(cq) >= FEWEST_TO_COMPARE and usual < KNEE:
-            spread = MAD_TO_SD * (cq - usual).abs().median()
+            spread = MAD_TO_SD * np.median(np.abs(cq - usual))
             reach = max(limits.spike_in_margin, limits.standard_errors * spread)
             allowed = (float(usual - reach), float(usual + reach))
             described.append(Assay(str(name), Role.SPIKE_IN, training_range=allowed))
@@ -121,7 +129,7 @@ def _spike_in_fault(measured: pd.DataFrame, assay: Assay) -> pd.Series:
 def calibrator_table(wells: pd.DataFrame) -> pd.DataFrame:
     """The positive controls by ``plate, sample, assay``, as replicate groups are."""
     positives = wells[wells.control.to_numpy() == "positive"]
-    positives = positives[positives.status == "control"]
+    positives = positives[positives.status.to_numpy() == "control"]
     if positives.empty:
         return positives[["plate", "sample", "assay", "cq"]]
     positives = positives.assign(sample=positives["sample"].replace("", UNNAMED))

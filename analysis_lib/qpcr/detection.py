@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable
 
+import numpy as np
 import pandas as pd
 
 from ..core import Role
 from .controls import has_role, nothing_amplified
+from .grouping import group_numbers
 from .limits import LAST_CYCLE, USUAL_DETECTION_LIMIT
 
 # Fewer non-detects than this in an assay may all be failed reactions.
@@ -22,23 +24,34 @@ def limit_of_run(groups: pd.DataFrame) -> float:
     if groups.detected.all():
         return USUAL_DETECTION_LIMIT
     is_control = has_role(groups, Role.SPIKE_IN, Role.BLANK)
-    own = groups[~is_control & ~nothing_amplified(groups) & (groups.n > 0)]
-    undetected = (own.detected < own.n).groupby(own.assay).agg(["sum", "mean"])
-    ever_detected = own.groupby("assay").detected.any()
+    wells = groups.n.to_numpy()
+    detected = groups.detected.to_numpy()
+    own = ~is_control & ~nothing_amplified(groups) & (wells > 0)
+    assay = group_numbers(groups.assay.to_numpy(object)[own])
+    undetected = np.bincount(assay, (detected < wells)[own])
     common = (
-        ever_detected
-        & (undetected["sum"] >= FEWEST_NONDETECTS)
-        & (undetected["mean"] >= LEAST_SHARE_UNDETECTED)
+        (np.bincount(assay, detected[own]) > 0)
+        & (undetected >= FEWEST_NONDETECTS)
+        & (undetected / np.bincount(assay) >= LEAST_SHARE_UNDETECTED)
     )
     if not common.any():
         return USUAL_DETECTION_LIMIT
-    return min(float(own.cq.max()), USUAL_DETECTION_LIMIT)
+    return min(float(groups.cq[own].max()), USUAL_DETECTION_LIMIT)
 
 
 def detection_limits(
     groups: pd.DataFrame, assays: Iterable[str], of_run: float
 ) -> dict[str, float]:
     """Each assay's limit: the run's, or a later Cq at which a whole group amplified."""
-    whole = groups[groups.usable & (groups.detected == groups.n)]
-    latest = whole.groupby("assay").cq.max().reindex(list(assays)).fillna(of_run)
-    return latest.clip(of_run, max(of_run, LAST_CYCLE)).to_dict()
+    cq = groups.cq.where(is_whole(groups))
+    latest = cq.groupby(groups.assay.to_numpy(object), sort=False).max().dropna()
+    last = max(of_run, LAST_CYCLE)
+    return {
+        name: float(min(max(latest.get(name, of_run), of_run), last)) for name in assays
+    }
+
+
+def is_whole(groups: pd.DataFrame) -> np.ndarray:
+    """The groups that are beyond doubt: usable, and detected in every well."""
+    all_detected = groups.detected.to_numpy() == groups.n.to_numpy()
+    return groups.usable.to_numpy() & all_detected

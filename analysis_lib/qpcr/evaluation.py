@@ -3,18 +3,19 @@
 import numpy as np
 import pandas as pd
 
+from .. import progress
 from ..core import Rule
 from ..core.cutoff import Cutoff
 from ..errors import require
 from .classifier import as_rule
 from .combining import clinical_scores, combine
 from .cutoffs import place_cutoff
-from .fitting import FOLDS, count_people, deal, fit_score
+from .fitting import FOLDS, count_people, fit_score, fold_members
 from .limits import Limits
 from .measurements import Measurements
 
 FEWEST = 3  # people a class: one to hold out, and two for a variance
-DECISIONS = ["rank", "log_odds", "is_target", "is_indeterminate", "problem"]
+OF_ONE_FIT = ["score", "log_ratio", "out_of_range"]  # columns that are not reported
 
 
 def cross_validate(
@@ -61,10 +62,9 @@ def cross_validate(
     require(
         min(people) >= FEWEST, f"Too few subjects: each class needs at least {FEWEST}."
     )
-    fold = deal(y, FOLDS, person)
+    folds = fold_members(y, FOLDS, person)
     parts = []
-    for number in range(fold.max() + 1):
-        out = fold == number
+    for out in progress.counting(list(folds), "cross-validating"):
         fit = fit_score(
             data[~out], y[~out], weights, start, person=person[~out], limits=limits
         )
@@ -72,12 +72,12 @@ def cross_validate(
             fit = combine(fit, covariates)
         rule = place_cutoff(fit, as_rule(prior), cutoff or Cutoff())
         decided = fit.classifier.decide(data[out], rule, covariates)
-        decided = decided[DECISIONS]
         if rule.rule_out is not None and rule.rule_in is not None:
             rule_out, rule_in = fit.classifier.rank([rule.rule_out, rule.rule_in])
             decided = decided.assign(rule_out=rule_out, rule_in=rule_in)
-        parts.append(decided.set_axis(np.flatnonzero(out)))
-    decided = pd.concat(parts).sort_index()
+        parts.append(decided)
+    _, rows = np.nonzero(folds)
+    decided = pd.concat(parts).drop(columns=OF_ONE_FIT).take(rows.argsort())
     decided.insert(0, "target", y)
     return decided.set_axis(pd.Index(data.samples, dtype=object))
 
@@ -86,10 +86,8 @@ def cross_validate_covariates(
     covariates: pd.DataFrame, y: np.ndarray, person: np.ndarray
 ) -> pd.Series:
     """Each sample's score by the covariates alone, on the folds of the classifier."""
-    fold = deal(y, FOLDS, person)
     scores = np.empty(len(y))
-    for number in range(fold.max() + 1):
-        out = fold == number
+    for out in fold_members(y, FOLDS, person):
         scores[out] = clinical_scores(
             covariates[~out], y[~out], person[~out], covariates[out]
         )

@@ -1,6 +1,5 @@
 """Fitting the classifier to one training set."""
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import NamedTuple
 
@@ -13,6 +12,7 @@ from ..errors import require
 from ..stats import class_moments, zero_sum_weights
 from .bayes import Bayes
 from .classifier import Classifier, failed_reactions
+from .grouping import first_rows
 from .limits import Limits
 from .measurements import Measurements
 from .noise import KNEE
@@ -34,10 +34,10 @@ LEAST_GAP = 1e-6  # keeps the classes on the sides that the full fit gave them
 
 
 class Position(NamedTuple):
-    """The midpoint of a score's class means, and its SD within classes."""
+    """The midpoint of each score's class means, and its SD within classes."""
 
-    midpoint: float
-    sd: float
+    midpoint: np.ndarray
+    sd: np.ndarray
 
 
 @dataclass(frozen=True)
@@ -115,25 +115,24 @@ def fit_score(
         min(people) >= 2,
         "Too few subjects: a class has fewer than 2 in which no reaction failed.",
     )
-    learned = weights is None
-    weights = learn_weights(cq, y, start) if weights is None else weights
+    everyone = len(pd.unique(person))
+    # Two weights that sum to zero leave nothing to learn but their direction.
+    is_flattered = weights is None and cq.shape[1] > 2
+    left_out = np.zeros((1, len(y)), bool)  # the first fit is to everyone
+    if is_flattered:
+        folds = everyone if everyone <= MOST_FOR_LEAVE_ONE_OUT else FOLDS
+        left_out = np.vstack([left_out, fold_members(y, folds, person)])
+    fits = learn_weights(cq, y, left_out, start) if weights is None else weights[None]
+    weights = fits[0]
     score = cq @ weights
     require(
         _position(score, y).sd > TINY,
         "The score is the same for every subject of a class. Are these real "
         "measurements?",
     )
-    # Two weights that sum to zero leave nothing to learn but their direction.
     held_out = score
-    if learned and len(weights) > 2:
-        everyone = len(pd.unique(person))
-        folds = everyone if everyone <= MOST_FOR_LEAVE_ONE_OUT else FOLDS
-        held_out = held_out_scores(
-            lambda kept: cq @ learn_weights(cq[kept], y[kept], start),
-            score,
-            y,
-            deal(y, folds, person),
-        )
+    if is_flattered:
+        held_out = held_out_scores(fits[1:] @ cq.T, score, y, left_out[1:])
     classes, usual = describe_classes(score, held_out, y, people)
     weighted = zip(assays, weights.tolist(), strict=True)
     classifier = Classifier(
@@ -142,7 +141,7 @@ def fit_score(
         usual,
         noise=float(np.mean(data.variance[sound] @ weights**2)),
         tempering=Tempering.of(classes),
-        profile=Profile.fit(cq, len(pd.unique(person))),
+        profile=Profile.fit(cq, everyone),
         limits=limits or Limits(),
     )
     return Fit(classifier, data.samples[sound], y, person, held_out)
@@ -153,37 +152,59 @@ def count_people(y: np.ndarray, person: np.ndarray) -> tuple[int, int]:
 
 
 def learn_weights(
-    cq: np.ndarray, y: np.ndarray, start: np.ndarray | None = None
+    cq: np.ndarray, y: np.ndarray, left_out: np.ndarray, start: np.ndarray | None
 ) -> np.ndarray:
-    """Zero-sum discriminant weights, whose positive ones add up to 1.
+    """Zero-sum discriminant weights, without the subjects of each row of ``left_out``.
 
-    A ridge that fades as subjects accrue draws them towards 0 or, more firmly,
-    towards ``start``.
+    The positive weights add up to 1. A ridge that fades as subjects accrue draws them
+    towards 0 or, more firmly, towards ``start``.
     """
-    subjects, assays = cq.shape
+    assays = cq.shape[1]
+    subjects = (~left_out).sum(axis=1)
     centring = np.eye(assays) - 1 / assays
-    difference, residuals = class_moments(cq @ centring, y)
-    covariance = residuals.T @ residuals / max(subjects - 2, 1)
-    mean_variance = np.trace(covariance) / assays + TINY
+    difference, scatter = _moments_without(cq @ centring, y, left_out)
+    covariance = scatter / np.maximum(subjects - 2, 1)[:, None, None]
+    mean_variance = np.trace(covariance, axis1=1, axis2=2) / assays + TINY
     ridge = mean_variance * (assays / 2 if start is None else PANEL_RIDGE) / subjects
     if start is not None:
-        support = max(start @ difference, 0) / (start @ covariance @ start + TINY)
-        difference = difference + ridge * support * start
-    weights = zero_sum_weights(covariance + ridge * np.eye(assays), difference)
-    return weights / max(weights[weights > 0].sum(), TINY)
+        spread = start @ covariance @ start + TINY
+        support = np.maximum(difference @ start, 0) / spread
+        difference = difference + np.outer(ridge * support, start)
+    shrunk = covariance + np.multiply.outer(ridge, np.eye(assays))
+    weights = zero_sum_weights(shrunk, difference)
+    positive = np.maximum(weights, 0).sum(axis=1, keepdims=True)
+    return weights / np.maximum(positive, TINY)
 
 
-def deal(y: np.ndarray, folds: int, person: np.ndarray | None = None) -> np.ndarray:
-    """A fold for each sample, with a person's samples together.
+def _moments_without(
+    values: np.ndarray, y: np.ndarray, left_out: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """For each row of ``left_out``, the others' class difference and sums of squares.
+
+    They are those of everyone, less the part of those who are left out.
+    """
+    difference, residuals = class_moments(values, y)
+    parts = (residuals.compress(out, axis=0) for out in left_out)
+    scatter = residuals.T @ residuals - np.array([part.T @ part for part in parts])
+    for sign, members in ((1, y), (-1, ~y)):
+        kept = ~left_out & members
+        sums = kept @ residuals
+        moved = sums / kept.sum(axis=1, keepdims=True)
+        difference = difference + sign * moved
+        scatter -= sums[:, :, None] * moved[:, None, :]
+    return difference, scatter
+
+
+def fold_members(y: np.ndarray, folds: int, person: np.ndarray) -> np.ndarray:
+    """A row for each fold, which marks its samples. A person's samples stay together.
 
     People are dealt in turn within each class, whichever class is the target.
     """
-    number = np.arange(len(y)) if person is None else pd.factorize(person)[0]
-    first_sample = np.unique(number, return_index=True)[1]
-    in_other_class = y[first_sample] != y[0]
-    fold = np.empty(len(first_sample), int)
+    number = pd.factorize(person)[0]
+    in_other_class = y[first_rows(number)] != y[0]
+    fold = np.empty(len(in_other_class), int)
     fold[np.argsort(in_other_class, kind="stable")] = np.arange(len(fold)) % folds
-    return fold[number]
+    return fold[number] == np.arange(fold.max() + 1)[:, None]
 
 
 def _describe_assays(data: Measurements, y: np.ndarray) -> tuple[Assay, ...]:
@@ -210,24 +231,18 @@ def _describe_assays(data: Measurements, y: np.ndarray) -> tuple[Assay, ...]:
 
 
 def held_out_scores(
-    refit: Callable[[np.ndarray], np.ndarray],
-    score: np.ndarray,
-    y: np.ndarray,
-    fold: np.ndarray,
+    refitted: np.ndarray, score: np.ndarray, y: np.ndarray, left_out: np.ndarray
 ) -> np.ndarray:
     """Each subject's score by weights learned without it, in the units of ``score``.
 
-    ``refit`` scores everyone by weights that it learns from the rows it is given.
+    ``refitted`` has everyone's scores by the fit without each row of ``left_out``.
     """
     full = _position(score, y)
-    held_out = np.empty(len(y))
-    for number in range(fold.max() + 1):
-        out = fold == number
-        refitted = refit(~out)
-        own = _position(refitted[~out], y[~out])
-        unit = full.sd / max(own.sd, TINY)
-        held_out[out] = full.midpoint + (refitted[out] - own.midpoint) * unit
-    return held_out
+    own = _position(refitted, y, ~left_out)
+    unit = full.sd / np.maximum(own.sd, TINY)
+    fold = left_out.argmax(axis=0)
+    held_out = refitted[fold, np.arange(len(y))]
+    return full.midpoint + (held_out - own.midpoint[fold]) * unit[fold]
 
 
 def describe_classes(
@@ -237,15 +252,17 @@ def describe_classes(
     sizes = np.array(people)
     own = np.array([held_out[y].var(ddof=1), held_out[~y].var(ddof=1)])
     variance = _partly_pooled(own, sizes - 1)
-    direction = np.sign(score[y].mean() - score[~y].mean())
+    target_mean = float(score[y].mean())
+    versus_mean = float(score[~y].mean())
+    direction = np.sign(target_mean - versus_mean)
     held_out_gap = direction * (held_out[y].mean() - held_out[~y].mean())
     half = float(direction * max(held_out_gap, LEAST_GAP) / 2)
-    midpoint = _position(score, y).midpoint
+    midpoint = (target_mean + versus_mean) / 2
     means = (midpoint + half, midpoint - half)
     classes = Bayes(means, tuple(np.sqrt(variance).tolist()), people)
     predictive = np.sqrt(np.maximum(own, variance) * (1 + 1 / sizes))
-    fitted_means = (float(score[y].mean()), float(score[~y].mean()))
-    return classes, Bayes(fitted_means, tuple(predictive.tolist()), people)
+    usual = Bayes((target_mean, versus_mean), tuple(predictive.tolist()), people)
+    return classes, usual
 
 
 def _partly_pooled(variances: np.ndarray, df: np.ndarray) -> np.ndarray:
@@ -255,9 +272,19 @@ def _partly_pooled(variances: np.ndarray, df: np.ndarray) -> np.ndarray:
     return belief * variances + (1 - belief) * np.average(variances, weights=df)
 
 
-def _position(score: np.ndarray, y: np.ndarray) -> Position:
-    target = score[y]
-    versus = score[~y]
-    squares = target.var() * len(target) + versus.var() * len(versus)
-    sd = np.sqrt(squares / max(len(y) - 2, 1))
-    return Position(float(target.mean() + versus.mean()) / 2, float(sd))
+def _position(
+    scores: np.ndarray, y: np.ndarray, kept: np.ndarray | bool = True
+) -> Position:
+    """Of one score, or of each row of scores among the subjects ``kept`` for it."""
+    means = []
+    squares = 0
+    subjects = 0
+    for members in (kept & y, kept & ~y):
+        count = members.sum(axis=-1)
+        mean = (scores * members).sum(axis=-1) / count
+        deviations = (scores - mean[..., None]) * members
+        means.append(mean)
+        squares += (deviations**2).sum(axis=-1)
+        subjects += count
+    sd = np.sqrt(squares / np.maximum(subjects - 2, 1))
+    return Position((means[0] + means[1]) / 2, sd)

@@ -4,7 +4,10 @@ Nothing but a plate's own calibrators counts, so no sample's score depends on an
 sample. A plate that cannot be set right fails.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from math import hypot
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -175,22 +178,29 @@ def _moved(
 ) -> Iterator[Finding]:
     """Plates that cannot be corrected, and whose scores would be wrong without it."""
     limits = classifier.limits
-    weights = pd.Series({assay_key(one.name): one.weight for one in classifier.assays})
-    least = limits.calibrator_margin * weights.abs().sum() / 2
-    for plate, own in table[table.obstacle != ""].groupby("plate", sort=False):
-        own = own.set_index(each(own.assay, assay_key))
+    weights = {assay_key(one.name): one.weight for one in classifier.assays}
+    least = limits.calibrator_margin * sum(map(abs, weights.values())) / 2
+    by_plate: dict[str, dict[str, Any]] = defaultdict(dict)
+    for run in table[table.obstacle != ""].itertuples():
+        by_plate[run.plate][assay_key(run.assay)] = run
+    if not by_plate:
+        return
+    first = known.drop_duplicates(["plate", "key"])
+    examples = {(row.plate, row.key): row for row in first.itertuples()}
+    for plate, own in by_plate.items():
+        moved = {key: run.moved for key, run in own.items()}
         # An assay that the calibrator lacks is taken to move with the others. A plate
         # with one assay moves it against those on other plates.
-        elsewhere = own.moved.median() if len(own) > 1 else 0.0
-        shift = weights @ own.moved.reindex(weights.index, fill_value=elsewhere)
-        error = np.sqrt(((weights * own.error) ** 2).sum())
-        obstacle = own.obstacle.iloc[0]
+        elsewhere = np.median(list(moved.values())) if len(own) > 1 else 0.0
+        shift = sum(weights[key] * moved.get(key, elsewhere) for key in weights)
+        error = hypot(*(weights[key] * run.error for key, run in own.items()))
+        obstacle = next(iter(own.values())).obstacle
         matters = abs(shift) > max(least, limits.standard_errors * error)
         if matters or obstacle == TOO_FAR:
-            worst = (own.moved - elsewhere).abs().idxmax()
-            row = known[(known.plate == plate) & (known.key == worst)].iloc[0]
+            worst = max(moved, key=lambda key: abs(moved[key] - elsewhere))
+            row = examples[plate, worst]
             cause = (
-                f"the calibrator {row['sample']} has {row.assay} at Cq {row.cq:.1f}, "
+                f"the calibrator {row.sample} has {row.assay} at Cq {row.cq:.1f}, "
                 f"against {row.usual:.1f} in training, and {obstacle}"
             )
             yield CALIBRATOR_MOVED(plates=plate, cause=cause, shift=shift)

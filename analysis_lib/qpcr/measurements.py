@@ -1,19 +1,23 @@
 """Checked replicate groups as one Cq per sample and assay."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from ..core import Role
 from ..core.assay import FULL_EFFICIENCY
 from .controls import has_role
 from .limits import USUAL_DETECTION_LIMIT, Limits
-from .reasons import add_reason, no_reasons
-from .repeats import CELL, choose_among_repeats
+from .reasons import SEPARATOR, add_reason, no_reasons
+from .repeats import choose_among_repeats, is_repeated
 from .replicates import WHOLE_SAMPLE_FLAGS
+
+_REMARK = ("row", "assay", "flag", "reason")
 
 
 @dataclass(frozen=True)
@@ -135,20 +139,27 @@ def measure(
     assays = list(limits)
     detection_limit = np.array(list(limits.values()), float)
     row, samples = pd.factorize(groups["sample"].to_numpy(object))
-    groups = groups.assign(row=row, column=pd.Index(assays).get_indexer(groups.assay))
-    groups = groups[groups.column >= 0]
-    groups = _with_values(groups, detection_limit[groups.column])
+    column = pd.Index(assays, dtype=object).get_indexer(groups.assay)
+    wanted = column >= 0
+    groups = _with_values(groups[wanted], detection_limit[column[wanted]])
+    groups["row"] = row[wanted]
+    groups["column"] = column[wanted]
     is_corrected = not groups.value.equals(groups.measured)
     groups = choose_among_repeats(groups, call_limits or Limits())
+    cells = (groups.row.to_numpy(), groups.column.to_numpy())
+    usable = groups.usable.to_numpy()
 
-    def spread(values: pd.Series, elsewhere: float | bool) -> np.ndarray:
+    def spread(values: ArrayLike, elsewhere: float | bool) -> np.ndarray:
         table = np.full((len(samples), len(assays)), elsewhere)
-        table[groups.row, groups.column] = values
+        table[cells] = values
         return table
 
-    bounded = spread(groups.detected < groups.n, False)
-    problem = gather_reasons(groups[~groups.usable], len(samples))
-    absent = spread(groups.row < 0, True)
+    def cq_table(values: pd.Series) -> np.ndarray:
+        return spread(np.where(usable, values.to_numpy(), np.nan), np.nan)
+
+    bounded = spread(groups.detected.to_numpy() < groups.n.to_numpy(), False)
+    problem = gather_reasons(groups, len(samples), ~usable)
+    absent = spread(False, True)
     for assay, rows in zip(assays, absent.T, strict=True):
         add_reason(problem, rows, f"{assay}: not measured")
     if len(assays) > 1:
@@ -157,13 +168,13 @@ def measure(
     return Measurements(
         samples,
         assays,
-        spread(groups.value.where(groups.usable), np.nan),
-        spread(groups.variance, 0.0),
+        cq_table(groups.value),
+        spread(groups.variance.to_numpy(), 0.0),
         bounded,
         problem,
-        gather_reasons(groups[groups.usable], len(samples)),
+        gather_reasons(groups, len(samples), usable),
         detection_limit,
-        spread(groups.measured.where(groups.usable), np.nan) if is_corrected else None,
+        cq_table(groups.measured) if is_corrected else None,
     )
 
 
@@ -182,10 +193,10 @@ def contradicted(
     groups: pd.DataFrame, detection_limit: float, limits: Limits
 ) -> pd.DataFrame:
     """The good groups that another plate's measurement of the same id contradicts."""
-    if groups.plate.nunique() < 2:
+    repeated = is_repeated(groups)
+    if not repeated.any():
         return groups.iloc[:0]
-    repeated = groups["sample"][groups.duplicated(CELL)]
-    own = groups[groups["sample"].isin(repeated)]
+    own = groups[groups["sample"].isin(groups["sample"][repeated])]
     own = own[~has_role(own, Role.SPIKE_IN, Role.BLANK)]
     if own.empty:
         return own
@@ -197,12 +208,18 @@ def _with_values(
     groups: pd.DataFrame, detection_limit: np.ndarray | float
 ) -> pd.DataFrame:
     """The groups with their Cq as ``measured``, and the ``value`` once corrected."""
-    share_detected = groups.detected / groups.n
-    bound = np.fmax(detection_limit, groups.cq)
-    measured = share_detected * groups.cq.fillna(0) + (1 - share_detected) * bound
-    efficiency = groups.get("efficiency", FULL_EFFICIENCY)
-    calibrated = measured - groups.get("run_shift", 0.0)
-    variance = groups.variance + groups.get("run_variance", 0.0)
+
+    def numbers(name: str, usual: float = 0.0) -> np.ndarray:
+        return np.asarray(groups.get(name, usual), float)
+
+    cq = numbers("cq")
+    with np.errstate(invalid="ignore"):  # a group may have no well left
+        share_detected = numbers("detected") / numbers("n")
+        bound = np.fmax(detection_limit, cq)
+        measured = share_detected * np.nan_to_num(cq) + (1 - share_detected) * bound
+    efficiency = numbers("efficiency", FULL_EFFICIENCY)
+    calibrated = measured - numbers("run_shift")
+    variance = numbers("variance") + numbers("run_variance")
     return groups.assign(
         measured=measured,
         value=at_full_efficiency(calibrated, efficiency, detection_limit),
@@ -210,14 +227,16 @@ def _with_values(
     )
 
 
-def gather_reasons(groups: pd.DataFrame, samples: int) -> np.ndarray:
+def gather_reasons(
+    groups: pd.DataFrame, samples: int, among: np.ndarray | bool = True
+) -> np.ndarray:
     """The reasons of each ``row``. One that concerns the whole sample is said once."""
-    remarked = groups[groups.reason.to_numpy(bool)]
-    reason = remarked.reason.to_numpy(object)
-    of_assay = remarked.assay.to_numpy(object) + ": " + reason
-    text = np.where(remarked.flag.isin(WHOLE_SAMPLE_FLAGS), reason, of_assay)
-    said = pd.DataFrame({"row": remarked.row, "text": text}).drop_duplicates()
+    remarked = groups.reason.to_numpy(bool) & among
+    columns = (groups[name].to_numpy()[remarked].tolist() for name in _REMARK)
+    said: dict[int, list[str]] = defaultdict(list)
+    for row, assay, flag, reason in zip(*columns, strict=True):
+        said[row].append(reason if flag in WHOLE_SAMPLE_FLAGS else f"{assay}: {reason}")
     reasons = no_reasons(samples)
-    for _, turn in said.groupby(said.groupby("row").cumcount()):
-        add_reason(reasons, turn.row, turn.text)
+    for row, texts in said.items():
+        reasons[row] = SEPARATOR.join(dict.fromkeys(texts))
     return reasons

@@ -253,16 +253,16 @@ class Model:
         spoiled = self.classifier.check_haemolysis(haemolysed, problem)
         # A sample with a problem of its own says nothing about its run.
         judged = (data.problem == "") & ~spoiled
-        out_of_range = pd.Series(decided.out_of_range.to_numpy(), data.samples)
+        samples = pd.Index(data.samples, dtype=object)
+        out_of_range = pd.Series(decided.out_of_range.to_numpy(), samples)
         failed = self._failed_runs(groups, calibration, out_of_range[judged])
-        gaps = Gaps(pd.Index(data.samples), problem, data.remark.copy())
+        gaps = Gaps(samples, problem, data.remark.copy())
         note_silent_assays(gaps, groups, calibrators, self.classifier, self.prevalence)
         note_missing_checks(gaps, groups, self.classifier, self.spike_ins)
         failed += gaps.failed
         data = replace(data, remark=gaps.remark)
         for run in failed:
-            members = pd.Index(data.samples).isin(run.samples)
-            add_reason(problem, members, run.reason)
+            add_reason(problem, samples.get_indexer(run.samples), run.reason)
         table = self._table(data, decided, problem, haemolysed)
         findings = (*(run.finding for run in failed), *gaps.findings)
         return Calls(table, data, decided, out_of_range, findings)
@@ -285,8 +285,8 @@ class Model:
         out_of_range: pd.Series,
     ) -> list[FailedRun]:
         failed = list(failed_by_controls(groups, calibration.findings))
-        for run in failed:
-            out_of_range = out_of_range.drop(run.samples, errors="ignore")
+        lost = [sample for run in failed for sample in run.samples]
+        out_of_range = out_of_range[~out_of_range.index.isin(lost)]
         return failed + [
             *failed_by_samples(groups, out_of_range, self.classifier.limits)
         ]

@@ -10,6 +10,7 @@ from scipy.special import betaincinv, chdtri, fdtri
 from ..core.names import assay_key
 from ..core.text import each
 from ..errors import require
+from .grouping import first_rows, group_numbers
 
 
 class Variance(NamedTuple):
@@ -112,19 +113,14 @@ class NoiseModel:
         variance, df = self.variance(groups)
         is_early = groups.cq.to_numpy() <= self.knee
         was_fitted = own and self.pooled != USUAL_VARIANCE
-        tests = pd.DataFrame(
-            {
-                "group_df": groups.detected.to_numpy() - 1.0,
-                "model_df": df.round(1),
-                "in_model": is_early & was_fitted,
-            }
-        )
-        tests = tests[tests.group_df > 0]
+        group_df = groups.detected.to_numpy() - 1.0
+        rows = np.flatnonzero(group_df > 0)
+        tests = (group_df[rows], df[rows].round(1), is_early[rows] & was_fitted)
         # Quantiles are slow, and thousands of groups share a few tests.
-        distinct = tests.drop_duplicates()
-        distinct = distinct.assign(ratio=_critical_ratio(distinct, self.alpha))
+        test = group_numbers(*tests)
+        first = first_rows(test)
         ratio = np.full(len(groups), np.nan)
-        ratio[tests.index] = tests.merge(distinct, how="left").ratio
+        ratio[rows] = _critical_ratio(self.alpha, *(one[first] for one in tests))[test]
         return np.maximum(np.sqrt(variance * ratio), self.tolerated_sd)
 
     @property
@@ -176,20 +172,23 @@ def fit_noise(groups: pd.DataFrame, alpha: float = ALPHA) -> NoiseModel:
     require(
         0 < alpha < 0.5, f"alpha is a false-alarm rate between 0 and 0.5, not {alpha}."
     )
-    replicated = groups.loc[groups.detected >= 2, ["assay", "cq", "sd", "detected"]]
-    early = replicated[replicated.cq <= KNEE]
-    late = replicated[replicated.cq > LATE]
-    assays = {
-        str(name): _pool(part.sd**2, part.detected - 1)
-        for name, part in early.groupby("assay", sort=False)
-        if len(part) >= FEWEST_GROUPS
-    }
+    cq = groups.cq.to_numpy(float)
+    variance = groups.sd.to_numpy(float) ** 2
+    df = groups.detected.to_numpy(float) - 1
+    early = np.flatnonzero((df > 0) & (cq <= KNEE))
+    late = np.flatnonzero((df > 0) & (cq > LATE))
+    assay, names = pd.factorize(groups.assay.to_numpy(object)[early])
+    assays = {}
+    for number, name in enumerate(names):
+        own = early[assay == number]
+        if len(own) >= FEWEST_GROUPS:
+            assays[str(name)] = _pool(variance[own], df[own])
     pooled = USUAL_VARIANCE
     if len(early) >= FEWEST_GROUPS:
-        pooled = _pool(early.sd**2, early.detected - 1)
+        pooled = _pool(variance[early], df[early])
     model = NoiseModel(assays, pooled, USUAL_GROWTH, alpha)
     if len(late) >= FEWEST_GROUPS:
-        model = replace(model, growth=_fit_growth(model, late))
+        model = replace(model, growth=_fit_growth(model, groups.iloc[late]))
     return model
 
 
@@ -197,18 +196,18 @@ def _fit_growth(model: NoiseModel, late: pd.DataFrame) -> Variance:
     """Scale κ until the late groups are, on average, as noisy as the model says."""
     base, _ = model._base(late)
     scarcity = model._scarcity(late)
+    variance = late.sd.to_numpy(float) ** 2
+    df = late.detected.to_numpy(float) - 1
     growth = model.growth
     for _round in range(GROWTH_ROUNDS):
         expected = base + growth.value * scarcity
-        excess = _pool(late.sd**2 / expected, late.detected - 1)
+        excess = _pool(variance / expected, df)
         growth = Variance(growth.value * excess.value, excess.df)
     return growth
 
 
-def _pool(variances: pd.Series, dfs: pd.Series) -> Variance:
+def _pool(variance: np.ndarray, df: np.ndarray) -> Variance:
     """The pooled variance, less the groups that are wild by the median's estimate."""
-    variance = variances.to_numpy()
-    df = dfs.to_numpy(float)
     # Quantiles are slow, so each is computed once for all groups of a size.
     distinct_df, which = np.unique(df, return_inverse=True)
     median_ratio = chdtri(distinct_df, 0.5) / distinct_df
@@ -219,17 +218,17 @@ def _pool(variances: pd.Series, dfs: pd.Series) -> Variance:
     return Variance(max(pooled, LEAST_VARIANCE), float(df[kept].sum()))
 
 
-def _critical_ratio(tests: pd.DataFrame, alpha: float) -> np.ndarray:
+def _critical_ratio(
+    alpha: float, group_df: np.ndarray, model_df: np.ndarray, in_model: np.ndarray
+) -> np.ndarray:
     """The s²/σ² that a share ``alpha`` of good groups exceed.
 
     For a new group it follows F. A group that helped to estimate σ² holds a
     Beta-distributed share of the sum of squares, which gives the same test with that
     group left out.
     """
-    group_df = tests.group_df.to_numpy()
-    model_df = tests.model_df.to_numpy()
     if_new = fdtri(group_df, model_df, 1 - alpha)
     others_df = np.maximum(model_df - group_df, 1)
     share = betaincinv(group_df / 2, others_df / 2, 1 - alpha)
     if_in_model = share * model_df / group_df
-    return np.where(tests.in_model & (model_df > group_df), if_in_model, if_new)
+    return np.where(in_model & (model_df > group_df), if_in_model, if_new)

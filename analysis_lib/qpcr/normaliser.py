@@ -190,6 +190,8 @@ def _completed(table: pd.DataFrame) -> pd.DataFrame:
 
     Among hundreds of assays, hardly a sample has every one.
     """
+    if not np.isnan(table.to_numpy(float)).any():
+        return table if table.shape[1] else table[:0]
     table = table.dropna(how="all")
     level = (table - table.mean()).mean(axis=1)
     usual = table.sub(level, axis=0).mean()
@@ -200,10 +202,11 @@ def _classes(labels: pd.Series | None, samples: pd.Index) -> pd.Series | None:
     """The labels of these samples, if they make two classes or more."""
     if labels is None:
         return None
-    known = labels.reindex(samples).dropna()
-    known = known[known != ""]
-    known = known[known.map(known.value_counts()) >= FEWEST_IN_CLASS]
-    return known if known.nunique() > 1 else None
+    known = labels.reindex(samples)
+    codes, names = pd.factorize(known.to_numpy())
+    sizes = np.bincount(codes[codes >= 0], minlength=len(names))
+    kept = np.flatnonzero((names != "") & (sizes >= FEWEST_IN_CLASS))
+    return known[np.isin(codes, kept)] if len(kept) > 1 else None
 
 
 def _asked_for(
@@ -256,7 +259,7 @@ def _steadiest(table: pd.DataFrame, classes: pd.Series | None) -> list[str]:
     places = genorm(table)["rank"].rank() + by_normfinder.rank()
     order = pd.DataFrame({"places": places, "tie": by_normfinder})
     table = table[order.sort_values(["places", "tie"]).index]
-    change = variation(table).to_numpy()
+    change = variation(table.to_numpy())
     counts = np.arange(1, table.shape[1] + 1)
     noise_of_mean = own_variances(table).cumsum() / counts**2
     taken = 2

@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.linalg import null_space
 from scipy.special import fdtrc
 
 from .measurements import Measurements
@@ -74,7 +73,8 @@ class Profile:
         exact = scored & ~has_bound
         everything = np.ones(len(weights), bool)
         p[exact] = self._hotelling(data.cq[exact], everything, weights)
-        for pattern in np.unique(data.bounded[scored & has_bound], axis=0):
+        patterns = {tuple(row) for row in data.bounded[scored & has_bound].tolist()}
+        for pattern in map(np.array, patterns):
             rows = scored & (data.bounded == pattern).all(axis=1)
             p[rows] = self._hotelling(data.cq[rows], ~pattern, None)
         return p
@@ -90,7 +90,8 @@ class Profile:
         directions = assays.sum() - len(ignored)
         if not 0 < directions < self.n - 1:
             return 1.0
-        contrasts = null_space(np.array(ignored))[:, :directions]
+        _, _, basis = np.linalg.svd(ignored)
+        contrasts = basis[np.linalg.matrix_rank(ignored) :][:directions].T
         residuals = (cq[:, assays] - self.mean[assays]) @ contrasts
         precision = np.linalg.inv(contrasts.T @ covariance @ contrasts)
         distance = ((residuals @ precision) * residuals).sum(axis=1)

@@ -14,5 +14,7 @@ def add_reason(reasons: np.ndarray, rows: ArrayLike, text: ArrayLike) -> None:
     """Append a text, or one text each, to some rows: a mask, or distinct positions."""
     chosen = np.asarray(rows)
     earlier = reasons[chosen]
+    if not len(earlier):
+        return
     lead = np.where(earlier == "", earlier, earlier + SEPARATOR)
     reasons[chosen] = lead + np.asarray(text, object)

@@ -3,10 +3,17 @@
 import numpy as np
 import pandas as pd
 
+from .grouping import group_numbers
 from .limits import Limits
 
 CELL = ["sample", "assay"]
 ATTEMPT = ["sample", "plate"]
+
+
+def is_repeated(groups: pd.DataFrame) -> np.ndarray:
+    """The groups whose sample and assay another plate has too."""
+    cell = group_numbers(groups["sample"], groups.assay)
+    return np.bincount(cell)[cell] > 1
 
 
 def choose_among_repeats(groups: pd.DataFrame, limits: Limits) -> pd.DataFrame:
@@ -16,7 +23,7 @@ def choose_among_repeats(groups: pd.DataFrame, limits: Limits) -> pd.DataFrame:
     most of the sample's usable assays, has most wells, and comes last, in that order.
     If another plate contradicts it, it is not usable.
     """
-    repeated = groups.duplicated(CELL, keep=False)
+    repeated = pd.Series(is_repeated(groups), groups.index)
     if not repeated.any():
         return groups
     by_attempt = groups.groupby(ATTEMPT, sort=False).usable

@@ -11,6 +11,7 @@ from ..core.names import assay_key, without_arm
 from ..errors import InputError, listing, option, require
 from .controls import control_cq, nothing_amplified, spike_in_faults
 from .curves import standards
+from .grouping import first_rows, group_numbers
 from .limits import Limits
 from .noise import NoiseModel
 from .reasons import no_reasons
@@ -84,34 +85,39 @@ def summarise_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     detected = status == "ok"
     measured = detected | (status == "nondetect")
     named = wells["sample"].to_numpy(bool) & wells.assay.to_numpy(bool)
-    _require_names(wells[measured & ~named])
-    require(
-        measured.any() or len(standards(wells)),
-        f"{listing(wells.plate.unique())}: no well belongs to a sample.",
+    if (measured & ~named).any():
+        raise _unnamed(wells[measured & ~named].iloc[0])
+    if not (measured.any() or len(standards(wells))):
+        plates = listing(wells.plate.unique())
+        raise InputError(f"{plates}: no well belongs to a sample.")
+    lost = ~measured & named & (wells.control.to_numpy() == "")
+    lost[lost] = np.isin(status[lost], ("failed", "omitted"))
+    rows = np.flatnonzero(measured | lost)
+    keys = {name: wells[name].to_numpy(object)[rows] for name in GROUP}
+    group = group_numbers(*keys.values())
+    first = first_rows(group)
+    cq = pd.Series(np.where(detected, wells.cq, np.nan)[rows]).groupby(group)
+    groups = pd.DataFrame(
+        {
+            **{name: pd.Series(keys[name][first], dtype=object) for name in GROUP},
+            "n": np.bincount(group, measured[rows]).astype(int),
+            "lost": np.bincount(group, lost[rows]).astype(int),
+            "detected": cq.count().to_numpy(),
+            "cq": cq.mean().to_numpy(),
+            "sd": cq.std().to_numpy(),
+        }
     )
-    others = wells[~measured & named]
-    lost = np.zeros(len(wells), bool)
-    lost[~measured & named] = others.status.isin(["failed", "omitted"]) & (
-        others.control == ""
-    )
-    counted = wells[GROUP].assign(cq=wells.cq.where(detected), n=measured, lost=lost)
-    by_group = counted[measured | lost].groupby(GROUP, sort=False)
-    groups = by_group[["n", "lost"]].sum()
-    groups = groups.assign(
-        detected=by_group.cq.count(), cq=by_group.cq.mean(), sd=by_group.cq.std()
-    ).reset_index()
     _check_arms(groups)
-    return groups.assign(control_cq=control_cq(wells, groups))
+    groups["control_cq"] = control_cq(wells, groups)
+    return groups
 
 
-def _require_names(unnamed: pd.DataFrame) -> None:
-    if len(unnamed):
-        first = unnamed.iloc[0]
-        lacking = "assay" if first["sample"] else "sample"
-        raise InputError(
-            f"{first.plate} has wells with no {lacking} name. Give a map of the plate "
-            f"with {option('plate_map')}."
-        )
+def _unnamed(well: pd.Series) -> InputError:
+    lacking = "assay" if well["sample"] else "sample"
+    return InputError(
+        f"{well.plate} has wells with no {lacking} name. Give a map of the plate with "
+        f"{option('plate_map')}."
+    )
 
 
 def _check_arms(groups: pd.DataFrame) -> None:
@@ -189,20 +195,35 @@ def check_replicates(
     flags = list(applies)
     first = np.argmax(list(applies.values()), axis=0)
     well_variance = np.fmax(noise.variance(groups)[0], sd**2)
-    checked = groups.assign(
-        sd_limit=sd_limit,
-        variance=np.where(detected > 0, well_variance / np.maximum(detected, 1), 0),
-        flag=np.array([flag.name for flag in flags])[first],
-        usable=np.array([flag.usable for flag in flags])[first],
-    )
+    facts = {
+        "n": wells,
+        "detected": detected,
+        "cq": cq,
+        "sd": sd,
+        "sd_limit": sd_limit,
+        "control_cq": control,
+        "spike_in": spike_in,
+    }
     reasons = no_reasons(len(groups))
-    facts = checked.assign(spike_in=pd.Series(spike_in, groups.index, dtype=object))
     for position, flag in enumerate(flags):
         reasons[first == position] = _reasons(flag, facts, first == position)
-    return checked.assign(reason=pd.Series(reasons, groups.index, dtype=object))
+    names = np.array([flag.name for flag in flags], object)
+    return groups.assign(
+        sd_limit=sd_limit,
+        variance=np.where(detected > 0, well_variance / np.maximum(detected, 1), 0),
+        flag=pd.Series(names[first], groups.index, dtype=object),
+        usable=np.array([flag.usable for flag in flags])[first],
+        reason=pd.Series(reasons, groups.index, dtype=object),
+    )
 
 
-def _reasons(flag: Flag, groups: pd.DataFrame, rows: np.ndarray) -> str | list[str]:
-    if "{" not in flag.reason or not rows.any():
+def _reasons(
+    flag: Flag, facts: dict[str, np.ndarray], rows: np.ndarray
+) -> str | list[str]:
+    if "{" not in flag.reason:
         return flag.reason
-    return [flag.reason.format(**row) for row in groups[rows].to_dict("records")]
+    columns = [values[rows].tolist() for values in facts.values()]
+    return [
+        flag.reason.format_map(dict(zip(facts, row, strict=True)))
+        for row in zip(*columns, strict=True)
+    ]

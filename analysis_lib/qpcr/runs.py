@@ -35,9 +35,14 @@ def failed_by_controls(
     groups: pd.DataFrame, findings: Iterable[Finding]
 ) -> Iterator[FailedRun]:
     """The runs that a calibration's stops concern."""
-    for finding in with_severity(findings, Severity.STOP):
-        samples = groups["sample"][groups.plate == finding.values["plates"]].unique()
-        yield FailedRun(np.asarray(samples, object), finding)
+    stops = list(with_severity(findings, Severity.STOP))
+    if not stops:
+        return
+    samples = groups["sample"].to_numpy(object)
+    rows = groups.groupby("plate").indices
+    for finding in stops:
+        own = samples[rows.get(finding.values["plates"], [])]
+        yield FailedRun(pd.unique(own), finding)
 
 
 def failed_by_samples(
@@ -53,10 +58,14 @@ def failed_by_samples(
     placed = placed.assign(odd=placed["sample"].map(out_of_range.astype(float)))
     counts = placed.groupby("plate", sort=False).odd.agg(["sum", "count"])
     failed = counts[_too_many(counts["sum"], counts["count"], limits)]
-    for plate in failed.index:
-        yield _out_of_range(placed[placed.plate == plate])
-    lost = placed["sample"][placed.plate.isin(failed.index)]
-    rest = placed[~placed["sample"].isin(lost)].dropna().drop_duplicates("sample")
+    lost = placed[placed.plate.isin(failed.index)]
+    for _, own in lost.groupby("plate", sort=False):
+        yield _out_of_range(own)
+    rest = (
+        placed[~placed["sample"].isin(lost["sample"])]
+        .dropna()
+        .drop_duplicates("sample")
+    )
     if _too_many(int(rest.odd.sum()), len(rest), limits):
         yield _out_of_range(rest)
 

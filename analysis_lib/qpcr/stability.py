@@ -6,6 +6,7 @@ value missing. Cq and abundance give the same results.
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 FEWEST_TO_RANK = 3  # assays, and samples: of two, neither can be told to be the worse
 
@@ -16,13 +17,20 @@ def pair_variances(covariance: np.ndarray) -> np.ndarray:
     return np.maximum(np.add.outer(variance, variance) - 2 * covariance, 0)
 
 
+def class_members(table: pd.DataFrame, labels: pd.Series) -> np.ndarray:
+    """A row for each class, which marks its samples in the table."""
+    codes, names = pd.factorize(labels.reindex(table.index).to_numpy())
+    return codes == np.arange(len(names))[:, None]
+
+
 def genorm(table: pd.DataFrame) -> pd.DataFrame:
     """``M``, ``rank`` and ``V`` by assay, the best first (Vandesompele et al. 2002).
 
     ``M`` is an assay's mean SD of differences with the others. The least stable is
     dropped in turn, which gives the rank; the last two cannot be told apart.
     """
-    pair_sd = np.sqrt(pair_variances(np.cov(table.to_numpy(), rowvar=False)))
+    values = table.to_numpy(float)
+    pair_sd = np.sqrt(pair_variances(np.cov(values, rowvar=False)))
     stability = pair_sd.sum(axis=0) / (len(pair_sd) - 1)
     rank = np.ones(len(pair_sd), int)
     remaining = pair_sd.sum(axis=0)
@@ -30,21 +38,25 @@ def genorm(table: pd.DataFrame) -> pd.DataFrame:
         worst = np.where(rank == 1, remaining, -np.inf).argmax()
         rank[worst] = place
         remaining -= pair_sd[worst]
-    ranked = pd.DataFrame({"M": stability, "rank": rank}, table.columns)
-    ranked = ranked.sort_values(["rank", "M"])
-    variation = pairwise_variation(table[ranked.index])
-    return ranked.assign(V=variation.where(ranked["rank"] > 1))
+    order = np.lexsort((stability, rank))
+    variation = pairwise_variation(values[:, order])
+    ranked = {
+        "M": stability[order],
+        "rank": rank[order],
+        "V": np.where(rank[order] > 1, variation, np.nan),
+    }
+    return pd.DataFrame(ranked, table.columns[order])
 
 
-def pairwise_variation(table: pd.DataFrame) -> pd.Series:
+def pairwise_variation(values: np.ndarray) -> np.ndarray:
     """geNorm's V: the SD by which each assay changes the mean of those before it."""
-    means = table.cumsum(axis=1) / np.arange(1, table.shape[1] + 1)
-    return means.diff(axis=1).std()
+    means = values.cumsum(axis=1) / np.arange(1, values.shape[1] + 1)
+    return np.diff(means, axis=1, prepend=np.nan).std(axis=0, ddof=1)
 
 
-def own_variances(table: pd.DataFrame) -> np.ndarray:
+def own_variances(table: ArrayLike) -> np.ndarray:
     """NormFinder's variance of each assay in one class, apart from the input's."""
-    values = table.to_numpy()
+    values = np.asarray(table)
     assays = values.shape[1]
     centred = values - values.mean(axis=1, keepdims=True)
     # Each centred value holds a little of every other assay's noise.
@@ -60,9 +72,9 @@ def normfinder(table: pd.DataFrame, labels: pd.Series | None = None) -> pd.Serie
     """
     if labels is None:
         return pd.Series(np.sqrt(own_variances(table)), table.columns)
-    classes = [members for _, members in table.groupby(labels)]
+    classes = [table.to_numpy()[rows] for rows in class_members(table, labels)]
     error = np.array([own_variances(members) / len(members) for members in classes])
-    means = np.array([members.mean() for members in classes])
+    means = np.array([members.mean(axis=0) for members in classes])
     difference = means - means.mean(axis=0)
     difference -= difference.mean(axis=1, keepdims=True)
     df = (len(classes) - 1) * (table.shape[1] - 1)

@@ -12,7 +12,7 @@ import numpy as np
 import pandas as pd
 from scipy.special import fdtrc
 
-from .stability import pair_variances
+from .stability import class_members, pair_variances
 
 # A difference counts if it is significant and more than NEGLIGIBLE cycles.
 RATIO_P = 0.01
@@ -43,13 +43,15 @@ class Difference:
     @classmethod
     def of(cls, table: pd.DataFrame, labels: pd.Series, pairs: bool = False) -> Self:
         """An analysis of variance of each column, or of each pair's difference."""
-        fitted = table.groupby(labels).transform("mean")
-        parts = [(fitted - table.mean()).to_numpy(), (table - fitted).to_numpy()]
+        values = table.to_numpy(float)
+        members = class_members(table, labels)
+        sizes = members.sum(axis=1)
+        fitted = members.T @ (members @ values / sizes[:, None])
+        parts = [fitted - values.mean(axis=0), values - fitted]
         if pairs:
             between, within = (pair_variances(part.T @ part) for part in parts)
         else:
             between, within = ((part**2).sum(axis=0) for part in parts)
-        sizes = labels.value_counts()
         df_between = len(sizes) - 1
         df_within = len(labels) - len(sizes)
         per_difference = 2 * (1 / sizes).mean()

@@ -39,13 +39,15 @@ def zero_sum_weights(covariance: np.ndarray, difference: np.ndarray) -> np.ndarr
     covariance
         Of the features, within the classes.
     difference
-        Of the class means: d.
+        Of the class means: d. With a row for each of a stack of covariances, the
+        weights have a row for each too.
 
     Examples
     --------
     >>> zero_sum_weights(np.eye(3), np.array([3.0, 0.0, 0.0]))
     array([ 2., -1., -1.])
     """
-    right_sides = np.column_stack([difference, np.ones(len(difference))])
+    right_sides = np.ones((*np.shape(difference), 2))
+    right_sides[..., 0] = difference
     fisher, shift = np.linalg.solve(covariance, right_sides).T
-    return fisher - shift * fisher.sum() / shift.sum()
+    return (fisher - shift * fisher.sum(axis=0) / shift.sum(axis=0)).T

@@ -6,7 +6,7 @@ from typing import Any
 
 import pandas as pd
 
-from .. import qpcr
+from .. import progress, qpcr
 from ..core import Finding, Scale, Severity, Verdict
 from ..core.design import Grouping
 from ..core.files import File
@@ -105,9 +105,11 @@ def diagnose(
         locked = locked.at_prevalence(prevalence)
     options = reading_options(ExclusionOptions, reading, columns)
     read = read_labelled(files, labels, options, locked.target + locked.versus)
+    progress.step("checking the plates")
     plates = check_by_model(with_names_of(read, list(locked.limits)), locked)
     plates = replace(plates, labels=_without_covariates(plates.labels, locked))
     calibrators = calibrator_table(plates.wells)
+    progress.step("calling the samples")
     judged = locked.judge(plates.groups, calibrators, _covariate_sheet(locked, plates))
     samples = plates.labels.index
     calls = _everyone(judged.table, samples)

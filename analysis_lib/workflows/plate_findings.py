@@ -140,18 +140,21 @@ def sample_table(
 ) -> pd.DataFrame:
     """Whether each sample ``passed``, ``failed`` or is ``unchecked``, and why."""
     samples = labels.index
-    bad = groups[~groups.usable]
     if len(conflicts):
-        bad = pd.concat([bad, conflicts], ignore_index=True)
-    numbered = bad.assign(row=samples.get_indexer(bad["sample"]))
-    reason = pd.Series(gather_reasons(numbered, len(samples)), samples, dtype=object)
-    amplified = samples.isin(groups["sample"][groups.detected > 0])
-    reason[~amplified & (reason == "")] = EMPTY.reason
-    reason[~samples.isin(groups["sample"])] = "not measured"
-    replicated = samples.isin(groups["sample"][groups.detected > 1])
-    status = np.select([reason != "", replicated], ["failed", "passed"], "unchecked")
-    table = pd.DataFrame({"label": labels, "status": status, "reason": reason})
-    return table.rename_axis("sample").reset_index()
+        groups = pd.concat([groups, conflicts], ignore_index=True)
+    row = samples.get_indexer(groups["sample"])
+    failed = ~groups.usable.to_numpy()
+    reason = gather_reasons(groups.assign(row=row), len(samples), failed)
+    most_wells = np.full(len(samples), -1)
+    np.maximum.at(most_wells, row, groups.detected.to_numpy())
+    reason[(most_wells == 0) & (reason == "")] = EMPTY.reason
+    reason[most_wells < 0] = "not measured"
+    status = np.select(
+        [reason != "", most_wells > 1], ["failed", "passed"], "unchecked"
+    )
+    table = {"sample": samples, "label": labels, "status": status, "reason": reason}
+    columns = {name: np.asarray(values, object) for name, values in table.items()}
+    return pd.DataFrame(columns, dtype=object)
 
 
 def plates_verdict(

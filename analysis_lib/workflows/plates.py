@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import pandas as pd
 
-from .. import qpcr
+from .. import progress, qpcr
 from ..core import Role
 from ..core.text import Names
 from ..errors import listing, option, require
@@ -243,6 +243,7 @@ def qc(
     """
     options = reading_options(ChainOptions, reading, columns)
     read = read_labelled(files, labels, options, target)
+    progress.step("checking the plates")
     plates = check_new_plates(read, alpha, detection_limit, noise)
     if plates.options.reference is None:
         return plates
@@ -311,7 +312,9 @@ def _described(
     measured = pd.Index(groups["sample"].unique(), dtype=object, name="sample")
     everyone = measured.append(read.labels.index.difference(measured, sort=False))
     labels = read.labels.reindex(everyone).fillna("").astype(object)
-    calibrated = groups.assign(cq=groups.cq - groups.get("run_shift", 0.0))
+    calibrated = groups
+    if "run_shift" in groups:
+        calibrated = groups.assign(cq=groups.cq - groups.run_shift)
     shifts = qpcr.plate_shifts(calibrated, labels)
     haemolysis = qpcr.haemolysis(groups, limits.dropout_before + DROPOUT_MARGIN)
     conflicts = contradicted(groups, detection_limit, limits)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from .. import qpcr
+from .. import progress, qpcr
 from ..core import Design, Rule
 from ..core.classes import match_labels
 from ..core.cutoff import Cutoff, CutoffChoice
@@ -17,6 +17,7 @@ from ..core.text import Names
 from ..errors import listing, option, require
 from ..options.chain import ChainOptions
 from ..qpcr.noise import ALPHA
+from ..qpcr.reasons import no_reasons
 from .job import job, reading_options
 from .locked_inputs import given_panel
 from .plate_reading import PlateSource, SheetSource, read_labelled, with_names_of
@@ -123,6 +124,7 @@ def train(
     read = read_labelled(files, labels, options, target)
     if candidate is not None:
         read = with_names_of(read, list(candidate.weights.index))
+    progress.step("checking the plates")
     plates = check_new_plates(read, alpha, detection_limit, noise)
     design = _design(plates, target, versus, ignore, group, batch, covariates)
     if score is not None:
@@ -132,6 +134,7 @@ def train(
     else:
         plan = learned_score(plates.groups, design)
     plates = replace(plates, inputs=plates.inputs + panel_files)
+    progress.step("looking for repeated people")
     enrolment = Enrolment.of(plates, design, plan, candidate, group, batch)
     recipe = _recipe(plan, design, prevalence, asked, lock)
     divisions = subgroup_columns(design, subgroups)
@@ -140,6 +143,7 @@ def train(
     accuracy = held_out_accuracy(
         enrolment.design, trained, prevalence, divisions, plates.simulated
     )
+    progress.step("auditing the test")
     return conclude(plates, enrolment, recipe, trained, accuracy)
 
 
@@ -183,11 +187,11 @@ def _design(
 def _not_enrolled(plates: Plates, labelled: Design, enrolled: Design) -> pd.Series:
     """For every sample on the plates, why it takes no part; "" if it does."""
     labels = plates.labels
-    reasons = pd.Series("", labels.index, dtype=object)
+    reasons = no_reasons(len(labels))
     reasons[~labels.index.isin(enrolled.samples)] = "it helped to choose the panel"
     reasons[~labels.index.isin(labelled.samples)] = "its label is ignored"
-    reasons[labels == ""] = "no label"
-    return reasons
+    reasons[labels.to_numpy() == ""] = "no label"
+    return pd.Series(reasons, labels.index, dtype=object)
 
 
 def _recipe(

@@ -47,9 +47,10 @@ def _detected_in(
     assay: Assay, groups: pd.DataFrame, design: Design
 ) -> tuple[float, float]:
     """By class, with one more sample of each kind so that no share is 0 or 1."""
-    own = groups[(groups.assay == assay.name) & groups.usable]
-    measured = design.samples.isin(own["sample"])
-    detected = design.samples.isin(own["sample"][own.detected > 0])
+    own = (groups.assay.to_numpy() == assay.name) & groups.usable.to_numpy()
+    samples = groups["sample"].to_numpy()
+    measured = design.samples.isin(samples[own])
+    detected = design.samples.isin(samples[own & (groups.detected.to_numpy() > 0)])
     target, versus = (
         float((detected[side].sum() + 1) / (measured[side].sum() + 2))
         for side in (design.y, ~design.y)

@@ -7,7 +7,7 @@ import numpy as np
 
 from ...core.finding import Finding, FindingKind, Severity
 from ...errors import listing, option
-from .cells import EARLIEST_HEADED, EARLIEST_UNHEADED, Kind, measured
+from .cells import EARLIEST_HEADED, EARLIEST_UNHEADED, Kind, is_one_of, measured
 from .derived import MOST_COMPARED, computed_columns
 from .fields import well_type_columns
 from .headed import could_be_replicates, not_cq
@@ -175,7 +175,7 @@ def _agree(table: Table, first: int, second: int) -> bool:
 
 def _holds_values(table: Table, column: int, heading: str) -> bool:
     kinds = table.kinds[table.sampled, column]
-    values = np.isin(kinds, (Kind.WHOLE, Kind.FRACTION, Kind.NONDETECT, Kind.ERROR))
+    values = is_one_of(kinds, Kind.WHOLE, Kind.FRACTION, Kind.NONDETECT, Kind.ERROR)
     if values.any() and is_rna(heading):
         return True
     return bool(

@@ -2,11 +2,13 @@
 
 import re
 from enum import IntEnum
+from functools import cache, lru_cache
 
 import numpy as np
 import pandas as pd
 
 from ...core.numbers import CQ_FILLERS, MISSING, NONDETECT
+from ...core.text import RECURRING_NAMES
 
 LATEST_CQ = 70  # no protocol runs longer
 # The range of a column's median. Ribosomal RNA crosses as early as cycle 4, which
@@ -35,6 +37,16 @@ class Kind(IntEnum):
     NO_RESULT = 6  # someone typed that the reaction failed
     LEFT_OUT = 7
     ERROR = 8  # of a spreadsheet's formula
+
+
+def is_one_of(kinds: np.ndarray, *wanted: Kind) -> np.ndarray:
+    """Which cells are of one of these kinds."""
+    return _marks_of(wanted).take(kinds)
+
+
+@cache
+def _marks_of(wanted: tuple[Kind, ...]) -> np.ndarray:
+    return np.array([kind in wanted for kind in Kind])
 
 
 def classify(cells: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -92,6 +104,7 @@ def _number(text: str) -> float:
         return float(text.translate(_MARKS))
 
 
+@lru_cache(maxsize=RECURRING_NAMES)
 def _kind_of_word(text: str) -> Kind:
     word = text.lower()
     if not word:

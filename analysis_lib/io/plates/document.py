@@ -10,7 +10,7 @@ import numpy as np
 
 from ...core.finding import Finding, FindingKind, Severity
 from ...core.scale import Scale
-from ...core.text import split_names
+from ...core.text import repeated, split_names
 from ...errors import InputError, listing, option, require
 from ...options.tables import PlateOptions
 from ..grid import Grid, chosen_sheets
@@ -26,7 +26,7 @@ from .headers import Header, find_headers, header_at
 from .headings import fold, is_assay, is_clinical, meaning
 from .page import Page
 from .plan import Reading, Unreadable
-from .repeats import BESIDE_EXPORT, Seen, without_repeats
+from .repeats import BESIDE_EXPORT, Seen, measured_wells, without_repeats
 from .sections import with_sections_in_names
 from .sniff import sniff
 from .tables import Table, split
@@ -220,7 +220,7 @@ def _missed(readings: list[Reading], unread: list[Unread]) -> list[Unread]:
         return []
     seen = Seen()
     for reading in readings:
-        seen.add(reading)
+        seen.add(measured_wells(reading))
     missed = []
     for part in suspects:
         values = measured(part.table.numbers[:, _cq_like(part)])
@@ -260,7 +260,7 @@ def _with_titles_as_plates(readings: list[Reading]) -> list[Reading]:
 
 def _with_field(readings: list[Reading], role: str, names: list[str]) -> list[Reading]:
     return [
-        replace(one, fields={**one.fields, role: np.full(len(one), name, object)})
+        replace(one, fields={**one.fields, role: repeated(name, len(one))})
         if name
         else one
         for one, name in zip(readings, names, strict=True)

@@ -29,6 +29,8 @@ FEWEST_WELLS = 8  # on a plate, on average
 
 def named_columns(table: Table, names: str | Iterable[str] | None) -> list[int]:
     """The columns that an option names, by heading or else by letter."""
+    if names is None:
+        return []
     is_one = isinstance(names, str) and fold(names) in table.folded
     letters = [table.letter(i) for i in range(len(table.headings))]
     found: list[int] = []
@@ -94,19 +96,21 @@ def find_fields(table: Table, format: Format, options: PlateOptions) -> dict[str
 
 def well_type_columns(table: Table) -> list[int]:
     """Columns that hold only words such as Unkn, Std and NTC, under any heading."""
-    found = []
-    for column in range(len(table.headings)):
-        if table.has(column, Kind.TEXT):
-            words = {
-                fold(text).rstrip("0123456789") for text in set(table.texts(column))
-            }
-            if (
-                words <= WELL_TYPES
-                and words & {"unkn", "unknown"}
-                and "sample" not in words
-            ):
-                found.append(column)
-    return found
+    return [
+        column
+        for column in range(len(table.headings))
+        if table.has(column, Kind.TEXT) and _are_well_types(set(table.texts(column)))
+    ]
+
+
+def _are_well_types(texts: Iterable[str]) -> bool:
+    words = set()
+    for text in texts:
+        word = fold(text).rstrip("0123456789")
+        if word not in WELL_TYPES or word == "sample":
+            return False
+        words.add(word)
+    return bool(words & {"unkn", "unknown"})
 
 
 def find_plates(
@@ -143,8 +147,9 @@ def _column_of(table: Table, format: Format, role: str, taken: set[int]) -> int 
         table.folded.index(word) for word in format.words(role) if word in table.folded
     ]
     fitting = [i for i in columns if i not in taken and _fits(table, i, role)]
-    filled = [i for i in fitting if table.texts(i)]
-    return next(iter(filled or fitting), None)
+    if len(fitting) > 1:
+        fitting = [i for i in fitting if table.texts(i)] or fitting
+    return next(iter(fitting), None)
 
 
 def _fits(table: Table, column: int, role: str) -> bool:
@@ -202,9 +207,9 @@ def other_columns(table: Table, fields: dict[str, int], choice: Choice) -> list[
         i
         for i, text in enumerate(table.headings)
         if i not in used
-        and table.texts(i)
         and not (meaning(text).is_computed or meaning(text).says_cq)
         and not meaning(text).is_mean
+        and table.texts(i)
         and choice.left_out.get(i) != COMPUTED
     ]
 

@@ -81,7 +81,7 @@ def result_refusal(name: str) -> InputError:
 
 def _tables_in(folder: Path) -> list[Path]:
     try:
-        entries = sorted(folder.iterdir())
+        entries = sorted(folder.iterdir(), key=lambda path: path.name)
     except OSError as error:
         raise InputError(
             f"Cannot read {printable(folder)}: {error.strerror}."

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 
 from ...core.numbers import CQ_FILLERS
-from ...core.text import each, unique_names
+from ...core.text import each, repeated, unique_names
 from ...errors import listing, option
 from ..grid import fill_merged
 from ..layout import Ignored, where
@@ -47,7 +47,7 @@ def follow(plan: Plan, rows: Rows, sample_is_given: bool) -> Reading:
         ["\t".join(line).strip() for line in table.titles] + [table.grid.sheet]
     )
     if assay and "assay" not in by_row:
-        by_row["assay"] = np.full(len(plan.rows), assay, object)
+        by_row["assay"] = repeated(assay, len(plan.rows))
     title = next(iter(_lone_titles(plan)), table.grid.sheet)
     sections = None if sample_is_given or is_numbered else sections_of(plan, title)
     if sections is not None:
@@ -139,7 +139,7 @@ def _per_well(
     parts = [_one_column(plan, column, by_row) for column in columns]
     if len(parts) == 1 and not columns[0].names:
         return parts[0], slice(None)
-    blank = np.full(len(plan.rows), "", object)
+    blank = repeated("", len(plan.rows))
     roles = dict.fromkeys(role for part in parts for role in part)
     fields = {
         role: np.column_stack([part.get(role, blank) for part in parts]).ravel()
@@ -167,7 +167,7 @@ def _one_column(
     part = by_row | {"cq": _cells(plan, column.index)}
     part |= {role: _names(plan, i, role) for role, i in column.fields.items()}
     for role, name in column.names.items():
-        part[role] = np.full(len(plan.rows), name, object)
+        part[role] = repeated(name, len(plan.rows))
     if column.group and "sample" in part:
         part["sample"] = column.group + "_" + part["sample"]
     if "sample" in column.names and "label" not in part:
@@ -180,7 +180,7 @@ def _label_below(plan: Plan, column: int) -> dict[str, np.ndarray]:
     table = plan.table
     for cells in table.cells[: plan.rows[0] if len(plan.rows) else 0]:
         if fold(cells[plan.fields["assay"]]) in FIELDS["label"]:
-            return {"label": np.full(len(plan.rows), cells[column], object)}
+            return {"label": repeated(cells[column], len(plan.rows))}
     return {}
 
 

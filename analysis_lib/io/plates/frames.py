@@ -5,7 +5,7 @@ import pandas as pd
 
 from ...core.scale import Scale
 from ...core.sheet import as_text
-from ...core.text import each, heading
+from ...core.text import each, heading, repeated
 from ...options.tables import PlateOptions
 from ..layout import Block, Column, Layout
 from .cells import LATEST_CQ
@@ -40,7 +40,7 @@ def wells_in(
         for title, values in frame.items()
         if title not in ("cq", "quantity")
     }
-    blank = np.full(len(frame), "", object)
+    blank = repeated("", len(frame))
     wells = {name: texts.get(name, blank) for name in TEXT_COLUMNS}
     wells["cq"] = frame.cq.to_numpy()
     if "quantity" in frame:

@@ -6,7 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from ...errors import option, require
-from .cells import EARLIEST_UNHEADED, Kind, shape
+from .cells import EARLIEST_UNHEADED, Kind, is_one_of, shape
 from .formats import BIOMARK, recognise
 from .headings import FIELDS, NAMING, fold, is_assay, is_clinical
 from .page import Page
@@ -153,7 +153,7 @@ def _has_value_under(page: Page, row: int, header: int) -> bool:
 def _has_cq_heading(page: Page, row: int) -> bool:
     """CT and CP1 are also names of groups and samples, but those stand over text."""
     below = page.kinds[row + 1 : row + 1 + NEAR_ROWS]
-    is_bare = not np.isin(page.kinds[row], (Kind.WHOLE, Kind.FRACTION)).any()
+    is_bare = not is_one_of(page.kinds[row], Kind.WHOLE, Kind.FRACTION).any()
     names_field = is_bare and any(fold(text) in NAMING for text in page.grid.cells[row])
     for column in np.flatnonzero(page.says_cq[row]).tolist():
         kinds = below[:, column]
@@ -177,7 +177,7 @@ def _heads_values(page: Page, row: int) -> bool:
     """Where there are fractions below, a header stands over some of them."""
     below = page.kinds[row + 1 : row + 1 + MOST_HEADER_ROWS]
     fractions = (below == Kind.FRACTION).any(axis=0)
-    is_word = np.isin(page.kinds[row], (Kind.TEXT, Kind.WHOLE))
+    is_word = is_one_of(page.kinds[row], Kind.TEXT, Kind.WHOLE)
     if not fractions.any():
         return True
     return bool((fractions & is_word).any())
@@ -187,7 +187,7 @@ def _recurs_in_data(page: Page, row: int, filled: np.ndarray) -> bool:
     """Whether a word of the row is also an entry of its column, as "Patient" may be."""
     near = slice(max(row - CONTEXT_ROWS, 0), row + CONTEXT_ROWS)
     words = filled[page.kinds[row, filled] == Kind.TEXT]
-    has_number = np.isin(page.kinds[near], (Kind.WHOLE, Kind.FRACTION)).any(axis=1)
+    has_number = is_one_of(page.kinds[near], Kind.WHOLE, Kind.FRACTION).any(axis=1)
     is_data = page.has_fraction[near] if page.has_fraction[near].any() else has_number
     is_data = np.array(is_data)
     is_data[row - near.start] = False
@@ -215,7 +215,7 @@ def _continues_data(page: Page, row: int, key: int) -> bool:
 
 def _heads_the_same(page: Page, upper: int, lower: int) -> bool:
     between = page.kinds[upper + 1 : lower]
-    has_values = np.isin(between, (Kind.WHOLE, Kind.FRACTION, Kind.NONDETECT)).any()
+    has_values = is_one_of(between, Kind.WHOLE, Kind.FRACTION, Kind.NONDETECT).any()
     return lower - upper <= MOST_HEADER_ROWS and not has_values
 
 

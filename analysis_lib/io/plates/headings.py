@@ -7,7 +7,7 @@ from functools import lru_cache
 from ...core.assay import Role
 from ...core.names import is_small_rna
 from ...core.sheet import LABEL_HEADINGS
-from ...core.text import heading
+from ...core.text import RECURRING_NAMES, heading
 
 # Each field's headings as `fold` writes them, the preferred first.
 FIELDS = {
@@ -134,13 +134,13 @@ class Meaning:
         return self.is_computed or self.is_figure
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=RECURRING_NAMES)
 def fold(text: str) -> str:
     """A heading's letters and digits. A Δ becomes d, so that ΔCt is never Ct."""
     return heading(_DELTA.sub("d", text))
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=RECURRING_NAMES)
 def meaning(text: str) -> Meaning:
     plain = _DELTA.sub("d", text) if re.search(_CQ, text, re.IGNORECASE) else text
     is_computed = bool(_COMPUTED.search(plain) or _DELTA.match(text))
@@ -178,6 +178,7 @@ def is_rna(name: str) -> bool:
     return is_small_rna(name) or (bool(spelt) and fold(name) not in NAMING)
 
 
+@lru_cache(maxsize=RECURRING_NAMES)
 def is_assay(name: str) -> bool:
     """Whether a name shows by itself that it is an assay's."""
     known = _KNOWN_ASSAY.fullmatch(fold(name))
@@ -193,11 +194,13 @@ def is_clinical(name: str) -> bool:
     return bool(_CLINICAL.fullmatch(fold(name)))
 
 
+@lru_cache(maxsize=RECURRING_NAMES)
 def well_key(well: str) -> str:
     """One key for A1, a1 and A01."""
     return re.sub(r"(?<=[A-Z])0+(?=\d)", "", well.upper())
 
 
+@lru_cache(maxsize=RECURRING_NAMES)
 def is_well(text: str) -> bool:
     """Whether it is a place on a plate: 17, B07, A1a3 or S48-A01."""
     return bool(re.fullmatch(r"[A-Za-z]{0,2}\d+(-?[A-Za-z]\d+)?", text))

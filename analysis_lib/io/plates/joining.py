@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from ...core.text import each
+from ...core.text import each, repeated
 from ...options.tables import PlateOptions
 from ..grid import printable
 from .document import Document
@@ -83,7 +83,7 @@ def _plate_number(reading: Reading, plates: list[set[tuple[str, ...]]]) -> int:
 
 def _plates(reading: Reading, name: str) -> np.ndarray:
     if "plate" not in reading.fields:
-        return np.full(len(reading), name, object)
+        return repeated(name, len(reading))
     if reading.format is OWN:
         return each(reading.fields["plate"], lambda plate: plate or name)
     return each(

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 import numpy as np
 import pandas as pd
 
+from ... import progress
 from ...core.files import File, as_paths, existing
 from ...core.finding import Finding, FindingKind, Severity
 from ...core.text import first_spelling, split_names
@@ -200,7 +201,8 @@ def _read_all(
         name = frames.NAME if len(tables) == 1 else f"table {number}"
         documents.append(read_document(name, [frame_grid(table, name)], options))
     passed: dict[str, NoPlate] = {}
-    for path in list_files(named, besides) if named or not tables else ():
+    paths = list_files(named, besides) if named or not tables else []
+    for path in progress.counting(paths, "reading files"):
         try:
             documents.append(replace(_read_file(path, options), path=path))
         except NoPlate as refusal:

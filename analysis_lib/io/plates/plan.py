@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from ...core.finding import Finding
+from ...core.text import repeated
 from ...errors import InputError
 from ..layout import Block, Column, Ignored
 from .formats import Format
@@ -118,4 +119,4 @@ class Reading:
         """A field, or blanks if the file lacks it."""
         if name in self.fields:
             return self.fields[name]
-        return np.full(len(self), "", object)
+        return repeated("", len(self))

@@ -1,7 +1,10 @@
 """Plate maps, which name the wells of an export that has no names."""
 
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -23,15 +26,33 @@ from .plan import Reading
 
 MOST_TITLE_LINES = 50
 _NAMED = ("sample", "assay", "role", "label")
-Entry = tuple[str, str, str, str]
+
+
+class Entry(NamedTuple):
+    """What a map says of one well. ``plate`` is "" if it holds for every plate."""
+
+    plate: str
+    well: str
+    role: str
+    name: str
 
 
 @dataclass(frozen=True)
 class PlateMap:
-    """``entries`` has rows of ``plate, well, field, name``."""
-
-    entries: pd.DataFrame
+    entries: list[Entry]
     layout: Layout
+
+    def of(self, plates: set[str]) -> list[Entry]:
+        """The entries of some plates, which are named in lower case."""
+        rows = [row for plate in plates for row in self._rows_by_plate.get(plate, ())]
+        return [self.entries[row] for row in sorted(rows)]
+
+    @cached_property
+    def _rows_by_plate(self) -> dict[str, list[int]]:
+        rows = defaultdict(list)
+        for row, entry in enumerate(self.entries):
+            rows[entry.plate.casefold()].append(row)
+        return rows
 
 
 def read_plate_map(path: Path, encoding: str | None) -> PlateMap:
@@ -49,18 +70,17 @@ def read_plate_map(path: Path, encoding: str | None) -> PlateMap:
         f"{name} is not a plate map. It needs a well column beside sample or assay, "
         "or rows A, B, ... under columns 1, 2, ...",
     )
-    columns = ["plate", "well", "field", "name"]
-    table = pd.DataFrame(entries, columns=columns, dtype=object).drop_duplicates()
-    require_legible(table["name"].unique(), name, encoding)
-    twice = table.well[table.duplicated(["plate", "well", "field"])]
+    entries = list(dict.fromkeys(entries))
+    require_legible(dict.fromkeys(entry.name for entry in entries), name, encoding)
+    counts = Counter((entry.plate, entry.well, entry.role) for entry in entries)
+    twice = dict.fromkeys(well for (_, well, _), count in counts.items() if count > 1)
     require(
-        twice.empty,
-        f"{name} gives two names to well {listing(twice.unique())}. For several "
-        "plates, add a plate column.",
+        not twice,
+        f"{name} gives two names to well {listing(twice)}. For several plates, add a "
+        "plate column.",
     )
-    return PlateMap(
-        table, Layout(name, "plate map", tuple(blocks), None, tuple(ignored))
-    )
+    layout = Layout(name, "plate map", tuple(blocks), None, tuple(ignored))
+    return PlateMap(entries, layout)
 
 
 def _listed(grid: Grid) -> list[tuple[Block, list[Entry]]]:
@@ -78,13 +98,13 @@ def _listed(grid: Grid) -> list[tuple[Block, list[Entry]]]:
         if grid.merged is not None:
             body = fill_merged(body, grid.merged[row + 1 :])
         entries = [
-            (
+            Entry(
                 cells[at["plate"]] if "plate" in at else "",
                 well_key(cells[at["well"]]),
                 role,
                 cells[at[role]],
             )
-            for cells in body
+            for cells in body.tolist()
             for role in _NAMED
             if role in at and cells[at[role]] and is_well(cells[at["well"]])
         ]
@@ -109,7 +129,9 @@ def _drawn(grid: Grid) -> list[tuple[Block, list[Entry]]]:
                 continue
             top, last = grid.lines[[drawing.first_row, drawing.last_row]].tolist()
             column = Column(title or drawing.title or "a drawing", role)
-            entries = [("", well, role, name) for well, name in texts.items() if name]
+            entries = [
+                Entry("", well, role, name) for well, name in texts.items() if name
+            ]
             found.append((Block(grid.sheet, top, (top + 1, last), (column,)), entries))
     return found
 
@@ -122,27 +144,26 @@ def apply_plate_map(reading: Reading, plate_map: PlateMap) -> Reading:
     source = reading.source.casefold()
     known_as = {"", source, source.split(".")[0], Path(source).stem}
     known_as.add(reading.block.sheet.casefold())
-    entries = plate_map.entries
     plates = each(reading.column("plate"), str.casefold)
-    mapped_plates = each(entries.plate, str.casefold)
-    is_whole = np.isin(mapped_plates, list(known_as))
-    is_used = is_whole | np.isin(mapped_plates, pd.unique(plates))
-    if not is_used.any():
+    entries = plate_map.of(known_as | set(plates))
+    if not entries:
         return reading
-    entries = entries.assign(plate=np.where(is_whole, "", mapped_plates))[is_used]
     wells = each(reading.column("well"), well_key)
+    mapped_wells = dict.fromkeys(entry.well for entry in entries)
     require(
-        set(wells) & set(entries.well),
+        mapped_wells.keys() & set(wells),
         f"The plate map names no well of {reading.source}. The map has "
-        f"{listing(entries.well.unique(), 3)}; the plate has "
+        f"{listing(mapped_wells, 3)}; the plate has "
         f"{listing(filter(None, pd.unique(wells)), 3)}.",
     )
+    by_role: dict[str, dict[tuple[str, str], str]] = defaultdict(dict)
+    for entry in entries:
+        plate = entry.plate.casefold()
+        place = ("" if plate in known_as else plate, entry.well)
+        by_role[entry.role][place] = entry.name
     fields = dict(reading.fields)
     places = list(zip(plates, wells, strict=True))
-    for role, part in entries.groupby("field"):
-        names = dict(
-            zip(zip(part.plate, part.well, strict=True), part["name"], strict=True)
-        )
+    for role, names in by_role.items():
         mapped = np.array(
             [
                 names.get((plate, well)) or names.get(("", well), "")
@@ -159,5 +180,5 @@ def apply_plate_map(reading: Reading, plate_map: PlateMap) -> Reading:
         )
         own = "" if role == "sample" else reading.column(role)
         fields[role] = np.where(mapped != "", mapped, own)
-    described = {} if "sample" in set(entries.field) else reading.described
+    described = {} if "sample" in by_role else reading.described
     return replace(reading, fields=fields, described=described)

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass, field, replace
+from typing import TypeAlias
 
 import numpy as np
 
@@ -20,6 +21,8 @@ SHIFT = 0.3  # values moved by this much show how many would match by chance
 ROUNDED_MEAN = 0.0501  # a mean may be given to one decimal
 BESIDE_EXPORT = "made by hand, beside an instrument's results"
 
+Well: TypeAlias = tuple[str, tuple[str, str], float]  # place, sample and assay, Cq
+
 
 @dataclass
 class Seen:
@@ -31,50 +34,48 @@ class Seen:
     placed: set[tuple[str, float]] = field(default_factory=set)
     values: set[float] = field(default_factory=set)
 
-    def add(self, reading: Reading) -> None:
-        for well, key, cq in _wells(reading):
+    def add(self, wells: list[Well]) -> None:
+        for well, key, cq in wells:
             self.groups[key].append(cq)
             self.values.add(cq)
             if well:
                 self.placed.add((well, cq))
 
-    def share_repeated(self, reading: Reading) -> tuple[float, int]:
-        """The share of a table's numbers that were seen, and how many it has."""
-        wells = _wells(reading)
+    def share_repeated(self, wells: list[Well]) -> float:
+        """The share of a table's numbers that were seen."""
         if not wells:
-            return 0.0, 0
+            return 0.0
+        if self.has_values([cq for _, _, cq in wells]):
+            return 1.0
         # Only a table with one value for each sample and assay can be one of means.
         may_be_means = len({key for _, key, _ in wells}) == len(wells)
         same = [
             (well, cq) in self.placed or self._has(key, cq, may_be_means)
             for well, key, cq in wells
         ]
-        if self.has_values(np.array([cq for _, _, cq in wells])):
-            return 1.0, len(wells)
-        return float(np.mean(same)), len(wells)
+        return sum(same) / len(wells)
 
-    def covers(self, reading: Reading) -> bool:
+    def covers(self, wells: list[Well]) -> bool:
         """Whether any of a table's samples has been seen with the same assay."""
-        return any(key in self.groups for _, key, _ in _wells(reading))
+        return any(key in self.groups for _, key, _ in wells)
 
-    def has_values(self, numbers: np.ndarray) -> bool:
+    def has_values(self, numbers: list[float]) -> bool:
         """Whether all these numbers were seen, whatever they are called here."""
-        if len(numbers) < FEWEST_BY_VALUE:
+        if len(numbers) < FEWEST_BY_VALUE or not self.values.issuperset(numbers):
             return False
-        by_chance = np.mean(
-            [round(cq + SHIFT, 4) in self.values for cq in numbers.tolist()]
-        )
-        return bool(by_chance < 0.5) and all(
-            round(cq, 4) in self.values for cq in numbers.tolist()
-        )
+        by_chance = sum(round(cq + SHIFT, 4) in self.values for cq in numbers)
+        return by_chance < len(numbers) / 2
 
     def _has(self, key: tuple[str, str], cq: float, may_be_mean: bool) -> bool:
         group = self.groups.get(key)
         if not group:
             return False
-        is_mean = len(group) > 1 and abs(np.mean(group) - cq) <= ROUNDED_MEAN
-        is_rounded = round(cq, 2) == cq and cq in [round(each, 2) for each in group]
-        return cq in group or is_rounded or (may_be_mean and bool(is_mean))
+        if cq in group:
+            return True
+        if round(cq, 2) == cq and cq in [round(each, 2) for each in group]:
+            return True
+        is_mean = len(group) > 1 and abs(sum(group) / len(group) - cq) <= ROUNDED_MEAN
+        return may_be_mean and is_mean
 
 
 def without_repeats(
@@ -92,13 +93,14 @@ def without_repeats(
     ignored = []
     for index in order:
         reading = readings[index]
-        why = _why_not(reading, best, seen, first_counts)
+        wells = measured_wells(reading)
+        why = _why_not(reading, wells, best, seen, first_counts)
         if why:
             ignored.append(Ignored(_place(reading), why))
             kept = {i: _with_quantities(each, reading) for i, each in kept.items()}
         else:
             kept[index] = reading
-            seen.add(reading)
+            seen.add(wells)
     return [kept[index] for index in sorted(kept)], ignored
 
 
@@ -113,8 +115,11 @@ def _rank(reading: Reading) -> tuple[bool, bool, bool, bool, int]:
     )
 
 
-def _why_not(reading: Reading, best: Reading, seen: Seen, is_chosen: bool) -> str:
-    share, count = seen.share_repeated(reading)
+def _why_not(
+    reading: Reading, wells: list[Well], best: Reading, seen: Seen, is_chosen: bool
+) -> str:
+    share = seen.share_repeated(wells)
+    count = len(wells)
     is_same_sheet = reading.block.sheet == best.block.sheet
     is_continued = is_same_sheet and reading.block.columns == best.block.columns
     is_continued &= not reading.is_means
@@ -122,7 +127,7 @@ def _why_not(reading: Reading, best: Reading, seen: Seen, is_chosen: bool) -> st
         return "repeats or summarises wells that were read"
     is_made_from = best.format.is_instrument and not reading.format.is_instrument
     is_summary = reading.is_means and not best.is_means
-    if is_summary and (best.format.is_instrument or seen.covers(reading)):
+    if is_summary and (best.format.is_instrument or seen.covers(wells)):
         return "means of wells that were read"
     if is_made_from and (share > 0 or "well" not in reading.fields):
         return BESIDE_EXPORT
@@ -149,7 +154,7 @@ def _place(reading: Reading) -> str:
     return where(reading.block.sheet, reading.block.lines)
 
 
-def _wells(reading: Reading) -> list[tuple[str, tuple[str, str], float]]:
+def measured_wells(reading: Reading) -> list[Well]:
     _, numbers = classify(reading.fields["cq"])
     has_cq = np.isin(numbers, measured(numbers))
     wells = each(reading.column("well")[has_cq], well_key)

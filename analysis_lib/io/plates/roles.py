@@ -64,8 +64,8 @@ _HINT = re.compile(
 )
 
 _BY_NAME = (
-    "By their names alone, {controls} are taken as controls or standards, and not as "
-    "samples. If one is a sample, name it in {--as-samples}."
+    "Taken as controls or standards by name alone, and not as samples: {controls}. "
+    "If one is a sample, name it in {--as-samples}."
 )
 CONTROL_BY_NAME = FindingKind("control_by_name", Severity.NOTE, _BY_NAME)
 MAY_BE_A_SAMPLE = FindingKind("control_by_name", Severity.WARNING, _BY_NAME)

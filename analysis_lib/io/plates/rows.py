@@ -13,6 +13,7 @@ from .cells import (
     LATEST_MEDIAN,
     Kind,
     in_range,
+    is_one_of,
     shape,
 )
 from .headings import fold, is_clinical, is_rna, is_well
@@ -98,8 +99,8 @@ def _are_units(table: Table, keys: list[int], cq: list[int]) -> np.ndarray:
     """The line under the header, if it has neither a name nor a result."""
     units = np.zeros(len(table.lines), bool)
     kinds = table.kinds[:1]
-    has_name = ~np.isin(kinds[:, keys], (Kind.BLANK, Kind.MISSING))
-    has_result = np.isin(kinds[:, cq], (Kind.WHOLE, Kind.FRACTION, Kind.NONDETECT))
+    has_name = ~is_one_of(kinds[:, keys], Kind.BLANK, Kind.MISSING)
+    has_result = is_one_of(kinds[:, cq], Kind.WHOLE, Kind.FRACTION, Kind.NONDETECT)
     units[:1] = bool(keys) and not (has_name.any() or has_result.any())
     return units
 

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping
 import numpy as np
 import pandas as pd
 
-from ...core.text import each, first_spelling
+from ...core.text import each, first_spelling, repeated
 from ...errors import listing, require
 from .roles import role_of_name
 
@@ -24,14 +24,14 @@ def describe_samples(
         {"sample": names[is_subject], "label": table.label.to_numpy(object)[is_subject]}
     )
     parts = [_runs(part) for part in described if part]
-    rows = (
-        pd.concat(parts, ignore_index=True).fillna("") if parts else labels[["sample"]]
-    )
+    rows = _stacked(parts) if parts else {"sample": labels["sample"]}
     index = pd.Index(pd.unique(labels["sample"]), dtype=object)
-    if (index.get_indexer(rows["sample"]) < 0).any():
+    is_unknown = _places(index, rows["sample"]) < 0
+    if is_unknown.any():
         spelt = first_spelling(np.concatenate([index, rows["sample"]]))
-        rows = rows.assign(sample=spelt[len(index) :])
-    unmeasured = pd.unique(rows["sample"][index.get_indexer(rows["sample"]) < 0])
+        rows["sample"] = spelt[len(index) :]
+        is_unknown = _places(index, rows["sample"]) < 0
+    unmeasured = pd.unique(rows["sample"][is_unknown])
     if len(unmeasured):
         others = {name.casefold() for name in pd.unique(names[~is_subject])}
         blank = [
@@ -46,34 +46,47 @@ def describe_samples(
         "own name.",
     )
     columns = {"label": label}
-    for title in rows.columns.drop("sample"):
+    for title in [title for title in rows if title != "sample"]:
         values, clashing = _one_value(rows, title, index)
         if not clashing and values.astype(bool).any() and title != "label":
             columns[title] = values
     return pd.DataFrame(columns, index, dtype=object)
 
 
-def _runs(columns: Described) -> pd.DataFrame:
+def _runs(columns: Described) -> Described:
     """The rows that differ from the row before, which is quick to find."""
     starts = np.zeros(len(columns["sample"]), bool)
     starts[:1] = True
     for values in columns.values():
         starts[1:] |= values[1:] != values[:-1]
-    return pd.DataFrame(
-        {name: values[starts] for name, values in columns.items()}, dtype=object
-    )
+    return {name: values[starts] for name, values in columns.items()}
+
+
+def _stacked(parts: list[Described]) -> dict[str, np.ndarray]:
+    """One part below the other, with "" where it lacks a column."""
+    titles = dict.fromkeys(title for part in parts for title in part)
+    return {
+        title: np.concatenate(
+            [part.get(title, repeated("", len(part["sample"]))) for part in parts]
+        )
+        for title in titles
+    }
+
+
+def _places(index: pd.Index, names: np.ndarray) -> np.ndarray:
+    return index.get_indexer(pd.Index(names, dtype=object))
 
 
 def _one_value(
-    rows: pd.DataFrame, title: str, index: pd.Index
+    rows: Described, title: str, index: pd.Index
 ) -> tuple[np.ndarray, list[str]]:
     """Each sample's value in a column, and the samples that have two."""
-    places = index.get_indexer(rows["sample"])
-    values = rows[title].to_numpy(object)
+    places = _places(index, rows["sample"])
+    values = rows[title]
     is_given = (places >= 0) & values.astype(bool)
     places = places[is_given]
     values = values[is_given]
-    found = np.full(len(index), "", object)
+    found = repeated("", len(index))
     found[places[::-1]] = values[::-1]
     differing = np.flatnonzero(found[places] != values)
     clashing = [

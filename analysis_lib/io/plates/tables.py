@@ -10,7 +10,7 @@ import numpy as np
 from ...core.text import each
 from ..grid import Grid
 from ..layout import where
-from .cells import Kind, could_be_cq
+from .cells import Kind, could_be_cq, is_one_of
 from .headers import Header
 from .headings import FIELDS, NAMING, fold
 from .page import Page
@@ -35,19 +35,19 @@ class Table:
     def grid(self) -> Grid:
         return self.page.grid
 
-    @property
+    @cached_property
     def cells(self) -> np.ndarray:
         return self.grid.cells[self.rows, self.columns]
 
-    @property
+    @cached_property
     def kinds(self) -> np.ndarray:
         return self.page.kinds[self.rows, self.columns]
 
-    @property
+    @cached_property
     def numbers(self) -> np.ndarray:
         return self.page.numbers[self.rows, self.columns]
 
-    @property
+    @cached_property
     def lines(self) -> np.ndarray:
         return self.grid.lines[self.rows]
 
@@ -81,7 +81,7 @@ class Table:
         kinds = self.kinds[:1]
         is_words = len(kinds) and kinds[0, 0] == Kind.BLANK
         is_words = (
-            is_words and not np.isin(kinds, (Kind.FRACTION, Kind.NONDETECT)).any()
+            is_words and not is_one_of(kinds, Kind.FRACTION, Kind.NONDETECT).any()
         )
         return list(self.cells[0]) if is_words else [""] * len(self.headings)
 
@@ -105,10 +105,10 @@ class Table:
 
     def texts(self, column: int) -> list[str]:
         """A column's filled cells, in the sampled rows."""
-        return list(filter(None, self.cells[self.sampled, column]))
+        return list(filter(None, self.cells[self.sampled, column].tolist()))
 
     def has(self, column: int, *kinds: Kind) -> bool:
-        return bool(np.isin(self.kinds[self.sampled, column], kinds).any())
+        return bool(is_one_of(self.kinds[self.sampled, column], *kinds).any())
 
     def could_be_cq(self, column: int, earliest: float) -> bool:
         rows = self.sampled

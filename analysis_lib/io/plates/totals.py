@@ -42,9 +42,10 @@ def summary_rows(
 ) -> np.ndarray:
     """Rows that are named like a statistic, and whose values bear that out."""
     found = np.zeros(len(rows), bool)
-    for key in keys:
+    unplaced = rows & ~on_plate
+    for key in keys if unplaced.any() else ():
         names = table.cells[:, key]
-        suspect = rows & ~on_plate & each(names, _may_be_summary, bool)
+        suspect = unplaced & each(names, _may_be_summary, bool)
         has_means = any(fold(name) in MEANS for name in pd.unique(names[suspect]))
         for name in pd.unique(names[suspect]):
             own = np.flatnonzero(suspect & (names == name))
