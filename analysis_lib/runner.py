@@ -167,7 +167,7 @@ def _bring_up_to_date(run: _Run) -> str:
         staging = Path(name).resolve()
         _execute(run, staging)
         files = _publish(staging, run.folder)
-    run.record.write_text(json.dumps({"inputs": fingerprint, "files": files}))
+    run.record.write_text(json.dumps({"inputs": fingerprint, "files": files}), "utf-8")
     line = f"{run.source.name}: {time.monotonic() - started:.0f} s"
     return f"{line} (SIMULATED stand-in)" if run.why_missing else line
 
@@ -194,7 +194,7 @@ def _is_up_to_date(run: _Run, fingerprint: str) -> bool:
     if run.notebook.metadata.get("mirdx", {}).get("reads_user_files"):
         return False  # the fingerprint does not cover those
     try:
-        record = json.loads(run.record.read_text())
+        record = json.loads(run.record.read_bytes())
         found = checksums(run.folder / name for name in record["files"])
         is_untouched = found == list(record["files"].values())
         return is_untouched and record["inputs"] == fingerprint
@@ -238,4 +238,4 @@ def _publish(staging: Path, folder: Path) -> dict[str, str]:
         (folder / name).parent.mkdir(exist_ok=True)
         (staging / name).replace(folder / name)
     digests = checksums(folder / name for name in names)
-    return dict(zip(map(str, names), digests, strict=True))
+    return dict(zip(map(Path.as_posix, names), digests, strict=True))

@@ -18,7 +18,7 @@ LAYERS = [
     "studies",
     "plots",
     "workflows",
-    "report",
+    "report running prose",
     "notebook runner arguments",
     "cli",
     "__init__",

@@ -4,22 +4,20 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 import time
-from pathlib import Path
 
 import nbformat
 import pandas as pd
 import psutil
 import pytest
-from helpers import ROOT
+from helpers import ROOT, script
 from nbclient import NotebookClient
 
 from analysis_lib import runner
 from analysis_lib.errors import InputError
 from analysis_lib.running import parameters
 
-MIRDX = Path(sys.executable).with_name("mirdx")
+MIRDX = script("mirdx")
 SAVES_A_TABLE = """
 import pandas as pd
 from analysis_lib.notebook import show_table
@@ -104,7 +102,7 @@ def test_a_notebook_runs_again_only_after_a_change(mirdx, project, write, monkey
     notebook = add_notebook(project, "seed = 1", "print(seed)")
     assert "up to date" not in mirdx("run", "mine")
     assert "up to date" in mirdx("run", "mine")
-    notebook.write_text(notebook.read_text().replace("seed = 1", "seed = 2"))
+    notebook.write_bytes(notebook.read_bytes().replace(b"seed = 1", b"seed = 2"))
     assert "up to date" not in mirdx("run", "mine")
     template.write_text("<div>")
     assert "up to date" not in mirdx("run", "mine")
@@ -126,7 +124,7 @@ def test_without_data_the_output_is_stamped_and_kept_apart(project, monkeypatch)
     before = {path: path.read_bytes() for path in project.glob("notebooks/*")}
     # In a process of its own, since this one remembers that it has the data.
     command = [MIRDX, "run", "11", "16", "21"]
-    printed = subprocess.check_output(command, text=True)
+    printed = subprocess.check_output(command, encoding="utf-8")
     assert "SIMULATED" in printed
     assert "save it as" in printed
     assert not (project / "figures").exists()
@@ -226,7 +224,9 @@ def test_a_run_shows_progress_and_leaves_no_kernel_when_ended(project, how):
     add_notebook(project, "import time", "time.sleep(600)")
     environment = os.environ | {"TQDM_DISABLE": ""}
     command = [MIRDX, "run", "mine"]
-    run = psutil.Popen(command, env=environment, stderr=subprocess.PIPE, text=True)
+    run = psutil.Popen(
+        command, env=environment, stderr=subprocess.PIPE, encoding="utf-8"
+    )
     assert any("notebook mine at cell 2 of 2" in line for line in run.stderr)
     kernels = run.children(recursive=True)
     assert kernels

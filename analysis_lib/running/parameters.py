@@ -49,10 +49,9 @@ def value(text: str, default: object) -> object:
     """What was typed, read as the kind of thing that the default is."""
     if isinstance(default, str):  # a label such as 1, 01 or True stays as it is
         parsed = _literal(text, text)
-        is_file = bool(Path(text).suffix) or os.sep in text
         if isinstance(parsed, list) or text == "None":
             return _resolved(parsed)
-        return _resolved(text) if is_file else text
+        return _resolved(text) if _is_spelled_as_path(text) else text
     if text.casefold() in _WORDS:
         return _WORDS[text.casefold()]
     number = _NUMBER.fullmatch(text.replace("−", "-"))
@@ -86,13 +85,17 @@ def _literal(text: str, otherwise: object) -> object:
     return otherwise
 
 
+def _is_spelled_as_path(text: str) -> bool:
+    return bool(Path(text).suffix) or "/" in text or os.sep in text
+
+
 def _resolved(value: object) -> object:
     """With the paths that exist made absolute: a notebook runs in its own folder."""
     if isinstance(value, list):
         return [_resolved(item) for item in value]
     if not isinstance(value, str):
         return value
-    looks_like_path = Path(value).suffix or os.sep in value or os.path.isdir(value)
+    looks_like_path = _is_spelled_as_path(value) or os.path.isdir(value)
     if looks_like_path and os.path.exists(value):
         return str(Path(value).resolve())
     return value
