@@ -8,6 +8,7 @@ import pandas as pd
 from ..core import Design
 from ..core.classes import label_key
 from ..core.sheet import column
+from ..core.text import each
 
 # Samples that share one of these were handled together, whatever its values look like.
 _GROUPS = {
@@ -65,9 +66,10 @@ def technical_columns(design: Design) -> dict[str, pd.Series]:
         distinct = values.unique()
         if len(distinct) < 2 or _repeats_the_labels(str(title), values, design):
             continue
-        amounts = _as_amounts(values)
         shared = len(distinct) <= len(values) / 2
-        if shared and (amounts is None or _names_groups(str(title))):
+        is_grouping = shared and _names_groups(str(title))
+        amounts = None if is_grouping else _as_amounts(values)
+        if shared and amounts is None:
             found[str(title)] = values
         elif amounts is not None and not _is_numbering(str(title)):
             found[str(title)] = amounts
@@ -81,7 +83,7 @@ def _repeats_the_labels(title: str, values: pd.Series, design: Design) -> bool:
     """
     if "plate" in _words(title):
         return False
-    same = values.map(label_key).equals(design.labels.map(label_key))
+    same = np.array_equal(each(values, label_key), each(design.labels, label_key))
     return same and not values.str.isdigit().all()
 
 

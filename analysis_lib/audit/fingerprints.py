@@ -338,7 +338,9 @@ def _share_of_equal_pairs(cells: np.ndarray) -> np.ndarray:
 
 
 def _cell(points: np.ndarray, step: float) -> np.ndarray:
-    return np.nan_to_num(np.rint(points / step), nan=_NO_VALUE).astype(np.int64)
+    return np.where(np.isnan(points), _NO_VALUE, np.rint(points / step)).astype(
+        np.int64
+    )
 
 
 def _cells_within(

@@ -186,7 +186,8 @@ class Classifier:
                 "is_indeterminate": decision.is_indeterminate,
                 "problem": pd.Series(problem, dtype=object),
                 "out_of_range": out_of_range,
-            }
+            },
+            copy=False,
         )
 
     def _covariate_part(

@@ -43,12 +43,13 @@ def detection_limits(
     groups: pd.DataFrame, assays: Iterable[str], of_run: float
 ) -> dict[str, float]:
     """Each assay's limit: the run's, or a later Cq at which a whole group amplified."""
-    cq = groups.cq.where(is_whole(groups))
-    latest = cq.groupby(groups.assay.to_numpy(object), sort=False).max().dropna()
-    last = max(of_run, LAST_CYCLE)
-    return {
-        name: float(min(max(latest.get(name, of_run), of_run), last)) for name in assays
-    }
+    whole = is_whole(groups)
+    assay, names = pd.factorize(groups.assay.to_numpy(object)[whole])
+    latest = np.full(len(names), float(of_run))
+    np.fmax.at(latest, assay, groups.cq.to_numpy(float)[whole])
+    limits = np.minimum(latest, max(of_run, LAST_CYCLE)).tolist()
+    found = dict(zip(names, limits, strict=True))
+    return {name: found.get(name, float(of_run)) for name in assays}
 
 
 def is_whole(groups: pd.DataFrame) -> np.ndarray:
