@@ -106,7 +106,7 @@ def compare(
     ... assays differ between case and control, of ...
     """
     options = reading_options(CompareOptions, reading, columns)
-    question = Question(target, versus, ignore, group, batch, covariates)
+    question = Question(target, versus, group, batch, covariates, ignore)
     measured = read_measured(files, labels, options, question, alpha, detection_limit)
     progress.step("normalising")
     enrolled = Enrolment.of(measured)

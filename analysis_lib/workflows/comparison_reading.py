@@ -1,6 +1,6 @@
 """What compare was given, be it plates or matrices, as one table with its design."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -10,13 +10,14 @@ import pandas as pd
 
 from ..core import Classes, Design, Finding, Scale
 from ..core.classes import match_labels
-from ..core.design import Grouping, find_labels
+from ..core.design import find_labels
 from ..core.text import Names, split_names
 from ..errors import InputError, listing, option, require
 from ..io import Layout, Matrix, load_matrices
 from ..io.matrices.wells import WELLS_AVERAGED
 from ..options.compare import CompareOptions
 from .exclusions import SAMPLES_EXCLUDED, left_out
+from .given import Asked, tables_in
 from .plate_reading import LabelledWells, read_labelled, sheet_with_plates
 from .plates import Plates, check_new_plates
 from .result import Result
@@ -35,18 +36,10 @@ AS_ASKED = "left out as asked"
 
 
 @dataclass(frozen=True)
-class Question:
-    """What the caller said of the design.
+class Question(Asked):
+    """Without a target, each other label is compared with ``versus``."""
 
-    Without a target, each other label is compared with ``versus``.
-    """
-
-    target: Names = ()
-    versus: Names | None = None
     ignore: Names = ()
-    group: Grouping | None = None
-    batch: Grouping | None = None
-    covariates: Names = ()
 
     @property
     def is_of_each_group(self) -> bool:
@@ -56,12 +49,6 @@ class Question:
     def known_labels(self) -> Names | None:
         """The labels by which their column can be found."""
         return self.versus if self.is_of_each_group else self.target
-
-    @property
-    def columns(self) -> list[str]:
-        """The columns that it names, which are therefore not assays."""
-        named = [name for name in (self.group, self.batch) if isinstance(name, str)]
-        return named + split_names(self.covariates)
 
     def design(self, sheet: pd.DataFrame, labels: pd.Series) -> Design:
         """The design of all the groups that are compared."""
@@ -185,14 +172,7 @@ def _tables_in(source: Any) -> list[Any]:
             f"The result of {source.job} holds no measurements to compare.",
         )
         source = getattr(source, "matrices", None) or vars(source)["cohort"]
-    is_one = isinstance(source, str | pd.DataFrame) or not isinstance(source, Iterable)
-    tables = [source] if is_one else list(source)
-    if any(hasattr(type(table), "from_design") for table in tables):
-        from ..discovery import Cohort  # it loads scikit-learn, so not before it has to
-        from .matrices import _as_matrix
-
-        return [_as_matrix(one) if isinstance(one, Cohort) else one for one in tables]
-    return tables
+    return tables_in(source)
 
 
 def _of_plates(plates: Plates, question: Question) -> Measured:

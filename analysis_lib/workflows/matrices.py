@@ -13,7 +13,6 @@ from ..audit.libraries import without_failed
 from ..core import Design, Finding
 from ..core.design import Grouping, find_labels
 from ..core.files import File
-from ..core.sheet import as_text
 from ..core.text import Names, split_names, typed_names
 from ..discovery import Cohort, merge_cohorts
 from ..expression.samples import Samples, describe_samples
@@ -22,6 +21,7 @@ from ..options.chain import ExclusionOptions
 from ..options.matrices import MatrixOptions
 from .comparison_reading import AS_ASKED
 from .exclusions import LeftOut, left_out
+from .given import Asked, listed, tables_in
 from .plate_reading import SheetSource
 
 OneMatrix: TypeAlias = File | pd.DataFrame | Matrix | Cohort
@@ -31,21 +31,10 @@ FAILED = "the measurement failed"
 
 
 @dataclass(frozen=True)
-class WhoIsWho:
+class WhoIsWho(Asked):
     """What a caller said of the design. A cohort's own answers fill the gaps."""
 
-    target: Names = ()
-    versus: Names | None = None
-    group: Grouping | None = None
-    batch: Grouping | None = None
-    covariates: Names = ()
     exclude_samples: Names | None = None
-
-    @property
-    def columns(self) -> list[str]:
-        """The columns that it names, which are therefore not features."""
-        named = [name for name in (self.group, self.batch) if isinstance(name, str)]
-        return named + split_names(self.covariates)
 
     def unwanted(self, matrices: Iterable[Matrix]) -> LeftOut:
         samples = [name for matrix in matrices for name in matrix.values.index]
@@ -133,15 +122,7 @@ def read_matrices(
     source: MatrixSource, sheets: Sheets | None, options: MatrixOptions, who: WhoIsWho
 ) -> dict[str, Matrix]:
     """Any source becomes a matrix and a sheet, so that every option applies."""
-    tables = [
-        _as_matrix(one) if isinstance(one, Cohort) else one for one in listed(source)
-    ]
-    return load_matrices(tables, sheets, options, who.columns)
-
-
-def listed(source: Any) -> list[Any]:
-    is_one = isinstance(source, str | pd.DataFrame) or not isinstance(source, Iterable)
-    return [source] if is_one else list(source)
+    return load_matrices(tables_in(source), sheets, options, who.columns)
 
 
 def read_labelled(
@@ -179,15 +160,3 @@ def read_labelled(
     if given:
         cohort = replace(cohort, share_of_every_batch=given[0].share_of_every_batch)
     return Labelled(cohort, designs[name], tested[name], failures, *as_read)
-
-
-def _as_matrix(cohort: Cohort) -> Matrix:
-    """Its labels, batches and people become the columns that are used unasked."""
-    design = cohort.design
-    own = {"diagnosis": design.labels, "batch": design.batch, "person": design.person}
-    known = {name: values for name, values in own.items() if values is not None}
-    others = design.sheet.drop(columns=[*known, "label"], errors="ignore")
-    sheet = pd.DataFrame(known).join(others).apply(as_text)
-    index = pd.Index(cohort.values.index.astype(str), dtype=object, name="sample")
-    values = cohort.values.set_axis(index).rename(columns=str)
-    return Matrix(values, sheet.set_axis(index), cohort.scale)
