@@ -1,14 +1,13 @@
 """Text with separators, as a rectangle of cells."""
 
 import codecs
-import io
+import csv
 import re
 from collections import Counter
 from dataclasses import dataclass
 from itertools import repeat
 
 import numpy as np
-import pandas as pd
 from bs4.dammit import UnicodeDammit
 
 from ..errors import InputError, option, require
@@ -16,6 +15,7 @@ from ..errors import InputError, option, require
 SEPARATORS = "\t;|,"  # commas come last, since they may be decimal
 SMALL_FILE = 2**20  # bytes
 LONGEST_CELL = 1000  # bytes, on average
+LONGEST_FIELD = 2**24  # GEO lists all the samples of a series in one
 SAMPLED_LINES = 200
 COMMON = 0.6  # a separator is on at least this share of the lines of the commonest
 
@@ -31,25 +31,32 @@ def check_size(name: str, count: int, limit: int) -> None:
 class Lines:
     """The lines of a table. None has more cells than ``width``."""
 
+    name: str
     texts: list[str]
     separator: str
     width: int
 
     def cells(self) -> np.ndarray:
         """A row per line, unless a quoted cell runs over several."""
-        # A full row on top sets the width, however ragged the file.
-        content = "\n".join([self.separator.join("x" * self.width), *self.texts])
-        table = pd.read_csv(
-            io.BytesIO(content.encode()),
-            sep=self.separator,
-            header=None,
-            dtype=object,
-            na_filter=False,
-            skip_blank_lines=False,
-            skipinitialspace=True,
-            low_memory=False,
-        )
-        return table.to_numpy()[1:]
+        csv.field_size_limit(max(csv.field_size_limit(), LONGEST_FIELD))
+        # An empty last line is a row of its own, unless a quote is still open.
+        ended = (text + "\n" for text in [*self.texts, ""])
+        reader = csv.reader(ended, delimiter=self.separator, skipinitialspace=True)
+        blank = [""] * self.width
+        cells = []
+        try:
+            for row in reader:
+                if len(row) > self.width:
+                    raise csv.Error(f"line {reader.line_num} ends too long a row")
+                cells += row
+                cells += blank[len(row) :]
+            if row:
+                raise csv.Error("a quotation mark is never closed")
+        except csv.Error as error:
+            raise InputError(
+                f"{self.name} is not a table that can be read: {error}."
+            ) from error
+        return np.array(cells, object).reshape(-1, self.width)[:-1]
 
 
 def lines_of(data: bytes, name: str, encoding: str | None, limit: int) -> Lines:
@@ -67,7 +74,7 @@ def lines_of(data: bytes, name: str, encoding: str | None, limit: int) -> Lines:
     check_size(name, width * len(lines), limit)
     if '"' in text:
         _escape_stray_quotes(lines, separator)
-    return Lines(lines, separator, width)
+    return Lines(name, lines, separator, width)
 
 
 def cells(data: bytes, name: str, encoding: str | None, limit: int) -> np.ndarray:

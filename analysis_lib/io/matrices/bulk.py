@@ -81,9 +81,7 @@ def bulk_grid(data: bytes, name: str, options: MatrixOptions) -> BulkGrid | None
         if found is None:
             return None
         values = _parsed(found)
-        return (
-            _grid(name, lines, found, values) if _reads_alike(values, found) else None
-        )
+        return _grid(lines, found, values) if _reads_alike(values, found) else None
     except ValueError:  # something in it is no plain number
         return None
 
@@ -119,7 +117,7 @@ def _reads_alike(values: np.ndarray, found: Rectangle) -> bool:
     return np.allclose(values[::step], expected, rtol=1e-12, atol=0, equal_nan=True)
 
 
-def _grid(name: str, lines: Lines, found: Rectangle, values: np.ndarray) -> BulkGrid:
+def _grid(lines: Lines, found: Rectangle, values: np.ndarray) -> BulkGrid:
     cells, numbers = _with_stand_ins(lines, found, np.isnan(values))
     places = np.full(lines.width, -1)
     places[found.columns] = np.arange(len(found.columns))
@@ -137,7 +135,7 @@ def _grid(name: str, lines: Lines, found: Rectangle, values: np.ndarray) -> Bulk
     bulk.restore(headers, numbers[may_head], np.arange(cells.shape[1]))
     cells[may_head] = headers
     return BulkGrid(
-        name, cells, numbers, columns=np.flatnonzero(is_used) + 1, bulk=bulk
+        lines.name, cells, numbers, columns=np.flatnonzero(is_used) + 1, bulk=bulk
     )
 
 
@@ -154,7 +152,9 @@ def _with_stand_ins(
     bottom[:] = below
     start = found.columns.start + SHOWN
     stop = found.columns.stop
-    beside = _stripped(found.rests, lines.separator, lines.width - (stop - start))
+    beside = _stripped(
+        replace(lines, texts=found.rests, width=lines.width - (stop - start))
+    )
     middle[:, :start] = beside[:, :start]
     middle[:, start:stop][is_gap[:, SHOWN:]] = found.gap
     middle[:, stop:] = beside[:, start:]
@@ -163,12 +163,10 @@ def _with_stand_ins(
 
 def _filled(lines: Lines, rows: range) -> tuple[np.ndarray, np.ndarray]:
     """The cells of those rows that hold something, and which rows they are."""
-    typed = np.array([row for row in rows if lines.texts[row]], int)
-    cells = _stripped([lines.texts[row] for row in typed], lines.separator, lines.width)
+    cells = _stripped(replace(lines, texts=lines.texts[rows.start : rows.stop]))
     is_filled = cells.astype(bool).any(axis=1)
-    return cells[is_filled], typed[is_filled]
+    return cells[is_filled], np.array(rows, int)[is_filled]
 
 
-def _stripped(texts: list[str], separator: str, width: int) -> np.ndarray:
-    cells = Lines([*texts, ""], separator, width).cells()
-    return np.frompyfunc(str.strip, 1, 1)(cells)
+def _stripped(lines: Lines) -> np.ndarray:
+    return np.frompyfunc(str.strip, 1, 1)(lines.cells())

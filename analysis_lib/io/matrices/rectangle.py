@@ -1,7 +1,7 @@
 """Finding the largest rectangle of plain numbers in the lines of a wide text table."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +82,7 @@ def _columns(lines: Lines) -> tuple[range, str]:
     """The columns of numbers and their decimal mark, by lines clear of any titles."""
     count = len(lines.texts)
     probed = lines.texts[count // 2 :: count // 16 + 1][:PROBED_LINES]
-    cells = Lines(probed, lines.separator, lines.width).cells()
+    cells = replace(lines, texts=probed).cells()
     contents = np.array(list(map("".join, cells.T)), object)
     marks = "." if lines.separator == "," else ".,"
     run = _longest_run(
