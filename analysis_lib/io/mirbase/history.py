@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
+from typing import TypeAlias
 
 from ...core.names import (
     HUMAN,
@@ -22,6 +23,10 @@ _ACCESSION = re.compile(r"MIMAT\d{7}|MI\d{7}", re.IGNORECASE)
 # A MirGeneDB gene without paralogues (-P1a) keeps its miRBase number.
 _MIRGENEDB = re.compile(r"(?P<gene>[A-Z][a-z]{2}-Mir-\d+)_(?P<arm>[35]p)")
 _LOCUS = re.compile(r"-\d$")
+_NUMBER = re.compile(r"\d+")
+# Names with their accessions, by their first number, which all spellings share. It is
+# far quicker to find than a name's key.
+_Index: TypeAlias = dict[str, list[tuple[str, str]]]
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,7 @@ class History:
         # A line is an accession, a tab, and its names from the oldest, each with a ";".
         lines = path.read_text(encoding="ascii").splitlines()
         self._names = dict(line.split("\t") for line in lines)
-        self._by_species: dict[str, dict[str, list[str]]] = {}
+        self._by_species: dict[str, _Index] = {}
 
     def meanings(self, name: str, species: str = HUMAN) -> list[Molecule]:
         """The molecules that a name may mean. ``species`` serves if it names none.
@@ -77,15 +82,18 @@ class History:
         species = species_of(name) or HUMAN
         if species not in self._by_species:
             self._by_species[species] = self._index(species)
-        return self._by_species[species].get(assay_key(name), [])
+        key = assay_key(name)
+        numbered = self._by_species[species].get(_number(key), [])
+        found = (accession for known, accession in numbered if assay_key(known) == key)
+        return list(dict.fromkeys(found))
 
-    def _index(self, species: str) -> dict[str, list[str]]:
-        index: dict[str, list[str]] = {}
+    def _index(self, species: str) -> _Index:
+        index: _Index = {}
         prefix = f"{species}-"
         for accession, names in self._names.items():
             if prefix in names:
-                for key in set(map(assay_key, names.split(";")[:-1])):
-                    index.setdefault(key, []).append(accession)
+                for name in names.split(";")[:-1]:
+                    index.setdefault(_number(name), []).append((name, accession))
         return index
 
     def _products(self, accession: str) -> list[Molecule]:
@@ -108,6 +116,11 @@ class History:
             if without_arm(molecule.name) == molecule.name
             or molecule.name.endswith(parts["arm"])
         ]
+
+
+def _number(name: str) -> str:
+    found = _NUMBER.search(name)
+    return found[0] if found else ""
 
 
 @cache
