@@ -43,11 +43,11 @@ class Haemolysis:
 def measure_haemolysis(logs: pd.DataFrame, scored: Iterable[str]) -> Haemolysis | None:
     """The samples' haemolysis, or None if these assays cannot show it."""
     names = _usually_detected(logs)
-    main = blood.main_red_cell(names)
+    red = [name for name in names if blood.is_red_cell(name)]
+    main = blood.main_red_cell(red)
     if not main:
         return None
     pair = blood.haemolysis_pair(names)
-    red = [name for name in names if blood.is_red_cell(name)]
     others = dependable(logs, other_than=red)
     if others.shape[1] >= FEWEST_FOR_A_LEVEL:
         level = overall_level(others)
@@ -74,7 +74,8 @@ def is_not_serum_or_plasma(logs: pd.DataFrame, sheet: pd.DataFrame) -> bool:
         return True
     names = _usually_detected(logs)
     solid = logs[[name for name in names if blood.is_of_solid_tissue(name)]].median()
-    return bool(solid.max() > logs[blood.main_red_cell(names)[:1]].median().max())
+    main = blood.main_red_cell(filter(blood.is_red_cell, names))
+    return bool(solid.max() > logs[main[:1]].median().max())
 
 
 def _usually_detected(logs: pd.DataFrame) -> list[str]:

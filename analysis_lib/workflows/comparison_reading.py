@@ -14,6 +14,7 @@ from ..core.design import find_labels
 from ..core.text import Names, split_names
 from ..errors import InputError, listing, option, require
 from ..io import Layout, Matrix, load_matrices
+from ..io.matrices.loading import load_unless_wells
 from ..io.matrices.wells import WELLS_AVERAGED
 from ..options.compare import CompareOptions
 from .exclusions import SAMPLES_EXCLUDED, left_out
@@ -142,21 +143,22 @@ def _read(
     may_be_plates = not any(isinstance(table, Matrix) for table in tables)
     may_be_plates &= not any(getattr(options, name) for name in ONLY_FOR_MATRICES)
     may_be_plates &= all(Scale(one) is Scale.CQ for one in split_names(options.scale))
+    if not may_be_plates:
+        return load_matrices(tables, sheets, options, question.columns)
     try:
-        matrices = load_matrices(tables, sheets, options, question.columns)
+        matrices = load_unless_wells(tables, sheets, options, question.columns)
     except InputError:
-        if may_be_plates:
-            with suppress(InputError):
-                read = as_plates()
-                if read.wells.table.cq.median() >= EARLIEST_MEDIAN_CQ:
-                    return read
+        with suppress(InputError):
+            read = as_plates()
+            if read.wells.table.cq.median() >= EARLIEST_MEDIAN_CQ:
+                return read
         raise
-    if not may_be_plates or any(one.scale is not Scale.CQ for one in matrices.values()):
+    if any(one.scale is not Scale.CQ for one in matrices.values()):
         return matrices
     said = {finding.code for one in matrices.values() for finding in one.findings}
-    if WELLS_AVERAGED.code in said:
+    if not matrices or WELLS_AVERAGED.code in said:
         return as_plates()
-    if len(matrices) == 1:
+    if len(matrices) == 1:  # only the reader of plates knows replicates' headings
         with suppress(InputError):
             read = as_plates()
             if read.wells.table.duplicated(["sample", "assay"]).any():

@@ -112,6 +112,24 @@ def load_matrices(
     """
     sheet_list = _listed(sheets)
     parts = _read_all(_listed(sources), sheet_list, options, describing)
+    return _studies(parts, sheet_list, options)
+
+
+def load_unless_wells(
+    sources: Sources, sheets: Sheets, options: MatrixOptions, describing: Iterable[str]
+) -> dict[str, Matrix]:
+    """As :func:`load_matrices`, but nothing if every source has a row per well."""
+    sheet_list = _listed(sheets)
+    given = _listed(sources)
+    parts = _read_all(given, sheet_list, options, describing, averages_wells=False)
+    if 0 < len(parts) < len(given):
+        return load_matrices(given, sheet_list, options, describing)
+    return parts and _studies(parts, sheet_list, options)
+
+
+def _studies(
+    parts: dict[str, Matrix], sheet_list: list[Any], options: MatrixOptions
+) -> dict[str, Matrix]:
     if len(parts) > 1 and is_a_sample_each(parts):
         parts = {"samples": joined(parts, listing(parts, 2))}
     parts = _without_skipped(parts, options)
@@ -152,6 +170,7 @@ def _read_all(
     sheets: list[Any],
     options: MatrixOptions,
     describing: Iterable[str],
+    averages_wells: bool = True,
 ) -> dict[str, Matrix]:
     require(sources, "No matrix was given.")
     for source in sources:
@@ -175,8 +194,10 @@ def _read_all(
     for i, name in enumerate(short_names(sources)):
         progress.step(f"reading {name}")
         scale = scales[i % len(scales)] if scales else None
-        request = Request(options, scale, name, described, cells)
-        parts[name] = read_source(sources[i], request, sheet_files)
+        request = Request(options, scale, name, described, cells, averages_wells)
+        part = read_source(sources[i], request, sheet_files)
+        if part is not None:
+            parts[name] = part
     return parts
 
 

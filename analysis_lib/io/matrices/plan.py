@@ -21,6 +21,7 @@ class Request:
 
     ``stem`` names the sample of a file that holds one. ``described`` has the folded
     headings that are never features, and ``sheet_cells`` gives the sample sheets' text.
+    Without ``averages_wells``, a row per well is left unread.
     """
 
     options: MatrixOptions
@@ -28,6 +29,7 @@ class Request:
     stem: str
     described: Collection[str]
     sheet_cells: Callable[[], Collection[str]]
+    averages_wells: bool = True
 
 
 @dataclass(frozen=True)

@@ -57,7 +57,9 @@ def short_names(sources: Sequence[Source]) -> list[str]:
     return unique_names(map("/".join, zip(folders, stems, strict=True)))
 
 
-def read_source(source: Source, request: Request, sheets: Sequence[Path]) -> Matrix:
+def read_source(
+    source: Source, request: Request, sheets: Sequence[Path]
+) -> Matrix | None:
     """The matrix in a source. In a folder, the ``sheets`` are not part of it."""
     if isinstance(source, Matrix):
         return _as_given(source, request)
@@ -108,7 +110,7 @@ def _as_given(matrix: Matrix, request: Request) -> Matrix:
     )
 
 
-def _from_frame(frame: pd.DataFrame, request: Request) -> Matrix:
+def _from_frame(frame: pd.DataFrame, request: Request) -> Matrix | None:
     options = request.options
     require(frame.size, "The table is empty.")
     opening = frame_grid(frame.iloc[:OPENING_ROWS, : WIDEST_EXPORT + 1], FRAME)

@@ -26,8 +26,10 @@ WELLS_AVERAGED = FindingKind(
 
 def from_wells(
     source: Path | pd.DataFrame, name: str, request: Request, besides: Iterable[Path]
-) -> Matrix:
-    """The mean Cq of each sample and assay."""
+) -> Matrix | None:
+    """The mean Cq of each sample and assay, if the request is for those."""
+    if not request.averages_wells:
+        return None
     require(
         request.scale in (None, Scale.CQ),
         f"{name} holds the Cq of wells. Leave out {option('scale')}.",
