@@ -10,8 +10,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from .common import draw_rocs
-from .qpcr.samples import LEGEND_TITLE, draw_samples, marker_keys
-from .style import BLUE, GREY, RED, panels, short, styled
+from .qpcr.samples import LEGEND_TITLE, draw_samples, marker_keys, sample_numbers
+from .style import BLUE, GREY, RED, panels, short, stacked, styled, with_numbers
 
 __all__ = ["calibration_and_benefit", "cutoff_pair", "flow", "three_models"]
 
@@ -73,7 +73,16 @@ def flow(counts: pd.DataFrame, left_out: Mapping[str, int]) -> Figure:
         box(x, bottom, [*title, f"n = {column.sum():,}", *by_class(column)])
     ax.set(xlim=(0, 1), ylim=(bottom + 5.6, -0.8))
     ax.axis("off")
-    return figure
+    return with_numbers(figure, _flow_numbers(counts, left_out))
+
+
+def _flow_numbers(counts: pd.DataFrame, left_out: Mapping[str, int]) -> pd.DataFrame:
+    tested = counts.rename_axis(index="class", columns="outcome").stack()
+    others = pd.DataFrame({"outcome": list(left_out), "samples": left_out.values()})
+    parts = {"tested": tested.reset_index(name="samples")}
+    if left_out:
+        parts["not in the study"] = others
+    return stacked("stage", parts)
 
 
 def _reason_lines(left_out: Mapping[str, int]) -> list[str]:
@@ -122,7 +131,8 @@ def calibration_and_benefit(
     right.set(xlabel="Probability from which one would act", ylabel="Net benefit")
     right.set(title=f"Decision curve, at a prevalence of {prevalence:.2g}")
     right.legend(loc="upper center", ncols=3, columnspacing=1, handlelength=1.6)
-    return figure
+    numbers = stacked("panel", {"calibration": curve, "decision": benefit})
+    return with_numbers(figure, numbers)
 
 
 @styled
@@ -151,7 +161,13 @@ def three_models(
     draw_rocs(axes["roc"], curves, "Cross-validated")
     _draw_intervals(axes["auc"], aucs, "AUC", chance=0.5)
     _draw_intervals(axes["gain"], gains, "Paired difference in AUC", chance=0)
-    return figure
+    points = {name: curve[["fpr", "tpr"]] for name, curve in curves.items()}
+    parts = {
+        "roc": stacked("model", points),
+        "auc": aucs.reset_index(names="model"),
+        "difference": gains.reset_index(names="model"),
+    }
+    return with_numbers(figure, stacked("panel", parts))
 
 
 def _draw_intervals(ax: Axes, table: pd.DataFrame, label: str, chance: float) -> None:
@@ -208,4 +224,6 @@ def cutoff_pair(
     keys = marker_keys(points, [target, versus])
     legend = figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
     legend.set_title(LEGEND_TITLE, prop={"size": 8})
-    return figure
+    lines = {"border": ["rule-out", "rule-in"], "score": [rule_out, rule_in]}
+    parts = {"sample": sample_numbers(points, classes), "border": pd.DataFrame(lines)}
+    return with_numbers(figure, stacked("drawn", parts))

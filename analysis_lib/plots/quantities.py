@@ -7,9 +7,21 @@ import numpy as np
 import pandas as pd
 from matplotlib.figure import Figure
 
-from .style import BLUE, CLASS_STYLES, COLOURS, GREY, RED, entry, panels, short, styled
+from .style import (
+    BLUE,
+    CLASS_STYLES,
+    COLOURS,
+    GREY,
+    RED,
+    entry,
+    panels,
+    short,
+    stacked,
+    styled,
+    with_numbers,
+)
 
-MOST_CURVES = 12
+MOST_CURVES = 6  # each panel takes a tenth of a second, and a table has them all
 MOST_PLATES_NAMED = 30
 MARKERS = "osD^vP*"
 
@@ -20,8 +32,10 @@ def standard_curves(wells: pd.DataFrame, curves: pd.DataFrame) -> Figure:
     shown = curves.sort_values("problem", key=lambda text: text == "", kind="stable")
     shown = shown.head(MOST_CURVES)
     figure, axes = panels(len(shown), columns=3, width=2.9, height=2.5)
+    drawn = []
     for ax, curve in zip(axes, shown.itertuples(), strict=True):
         own = wells[(wells.plate == curve.plate) & (wells.assay == curve.assay)]
+        drawn.append(own[["plate", "assay", "quantity", "cq"]])
         colour = RED if curve.problem else BLUE
         x = np.log10(own.quantity)
         ax.plot(x, own.cq, "o", color=colour, markersize=3.5, alpha=0.7)
@@ -36,7 +50,9 @@ def standard_curves(wells: pd.DataFrame, curves: pd.DataFrame) -> Figure:
             lines += [f"efficiency {curve.efficiency - 1:.1%}", f"R² {curve.r2:.3f}"]
         text = "\n".join(lines)
         ax.text(0.97, 0.97, text, transform=ax.transAxes, ha="right", va="top", size=8)
-    return figure
+    lines = shown[["plate", "assay", "slope", "intercept", "efficiency", "r2"]]
+    parts = {"well": pd.concat(drawn), "line": lines}
+    return with_numbers(figure, stacked("drawn", parts))
 
 
 @styled
@@ -64,10 +80,14 @@ def plate_movements(table: pd.DataFrame) -> Figure:
         names = [_plate_name(plate) for plate in plates]
         is_crowded = sum(map(len, names)) > 50
         ax.set_xticks(range(len(plates)), names, rotation=90 if is_crowded else 0)
-    ax.set_xlim(-0.6, len(plates) - 0.4)
-    ax.set(xlabel="Plate", ylabel="Cycles later than usual")
+        ax.set(xlabel="Plate")
+    else:
+        ax.set(xlabel="Plates, in the order given", xticks=[])
+    ax.set(xlim=(-0.6, len(plates) - 0.4), ylabel="Cycles later than usual")
     figure.legend(loc="outside right upper")
-    return figure
+    drawn = table[table.assay.isin(by_size.index)]
+    numbers = drawn[["plate", "assay", "moved", "error", "own"]]
+    return with_numbers(figure, numbers.rename(columns={"own": "corrected"}))
 
 
 @styled

@@ -31,9 +31,16 @@ def _rounded(table: pd.DataFrame) -> str:
 
 
 def _of_qc(plates: Plates) -> dict[str, str]:
+    return _of_plates(plates, plates.repeats)
+
+
+def _of_plates(plates: Plates, repeats: pd.DataFrame) -> dict[str, str]:
     corrections = [name for name in _CORRECTIONS if name in plates.groups]
     groups = plates.groups[_REPLICATE_COLUMNS + corrections]
-    return {"replicates.csv": to_csv(groups.round(CQ_DECIMALS))}
+    return {
+        "replicates.csv": to_csv(groups.round(CQ_DECIMALS)),
+        "repeats.csv": to_csv(repeats),
+    }
 
 
 def _of_comparison(comparison: Comparison) -> dict[str, str]:
@@ -45,14 +52,15 @@ def _of_comparison(comparison: Comparison) -> dict[str, str]:
 
 
 def _of_training(training: Training) -> dict[str, str]:
-    return _of_qc(training.plates) | {
+    return _of_plates(training.plates, training.repeats) | {
         "model.json": training.model.to_json(),
         "held_out.csv": _rounded(training.held_out),
     }
 
 
 def _of_diagnosis(diagnosis: Diagnosis) -> dict[str, str]:
-    return _of_qc(diagnosis.plates) | {"calls.csv": _rounded(diagnosis.calls)}
+    files = _of_plates(diagnosis.plates, diagnosis.repeats)
+    return files | {"calls.csv": _rounded(diagnosis.calls)}
 
 
 def _of_discovery(found: "Discovery") -> dict[str, str]:

@@ -14,8 +14,8 @@ FIGURES = "figures"
 # What each job writes beside its report and its summary. The first is its own alone,
 # except for qc, which therefore comes last.
 OWN_FILES = {
-    "train": ("model.json", "replicates.csv", "held_out.csv"),
-    "diagnose": ("calls.csv", "replicates.csv"),
+    "train": ("model.json", "replicates.csv", "held_out.csv", "repeats.csv"),
+    "diagnose": ("calls.csv", "replicates.csv", "repeats.csv"),
     "discover": (
         "panel.json",
         "results.csv",
@@ -26,7 +26,7 @@ OWN_FILES = {
     ),
     "compare": ("differential.csv", "normalised.csv", "samples.csv"),
     "validate": ("scores.csv", "assays.csv", "samples.csv"),
-    "qc": ("replicates.csv",),
+    "qc": ("replicates.csv", "repeats.csv"),
 }
 # A report that does not name its job had only these beside it.
 _BESIDE_UNNAMED = {

@@ -27,6 +27,7 @@ from ..workflows.accuracy import percent
 from ..workflows.locked_test import cutoffs_in_words
 from ..workflows.plate_methods import efficiencies_in_words, limits_in_words
 from .figures import Figures, Shown
+from .plate_maps import plate_maps
 
 FIGURE_DPI = 130
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
@@ -118,6 +119,7 @@ def _templates() -> jinja2.Environment:
         "limits": limits_in_words,
         "listing": listing,
         "percent": "{:.0%}".format,
+        "plate_maps": plate_maps,
         "png": _png,
         "printable": printable,
         "rate": percent,

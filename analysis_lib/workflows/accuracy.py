@@ -202,11 +202,7 @@ class Accuracy:
 
     def plot_roc(self) -> Figure:
         """The ROC curve of the samples that got a result."""
-        from ..plots.common import rocs
-
-        curve = stats.roc_curve(self.scored.target, self.scored["rank"])
-        area = stats.auc(self.scored.target, self.scored["rank"])
-        return drawn(rocs({f"AUC {area:.2f}, all samples": curve}), self.simulated)
+        return drawn(draw_roc(self.scored), self.simulated)
 
     def plot_flow(self) -> Figure:
         """The flow of samples through the study, as STARD asks for it."""
@@ -237,6 +233,20 @@ class Accuracy:
         if self.has_both_classes:
             figures["probabilities"] = self.calibration.to_dict("index")
         return figures
+
+
+def draw_roc(
+    ranked: pd.DataFrame, quoted: float | None = None, title: str = ""
+) -> Figure:
+    """The curve of all samples. Where the verdict quotes another AUC, it says so."""
+    from ..plots.common import rocs
+    from ..plots.style import with_numbers
+
+    curve = stats.roc_curve(ranked.target, ranked["rank"])
+    name = f"AUC {stats.auc(ranked.target, ranked['rank']):.2f}"
+    if quoted is not None and name != f"AUC {quoted:.2f}":
+        name = f"all samples pooled: {name}\n(the verdict's AUC is {quoted:.2f})"
+    return with_numbers(rocs({name: curve}, title), curve[["fpr", "tpr"]])
 
 
 def percent(row: pd.Series, decimals: int = 0) -> str:

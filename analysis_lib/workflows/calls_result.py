@@ -1,6 +1,7 @@
 """The result of diagnose."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import numpy as np
@@ -10,9 +11,10 @@ from .. import qpcr
 from ..core.finding import worded
 from ..core.rule import INDETERMINATE, RETEST
 from ..errors import InputError, option
-from .accuracy import Accuracy
+from ..qpcr.plate_view import PlateView
+from .accuracy import Accuracy, draw_roc
 from .locked_test import draw_zones, training_in_words
-from .plates import Plates
+from .plates import Plates, view_of
 from .result import Figure, Result
 from .training_result import Area
 
@@ -62,11 +64,8 @@ class Diagnosis(Result):
 
     job: ClassVar[str] = "diagnose"
     tables: ClassVar[tuple[str, ...]] = (
-        "calls",
-        "validation",
-        "accuracy",
-        "plates",
-        "model",
+        *("calls", "repeats", "validation", "wrong_calls"),
+        *("accuracy", "plates", "model"),
     )
 
     plates: Plates
@@ -103,6 +102,18 @@ class Diagnosis(Result):
         return table.rename_axis("measure")
 
     @property
+    def repeats(self) -> pd.DataFrame:
+        """The wells of the samples that got no call, as in :attr:`Plates.repeats`."""
+        return self.view.worklist.table
+
+    @cached_property
+    def view(self) -> PlateView:
+        """The wells in their states, as the report draws them."""
+        calls = self.calls.set_index("sample")
+        reasons = calls.reason[calls.call == RETEST]
+        return view_of(self.plates, reasons, list(self.model.limits))
+
+    @property
     def wrong_calls(self) -> pd.DataFrame:
         """The samples of a validation that were called for the other class."""
         wrong = [] if self.accuracy is None else self.accuracy.wrong_calls["sample"]
@@ -137,7 +148,7 @@ class Diagnosis(Result):
 
     def plot_roc(self) -> Figure:
         """The ROC curve of a validation."""
-        return self._validated("plot_roc").plot_roc()
+        return self._drawn(draw_roc(self._validated("plot_roc").scored, self.area.auc))
 
     def plot_probabilities(self) -> Figure:
         """A validation's calibration curve, beside its decision curve."""

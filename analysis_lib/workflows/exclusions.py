@@ -122,7 +122,7 @@ def _described(well: pd.Series) -> str:
 def _rows_of_well(name: str, table: pd.DataFrame) -> np.ndarray:
     *where, last = (part.strip() for part in name.split(":"))
     plate = ":".join(where)
-    on_plate = each(table.plate, lambda one: plate.casefold() in _names_of(one), bool)
+    on_plate = each(table.plate, lambda one: is_called(one, plate), bool)
     if len(where) > 1 and last.isdigit() and not on_plate.any():
         return _rows_of_replicate(":".join(where[:-1]), where[-1], int(last), table)
     plates = list(table.plate.unique())
@@ -168,9 +168,9 @@ def _position(well: str) -> str:
     return ("".join(found.groups()) if found else well).casefold()
 
 
-def _names_of(plate: str) -> set[str]:
+def is_called(plate: str, typed: str) -> bool:
     """A plate may be called by its full name, its file's, or its own in that file."""
     found = _PLATE_IN_FILE.fullmatch(plate)
     file, own = found.groups() if found else (plate, plate)
     names = (plate, own, file, PurePath(file).name, PurePath(file).stem)
-    return {name.casefold() for name in names}
+    return typed.casefold() in {name.casefold() for name in names}

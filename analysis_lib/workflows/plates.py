@@ -1,6 +1,6 @@
 """Plates, checked: a job of its own, and the first step of train and diagnose."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, ClassVar
@@ -18,8 +18,11 @@ from ..qpcr.detection import detection_limits, limit_of_run
 from ..qpcr.limits import DROPOUT_MARGIN, USUAL_DETECTION_LIMIT
 from ..qpcr.measurements import contradicted
 from ..qpcr.noise import ALPHA
+from ..qpcr.plate_view import PlateMap, PlateView
 from ..qpcr.replicates import censor
+from ..qpcr.worklist import Worklist
 from .chain import Chain, chain_of_study, chain_of_test
+from .exclusions import is_called
 from .job import job, reading_options
 from .plate_findings import limit_findings, plate_findings, plates_verdict, sample_table
 from .plate_reading import (
@@ -29,6 +32,7 @@ from .plate_reading import (
     read_labelled,
     with_calibrators,
 )
+from .plate_tables import applied_limits, detection_by
 from .result import Figure, Result, is_simulated
 
 EARLIEST_LIMIT = 15.0  # even a pre-amplified run detects this late
@@ -80,7 +84,7 @@ class Plates(Result):
 
     job: ClassVar[str] = "qc"
     tables: ClassVar[tuple[str, ...]] = (
-        *("samples", "groups", "wells"),
+        *("repeats", "samples", "groups", "wells"),
         *("controls", "shifts", "stability", "haemolysis"),
     )
 
@@ -118,6 +122,7 @@ class Plates(Result):
         needs = {
             "plot_calibration": self.calibration.table,
             "plot_curves": self.curves,
+            "plot_plate": self.wells.well[self.wells.well.to_numpy() != ""],
             "plot_replicates": self.groups.sd.dropna(),
         }
         return [name for name, table in needs.items() if len(table)]
@@ -126,6 +131,33 @@ class Plates(Result):
     def wells(self) -> pd.DataFrame:
         """A row per well."""
         return self.source.table
+
+    @property
+    def repeats(self) -> pd.DataFrame:
+        """What to measure again: the wells, their single Cq values, and the reason.
+
+        There is a row for each replicate group that fails, and for each control that
+        is at fault (``flag`` is "control"). Where a sample fails for another reason,
+        its groups are listed with the ``flag`` "sample". ``odd_well`` names the one
+        well that explains a flag, where that can be told.
+        """
+        return self.view.worklist.table
+
+    @cached_property
+    def view(self) -> PlateView:
+        """The wells in their states, as the report draws them."""
+        failed = self.samples[self.samples.status == "failed"]
+        return view_of(self, failed.set_index("sample").reason)
+
+    @property
+    def replicate_limits(self) -> pd.DataFrame:
+        """The limits on the SD that were applied, by assay and number of wells."""
+        return applied_limits(self.groups, self.noise.knee)
+
+    @property
+    def detection(self) -> dict[str, pd.DataFrame]:
+        """By "sample" and by "assay", how much amplified, and how late."""
+        return {name: detection_by(self.groups, name) for name in ("sample", "assay")}
 
     @cached_property
     def controls(self) -> pd.DataFrame:
@@ -166,6 +198,21 @@ class Plates(Result):
             "calibration": self.calibration.summary,
         }
 
+    def plot_plate(self, name: str | None = None) -> Figure:
+        """A plate, with its controls and the wells to repeat.
+
+        Parameters
+        ----------
+        name
+            The plate's name, or its file's. By default, the plate with the most wells
+            to repeat.
+        """
+        from ..plots.qpcr.plates import plate_map
+        from ..plots.style import with_numbers
+
+        plate = _plate_called(name, self.view)
+        return self._drawn(with_numbers(plate_map(plate), self.view.table(plate)))
+
     def plot_replicates(self) -> Figure:
         """Each group's SD against its Cq, with its limit."""
         from ..plots.qpcr import replicate_scatter
@@ -193,11 +240,35 @@ class Plates(Result):
             "n_samples": len(self.samples),
             "n_groups": len(self.groups),
             "flags": self.groups.flag.value_counts().to_dict(),
+            "to_repeat": self.view.worklist.counts._asdict(),
             "failed": dict(zip(failed["sample"], failed.reason, strict=True)),
             "detection_limit": self.detection_limit,
             **self.chain_summary,
             "normaliser": self.normaliser.summary,
         }
+
+
+def view_of(
+    plates: Plates, failed: pd.Series, assays: Iterable[str] | None = None
+) -> PlateView:
+    """The plates, given why each failed sample fails, and the assays that matter."""
+    wells = plates.wells.reset_index(drop=True)
+    wells = wells.assign(status=censor(wells, plates.limits.last_cq).status)
+    checked = (plates.groups, plates.noise, plates.limits)
+    return PlateView(Worklist(wells, *checked, failed, assays))
+
+
+def _plate_called(name: str | None, view: PlateView) -> PlateMap:
+    require(view.maps, "These plates do not give their wells' positions.")
+    if name is None:
+        return view.worst
+    found = [plate for plate in view.names if plate == name]
+    found = found or [plate for plate in view.names if is_called(plate, str(name))]
+    require(found, f'There is no plate "{name}". The plates are {listing(view.names)}.')
+    require(len(found) == 1, f'"{name}" may be {listing(found)}. Say which.')
+    drawn = {plate.name: plate for plate in view.maps}
+    require(found[0] in drawn, f"{found[0]} does not give its wells' positions.")
+    return drawn[found[0]]
 
 
 @job(ChainOptions)

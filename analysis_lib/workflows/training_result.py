@@ -1,20 +1,22 @@
 """The result of train."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, ClassVar
 
 import pandas as pd
 from scipy.special import expit, logit
 
-from .. import qpcr, stats
+from .. import qpcr
 from ..core import Design
 from ..core.finding import worded
 from ..core.rule import RETEST
 from ..errors import InputError, option, require
-from .accuracy import Accuracy, rates_in_words
+from ..qpcr.plate_view import PlateView
+from .accuracy import Accuracy, draw_roc, rates_in_words
 from .added_value import AddedValue
 from .locked_test import cutoffs_in_words, draw_zones
-from .plates import Plates
+from .plates import Plates, view_of
 from .result import Figure, Result
 
 SCORE = "Score: {score}. A {side} score means {target}."
@@ -23,7 +25,7 @@ AT_CUTOFF = "{cutoffs}. In cross-validation: {rates}."
 NO_RETEST = "None of the {tested:,} tested needed a retest."
 RETESTS = (
     "{retests:,} of the {tested:,} tested ({rate:.0%}) got no call: {of_target:,} "
-    "{target} and {of_versus:,} {versus}."
+    "labelled {target} and {of_versus:,} labelled {versus}."
 )
 
 
@@ -89,7 +91,7 @@ class Training(Result):
 
     job: ClassVar[str] = "train"
     tables: ClassVar[tuple[str, ...]] = (
-        *("model", "assays", "rates", "retests"),
+        *("model", "assays", "rates", "wrong_calls", "retests", "repeats"),
         *("accuracy", "added_value", "subjects", "excluded", "plates"),
     )
 
@@ -149,6 +151,18 @@ class Training(Result):
         if self.added_value is not None:
             table = table.join(self.added_value.scores.add_prefix("score_"))
         return table.rename_axis("sample").reset_index()
+
+    @property
+    def repeats(self) -> pd.DataFrame:
+        """The wells of the samples that got no call, as in :attr:`Plates.repeats`."""
+        return self.view.worklist.table
+
+    @cached_property
+    def view(self) -> PlateView:
+        """The wells in their states, as the report draws them."""
+        calls = self.accuracy.results
+        reasons = calls.reason[calls.call == RETEST]
+        return view_of(self.plates, reasons, list(self.model.limits))
 
     @property
     def wrong_calls(self) -> pd.DataFrame:
@@ -254,16 +268,9 @@ class Training(Result):
 
     def plot_roc(self) -> Figure:
         """The cross-validated ROC curve."""
-        from ..plots.common import rocs
-
         require(self.area.auc is not None, f"There is no ROC curve. {self.verdict}")
         ranked = self.subjects.dropna(subset="rank")
-        curve = stats.roc_curve(ranked.target, ranked["rank"])
-        area = stats.auc(ranked.target, ranked["rank"])
-        title = "Cross-validated"
-        if self.area.within_batches:
-            title += ", across batches"
-        return self._drawn(rocs({f"AUC {area:.2f}": curve}, title))
+        return self._drawn(draw_roc(ranked, self.area.auc, "Cross-validated"))
 
     def plot_replicates(self) -> Figure:
         """Each replicate group's SD against its Cq, with its limit."""

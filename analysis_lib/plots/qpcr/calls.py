@@ -13,8 +13,8 @@ from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
 from ...qpcr import Bayes
-from ..style import BLUE, RED, panels, short, styled
-from .samples import LEGEND_TITLE, MOST_NAMED, draw_samples, marker_keys
+from ..style import BLUE, RED, panels, short, stacked, styled, with_numbers
+from .samples import LEGEND_TITLE, MOST_NAMED, draw_samples, marker_keys, sample_numbers
 from .scores import draw_threshold
 
 # In the order of Decision.zone: orange, the two halves of the grey zone, and green.
@@ -62,11 +62,16 @@ def zones(
     else:
         figure, axes = panels(len(fits), width=3.6, height=3)
         most_named = MOST_NAMED_IN_A_PANEL
+    numbers = {}
     for ax, (name, bayes) in zip(axes, fits.items(), strict=True):
         borders = bayes.thresholds if thresholds is None else thresholds
         scored = points[points[name].notna()]
         _draw_zones(ax, scored[name], borders, bayes)
         draw_samples(ax, scored, name, most_named)
+        own = scored.drop(columns=[other for other in fits if other != name])
+        lines = borders.rename(columns={"threshold": name}).reset_index(names="border")
+        parts = {"sample": sample_numbers(own, classes), "border": lines}
+        numbers[name] = stacked("drawn", parts)
 
     first_fit = next(iter(fits.values()))
     sure_odds = borders.index[-1]
@@ -79,7 +84,9 @@ def zones(
     else:
         legend = figure.legend(handles=handles, loc="outside right center", borderpad=1)
     legend.set_title(LEGEND_TITLE, prop={"size": 8})
-    return figure
+    if len(fits) == 1:
+        return with_numbers(figure, *numbers.values())
+    return with_numbers(figure, stacked("panel", numbers))
 
 
 def _draw_zones(

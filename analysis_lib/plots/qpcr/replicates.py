@@ -7,7 +7,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 from scipy.special import chdtr
 
-from ..style import BLUE, GREY, RED, panels, shared_legend, styled
+from ..style import BLUE, GREY, RED, panels, shared_legend, styled, with_numbers
 
 MOST_POINTS = 3000  # of a kind: more only cover each other, and draw slowly
 
@@ -57,7 +57,7 @@ def replicate_scatter(groups: pd.DataFrame) -> Figure:
     ----------
     groups
         With the columns ``cq``, ``sd``, ``sd_limit`` and ``flag``, as ``qc`` gives
-        them. At most 3,000 outliers and 3,000 other groups are drawn.
+        them. At most 3,000 over their limits and 3,000 others are drawn.
 
     Examples
     --------
@@ -65,16 +65,20 @@ def replicate_scatter(groups: pd.DataFrame) -> Figure:
     >>> figure = replicate_scatter(groups.assign(flag=["ok", "outlier"]))
     """
     figure, (ax,) = panels(width=6, height=3)
-    good = _thinned(groups[groups.flag != "outlier"])
-    outliers = _thinned(groups[groups.flag == "outlier"])
+    groups = groups[groups.sd.notna()]
+    is_over = groups.sd > groups.sd_limit
+    good = _thinned(groups[~is_over])
+    over = _thinned(groups[is_over])
+    drawn = pd.concat([good, over])
     limit: dict[str, Any] = {"color": GREY, "markersize": 4, "label": "limit"}
     dot: dict[str, Any] = {"color": BLUE, "markersize": 2.5}
-    ax.plot(good.cq, good.sd_limit, "_", alpha=0.5, **limit)
+    ax.plot(drawn.cq, drawn.sd_limit, "_", alpha=0.5, **limit)
     ax.plot(good.cq, good.sd, "o", alpha=0.5, label="within its limit", **dot)
-    ax.plot(outliers.cq, outliers.sd, "x", color=RED, label="outlier")
+    ax.plot(over.cq, over.sd, "x", color=RED, label="over its limit")
     ax.set(xlabel="Mean Cq", ylabel="Replicate SD (cycles)", ylim=(0, None))
     shared_legend(figure, "outside upper center", columns=3)
-    return figure
+    columns = ["plate", "sample", "assay", "cq", "sd", "sd_limit", "flag"]
+    return with_numbers(figure, drawn.filter(columns))
 
 
 def _thinned(groups: pd.DataFrame) -> pd.DataFrame:

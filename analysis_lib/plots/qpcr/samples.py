@@ -62,6 +62,14 @@ def draw_samples(
         ax.set(xlabel="Samples, in the order given; the wrong calls are named")
 
 
+def sample_numbers(points: pd.DataFrame, classes: tuple[str, str]) -> pd.DataFrame:
+    """The points in their order, with the class of each one's given label."""
+    names = dict(zip((True, False), classes, strict=True))
+    label = [names.get(target, "") for target in points.target]
+    table = points.drop(columns=["target", "sample"], errors="ignore")
+    return table.assign(labelled=label).rename_axis("sample").reset_index()
+
+
 def _flag(points: pd.DataFrame, column: str) -> np.ndarray:
     if column in points:
         return points[column].to_numpy(bool)

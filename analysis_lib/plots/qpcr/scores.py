@@ -18,7 +18,9 @@ from ..style import (
     panels,
     shared_legend,
     short,
+    stacked,
     styled,
+    with_numbers,
 )
 
 DARK_GREEN = "#00684B"
@@ -53,10 +55,12 @@ def histograms(
     >>> figure = histograms(people, {"score": bayes}, ("ill", "healthy"))
     """
     figure, axes = panels(len(fits), width=3.5 if len(fits) > 1 else 5)
+    numbers = {}
     for ax, (name, bayes) in zip(axes, fits.items(), strict=True):
         known = scores[scores[name].notna()]
         draw_histogram(ax, known[name], known.target, bayes, classes, width)
-    return figure
+        numbers[name] = _bins(known[name], known.target, bayes, classes, width)
+    return with_numbers(figure, stacked("score", numbers))
 
 
 @styled
@@ -214,12 +218,8 @@ def draw_histogram(
     >>> ax = Figure().add_subplot()
     >>> draw_histogram(ax, people.score, people.target, bayes, ("ill", "healthy"))
     """
-    if not width:
-        bins = min(MOST_BINS, 6 + np.sqrt(len(score)))
-        width = float(np.ptp(score) / bins)
-    first_bin = np.floor(score.min() / width)
-    last_bin = np.floor(score.max() / width)
-    edges = np.arange(first_bin, last_bin + 2) * width
+    edges = _edges(score, width)
+    width = edges[1] - edges[0]
     x = np.linspace(edges[0] - width, edges[-1] + width, 200)
     shares = []
     for i, style in enumerate(CLASS_STYLES):
@@ -240,6 +240,36 @@ def draw_histogram(
     ax.stairs(np.minimum(*shares), edges, fill=True, color=PURPLE, label=" both")
     ax.set(xlabel=f"{short(score.name, 60)} (cycles)", ylabel="Share of the class")
     _legend_above(ax)
+
+
+def _edges(score: pd.Series, width: float | None) -> np.ndarray:
+    if not width:
+        bins = min(MOST_BINS, 6 + np.sqrt(len(score)))
+        width = float(np.ptp(score) / bins)
+    first_bin = np.floor(score.min() / width)
+    last_bin = np.floor(score.max() / width)
+    return np.arange(first_bin, last_bin + 2) * width
+
+
+def _bins(
+    score: pd.Series,
+    y: pd.Series,
+    bayes: Bayes,
+    classes: tuple[str, str],
+    width: float | None,
+) -> pd.DataFrame:
+    """The numbers of a histogram: each class's bins, and its normal curve."""
+    edges = _edges(score, width)
+    parts = {}
+    for i, style in enumerate(CLASS_STYLES):
+        counts, _ = np.histogram(score[y == style.is_target], edges)
+        bins = pd.DataFrame({"from": edges[:-1], "to": edges[1:], "subjects": counts})
+        parts[classes[i]] = bins.assign(
+            share=counts / counts.sum(),
+            fitted_mean=bayes.mean[i],
+            fitted_sd=bayes.sd[i],
+        )
+    return stacked("class", parts)
 
 
 def draw_threshold(

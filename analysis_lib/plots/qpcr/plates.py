@@ -1,0 +1,73 @@
+"""The figure of one plate."""
+
+import numpy as np
+from matplotlib.figure import Figure
+from matplotlib.lines import Line2D
+from matplotlib.path import Path
+from matplotlib.textpath import TextPath
+
+from ...errors import counted
+from ...qpcr.plate_view import STATES, PlateMap, State, states_on
+from ..style import StyledFigure, short, styled
+
+WIDTH = 7.0  # inches, as are the next four
+LARGEST_WELL = 0.36
+MARGIN = 0.55  # for the title and the headings
+KEY_ROW = 0.19
+LARGEST_HEIGHT = 8.0
+KEY_COLUMNS = 3
+KEY_POINTS = 9
+MOST_HEADINGS = 24  # of rows or columns; more would touch, so some are left out
+
+
+@styled
+def plate_map(drawn: PlateMap) -> Figure:
+    """A plate's wells, each with the fill and the sign of its state."""
+    rows = len(drawn.grid.rows)
+    columns = len(drawn.grid.columns)
+    states = states_on([drawn])
+    pitch = min(LARGEST_WELL, (WIDTH - 2 * MARGIN) / columns, LARGEST_HEIGHT / rows)
+    key_height = KEY_ROW * (np.ceil(len(states) / KEY_COLUMNS) + 2)
+    height = MARGIN + rows * pitch + key_height
+    # The layout is worked out here, since Matplotlib's would draw everything twice.
+    figure = StyledFigure((WIDTH, height))
+    share = columns * pitch / WIDTH
+    place = ((1 - share) / 2, key_height / height, share, rows * pitch / height)
+    ax = figure.add_axes(place, xlim=(-0.5, columns - 0.5), ylim=(rows - 0.5, -0.5))
+    ax.axis("off")
+    for state in states:
+        y, x = np.divmod(np.flatnonzero(drawn.states == STATES.index(state)), columns)
+        for line in _marks(state, x, y, points=0.84 * 72 * pitch):
+            ax.add_line(line)
+    for y in range(0, rows, -(-rows // MOST_HEADINGS)):
+        name = short(drawn.grid.rows[y], 8)
+        ax.text(-0.7, y, name, ha="right", va="center", size=7)
+    for x in range(0, columns, -(-columns // MOST_HEADINGS)):
+        ax.text(x, -0.7, drawn.grid.columns[x], ha="center", size=7)
+    title = f"{short(drawn.name, 60)}: {counted(drawn.to_repeat, 'well')} to repeat"
+    figure.text(0.5, 1 - 0.2 / height, title, ha="center")
+    figure.legend(
+        [tuple(_marks(state, [], [], KEY_POINTS)) for state in states],
+        [state.meaning for state in states],
+        loc="upper center",
+        bbox_to_anchor=(0.5, key_height / height),
+        ncols=KEY_COLUMNS,
+    )
+    return figure
+
+
+def _marks(
+    state: State, x: np.ndarray | list, y: np.ndarray | list, points: float
+) -> list[Line2D]:
+    """The wells of one state, and their signs: two artists, however many wells."""
+    wells = Line2D(x, y, linestyle="", marker="s" if state.is_listed else "o")
+    wells.set(markersize=points, markerfacecolor=state.fill, markeredgewidth=0.5)
+    wells.set_markeredgecolor(state.edge)
+    if not state.sign:
+        return [wells]
+    letter = TextPath((0, 0), state.sign)
+    centre = (letter.vertices.min(axis=0) + letter.vertices.max(axis=0)) / 2
+    sign = Path(letter.vertices - centre, letter.codes)
+    signs = Line2D(x, y, linestyle="", marker=sign, color=state.ink)
+    signs.set(markersize=0.55 * points, markeredgewidth=0.3)
+    return [wells, signs]
