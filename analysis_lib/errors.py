@@ -10,6 +10,7 @@ from difflib import get_close_matches
 __all__ = ["InputError", "listing", "require"]
 
 _on_command_line = ContextVar("on_command_line", default=False)
+_other_names: ContextVar[Mapping[str, str]] = ContextVar("other_names")
 
 
 class InputError(ValueError):
@@ -104,7 +105,7 @@ def option(name: str, value: object = None) -> str:
     """
     if not _on_command_line.get():
         typed = "" if value is None else json.dumps(value, ensure_ascii=False)
-        return f"{name}={typed}"
+        return f"{_other_names.get({}).get(name, name)}={typed}"
     flag = "--alias" if name == "aliases" else "--" + name.replace("_", "-")
     if value is None:
         return flag
@@ -125,3 +126,13 @@ def on_command_line() -> Iterator[None]:
         yield
     finally:
         _on_command_line.reset(token)
+
+
+@contextmanager
+def options_named(names: Mapping[str, str]) -> Iterator[None]:
+    """Within this block, messages give these keywords a notebook's names for them."""
+    token = _other_names.set(names)
+    try:
+        yield
+    finally:
+        _other_names.reset(token)

@@ -19,7 +19,7 @@ LAYERS = [
     "plots",
     "workflows",
     "report running prose",
-    "notebook runner arguments",
+    "notebook own_files runner arguments",
     "cli",
     "__init__",
 ]

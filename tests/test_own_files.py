@@ -1,0 +1,218 @@
+"""Notebooks 31 and 32 on a user's files, with their cells run as Jupyter runs them."""
+
+import inspect
+import re
+from pathlib import Path
+
+import nbformat
+import pandas as pd
+import pytest
+from helpers import ROOT
+
+import analysis_lib as mirdx
+from analysis_lib import InputError, notebook, simulate
+from analysis_lib.running.files import shown
+
+PLATES = "31_own_plates"
+MATRIX = "32_own_matrix"
+QUICK = {"selectors": "none", "repeats": 1, "permutations": 0}
+OPTION_IN_A_MESSAGE = re.compile(r"""option\(\s*["'](\w+)|\{--([a-z-]+)""")
+
+
+class Kernel:
+    """A notebook's variables, which outlast each run, and what it has shown."""
+
+    def __init__(self, name, capsys):
+        cells = nbformat.read(ROOT / f"notebooks/{name}.ipynb", as_version=4).cells
+        code = [cell.source for cell in cells if cell.cell_type == "code"]
+        self.parameters, *self.cells = code
+        self.variables = {}
+        self.capsys = capsys
+
+    def set(self, **parameters):
+        exec(self.parameters, self.variables)
+        assert parameters.keys() <= self.variables.keys()
+        self.variables |= parameters
+
+    def run_all(self, **parameters):
+        self.set(**parameters)
+        self.capsys.readouterr()
+        for cell in self.cells:
+            exec(cell, self.variables)
+        return self.capsys.readouterr().out
+
+    def refusal(self, **parameters):
+        with pytest.raises(InputError) as error:
+            self.run_all(**parameters)
+        (line,) = error.value._render_traceback_()
+        assert "\n" not in line
+        return line
+
+    @property
+    def called(self):
+        return list(self.variables["diagnosis"].calls["sample"])
+
+
+@pytest.fixture(autouse=True)
+def undrawn_in_a_new_folder(monkeypatch, tmp_path):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setattr(notebook, "render", lambda *_, **__: b"")
+
+
+@pytest.fixture
+def plates(capsys):
+    return Kernel(PLATES, capsys)
+
+
+@pytest.fixture
+def matrix(capsys):
+    return Kernel(MATRIX, capsys)
+
+
+def write_plate(name, people, seed=0):
+    """NAME.csv, the same without names as NAME_bare.csv, its map, and its sheet."""
+    subjects = simulate.qpcr_subjects(people // 2, seed=seed)
+    subjects.index = [f"{name}{number}" for number in range(people)]
+    wells = simulate.wells(subjects, seed=seed)
+    wells["well"] = [f"{chr(65 + i // 24)}{i % 24 + 1}" for i in range(len(wells))]
+    wells[["well", "sample", "assay", "cq"]].to_csv(f"{name}.csv", index=False)
+    wells[["well", "cq"]].to_csv(f"{name}_bare.csv", index=False)
+    wells[["well", "sample", "assay"]].to_csv(f"{name}_map.csv", index=False)
+    subjects.label.rename_axis("sample").to_csv(f"{name}_sheet.csv")
+    return list(subjects.index)
+
+
+@pytest.fixture
+def study():
+    write_plate("old", 20)
+    return {"plates": "old.csv", "labels": "old_sheet.csv"}
+
+
+@pytest.fixture
+def patients():
+    return write_plate("new", 40, seed=1)
+
+
+def test_every_call_is_shown(plates, study, patients):
+    out = plates.run_all(**study, new_plates="new.csv")
+    assert all(f"<td>{name}</td>" in out for name in patients)
+
+
+def test_the_training_map_does_not_name_new_patients(plates, study):
+    patients = write_plate("new", 20, seed=1)
+    bare = study | {"plates": "old_bare.csv", "plate_map": "old_map.csv"}
+    assert "new_bare.csv" in plates.refusal(**bare, new_plates="new_bare.csv")
+    assert "give new_plate_map=" in plates.capsys.readouterr().out
+    plates.run_all(**bare, new_plates="new_bare.csv", new_plate_map="new_map.csv")
+    assert plates.called == patients
+
+
+def test_wells_left_out_of_training_stay_in_the_new_plates(plates, study, patients):
+    plates.run_all(**study, exclude_wells="A1,A2,A3", new_plates="new.csv")
+    assert plates.variables["diagnosis"].calls.score.notna()[0]
+
+
+def test_the_instruments_columns_hold_for_new_plates(plates, study, patients):
+    for file in ("old.csv", "new.csv"):
+        pd.read_csv(file).rename(columns={"cq": "Wert"}).to_csv(file, index=False)
+    plates.run_all(**study, new_plates="new.csv", cq_column="Wert")
+    assert plates.called == patients
+
+
+def test_patients_are_never_called_by_the_example(plates, patients):
+    line = plates.refusal(new_plates="new.csv")
+    assert "plates= to train one, or model=" in line
+
+
+def test_own_plates_do_not_call_the_examples_patients(plates, study):
+    assert "No samples were called" in plates.run_all(**study)
+
+
+def test_a_sheet_is_not_dropped_for_the_example(plates, matrix, study):
+    assert "plates= is not set" in plates.refusal(labels="old_sheet.csv")
+    assert "matrix= is not set" in matrix.refusal(labels="old_sheet.csv")
+
+
+def test_a_saved_test_calls_alike_without_training_plates(plates, study, patients):
+    out = plates.run_all(**study, new_plates="new.csv", results="out")
+    assert f"Saved in {Path.cwd() / 'out' / 'test'}." in out
+    assert f"Saved in {Path.cwd() / 'out' / 'calls'}." in out
+    first = plates.variables["diagnosis"].calls
+
+    saved = {"model": "out/test/model.json", "new_plates": "new.csv"}
+    out = plates.run_all(**saved, exclude_wells="A1")
+    pd.testing.assert_frame_equal(plates.variables["diagnosis"].calls, first)
+    assert "concern training: exclude_wells=" in out
+    assert "Nothing was saved" in out
+    assert "not both" in plates.refusal(**saved, **study)
+    assert "new_plates=" in plates.refusal(model=saved["model"])
+
+
+def test_a_panel_is_saved_aloud(matrix):
+    out = matrix.run_all(**QUICK, results="out")
+    assert "SIMULATED example" in out
+    assert f"Saved in {Path.cwd() / 'out'}." in out
+    assert Path("out/panel.json").exists()
+
+
+def test_a_folder_that_cannot_be_written_is_named_as_the_parameter(plates, study):
+    assert "folder for results=" in plates.refusal(**study, results="old.csv")
+
+
+@pytest.mark.parametrize("name", ["plates", "labels", "new_plates", "plate_map"])
+def test_a_mistyped_path_is_one_line(plates, study, name):
+    line = plates.refusal(**study | {name: "olld.csv"})
+    assert 'Did you mean "old.csv"?' in line
+
+
+@pytest.mark.parametrize(
+    ("name", "good", "bad"),
+    [
+        (PLATES, {}, {"plates": "typo.csv"}),
+        (PLATES, {}, {"model": "typo.json", "new_plates": "typo.csv"}),
+        (MATRIX, QUICK, {"matrix": "typo.csv"}),
+    ],
+)
+def test_no_cell_goes_on_with_an_earlier_result(name, good, bad, capsys):
+    kernel = Kernel(name, capsys)
+    kernel.run_all(**good)
+    assert "There is no file" in kernel.refusal(**bad, results="out")
+    failed = next(i for i, cell in enumerate(kernel.cells) if "globals()" in cell)
+    for cell in kernel.cells[failed + 1 : -1]:
+        with pytest.raises(InputError, match="did not finish"):
+            exec(cell, kernel.variables)
+    assert not Path("out").exists()
+    assert not shown
+
+
+def options_that_messages_name():
+    library = ROOT / "analysis_lib"
+    files = [*library.rglob("*.py"), *library.rglob("*.html")]
+    text = "".join(file.read_text(encoding="utf-8") for file in files)
+    found = OPTION_IN_A_MESSAGE.findall(text)
+    # Only a message about a wrong columns= names that one.
+    return {"".join(names).replace("-", "_") for names in found} - {"columns"}
+
+
+@pytest.mark.parametrize(
+    ("name", "job", "prefix"),
+    [(PLATES, "train", ""), (PLATES, "diagnose", "new_"), (MATRIX, "discover", "")],
+)
+def test_whatever_a_message_asks_for_is_a_parameter(name, job, prefix, capsys):
+    kernel = Kernel(name, capsys)
+    kernel.set()
+    arguments = inspect.signature(getattr(mirdx, job)).parameters.values()
+    keywords = [one.name for one in arguments if one.kind is one.KEYWORD_ONLY]
+    asked = options_that_messages_name().intersection(keywords)
+    assert "label_column" in asked
+    names = {one if one == "prevalence" else prefix + one for one in asked}
+    assert names <= kernel.variables.keys()
+
+
+def test_a_messages_words_can_be_pasted_into_the_cell(plates, study, patients):
+    table = pd.read_csv("new.csv").replace({"miR-A": "miR-A-5p"})
+    table.to_csv("new.csv", index=False)
+    line = plates.refusal(**study, new_plates="new.csv")
+    plates.parameters += "\n" + re.search(r"new_aliases=\{.*?\}", line)[0]
+    plates.run_all(**study, new_plates="new.csv")
+    assert plates.called == patients
