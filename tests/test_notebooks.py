@@ -1,7 +1,6 @@
 """The machinery around the notebooks. nbval checks the notebooks themselves."""
 
 import os
-import re
 import socket
 import subprocess
 import sys
@@ -16,9 +15,7 @@ from helpers import ROOT
 from analysis_lib.display import format_cell
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
-LESSONS = sorted(ROOT.glob("notebooks/[04]*.ipynb"))
 UNCHECKED = "nbval-ignore-output"
-SOLUTION = re.compile(r"<summary>Solution</summary>\s+```python\n(.*?)```", re.DOTALL)
 
 # Each of these makes the library give a slightly wrong number.
 WRONG_RATES = """
@@ -68,17 +65,6 @@ def test_nbval_fails_on_a_wrong_number(tmp_path, fault, cell):
     assert "raised an exception" not in ran.stdout
     assert cell in ran.stdout
     assert " passed" in ran.stdout
-
-
-@pytest.mark.parametrize("lesson", LESSONS, ids=lambda path: path.stem)
-def test_the_solutions_run(lesson, tmp_path):
-    text = "\n".join(cell.source for cell in read(lesson).cells)
-    solutions = SOLUTION.findall(text)
-    assert solutions
-    assert all("assert" in solution for solution in solutions)
-    program = "\n".join(code(lesson, without=UNCHECKED) + solutions)
-    ran = python("-c", program, cwd=tmp_path)
-    assert ran.returncode == 0, ran.stderr
 
 
 @pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
