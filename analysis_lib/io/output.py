@@ -19,15 +19,13 @@ from ..errors import InputError
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 
 
-def to_csv(table: pd.DataFrame, number_format: str | None = None) -> str:
+def to_csv(table: pd.DataFrame) -> str:
     """CSV in which a cell that a spreadsheet would run starts with an apostrophe."""
     text = table.select_dtypes(exclude=["number", "bool"])
     safe = table.copy()
     for name in text:
         safe[name] = each(text[name].astype(object).fillna(""), _as_text)
-    return safe.rename(columns=_as_text).to_csv(
-        index=False, lineterminator="\n", float_format=number_format
-    )
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
 
 
 def _as_text(cell: object) -> object:
@@ -70,7 +68,10 @@ def write_folder(
             with _uninterrupted():
                 _move_all(moves)
     except OSError as error:
-        raise InputError(f"Cannot write to {folder}: {error.strerror}.") from error
+        message = f"Cannot write to {folder}: {error.strerror}."
+        if isinstance(error, PermissionError):
+            message += " If one of its files is open in another program, close it."
+        raise InputError(message) from error
 
 
 class _Move(NamedTuple):
@@ -82,7 +83,7 @@ def _write(path: Path, content: str | bytes) -> None:
     if isinstance(content, bytes):
         path.write_bytes(content)
     else:
-        path.write_text(content, encoding="utf-8")
+        path.write_text(content, encoding="utf-8", newline="\n")
 
 
 def _move_all(moves: Iterable[_Move]) -> None:

@@ -11,7 +11,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .style import BLUE, GREY, entry, line, panels, short, styled
+from .style import BLUE, GREY, entry, line, panels, short, stacked, styled, with_numbers
 
 __all__ = ["curves", "intervals", "roc_grid", "rocs"]
 
@@ -38,7 +38,7 @@ def rocs(curves: Mapping[str, pd.DataFrame], title: str = "") -> Figure:
     """
     figure, (ax,) = panels(width=3.8, height=3.6)
     draw_rocs(ax, curves, title)
-    return figure
+    return with_numbers(figure, roc_numbers(curves))
 
 
 @styled
@@ -128,7 +128,9 @@ def intervals(
     ax.axvline(level, color=GREY, linewidth=0.6)
     ax.set_yticks(rows, [short(name, 60) for name in table.index])
     ax.set(xlabel=xlabel, xlim=xlim, ylim=(len(table) - 0.4, -0.6))
-    return figure
+    return with_numbers(
+        figure, table.rename_axis(table.index.name or "name").reset_index()
+    )
 
 
 def draw_rocs(ax: Axes, curves: Mapping[str, pd.DataFrame], title: str = "") -> None:
@@ -142,6 +144,12 @@ def draw_rocs(ax: Axes, curves: Mapping[str, pd.DataFrame], title: str = "") -> 
     ax.legend(
         loc="lower right", frameon=True, edgecolor="none", framealpha=0.85, fontsize=7
     )
+
+
+def roc_numbers(curves: Mapping[str, pd.DataFrame]) -> pd.DataFrame:
+    """The corners of ROC curves, under the names that their axes have."""
+    names = {"fpr": "false_positive_rate", "tpr": "sensitivity"}
+    return stacked("curve", curves)[["curve", *names]].rename(columns=names)
 
 
 def log_axis(ax: Axes) -> None:

@@ -22,6 +22,7 @@ from .style import (
     panels,
     shared_legend,
     short,
+    stacked,
     styled,
     with_numbers,
 )
@@ -58,6 +59,7 @@ def volcano(tables: Mapping[str, pd.DataFrame]) -> Figure:
     figure, axes = panels(
         len(tables), width=4.6 if len(tables) == 1 else 3.8, height=3.7
     )
+    numbers = {}
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         tested = table[table.p_value.notna()].set_index("assay")
         x = tested.log2_fold_change
@@ -87,8 +89,10 @@ def volcano(tables: Mapping[str, pd.DataFrame]) -> Figure:
         ax.set(xlabel="log2 fold change", ylabel="−log10 p")
         named = tested.differs | (len(tested) <= MOST_NAMED)
         _name(ax, x[named], y[named])
+        drawn = tested[["log2_fold_change", "p_value", "differs"]]
+        numbers[title] = drawn.assign(at_least=is_open).reset_index()
     shared_legend(figure, "outside upper center", columns=4)
-    return figure
+    return with_numbers(figure, stacked("comparison", numbers))
 
 
 @styled
@@ -123,15 +127,15 @@ def dots(
     place = kinds.codes.to_numpy()
     count = len(kinds.categories)
     x = place + JITTER * (2 * (np.arange(len(place)) * _GOLDEN_RATIO % 1) - 1)
-    is_joined = person is not None and person.nunique() <= MOST_JOINED
-    if person is not None and is_joined:
+    person = _to_join(person, place)
+    if person is not None:
         x = place + JITTER * (2 * (pd.factorize(person)[0] * _GOLDEN_RATIO % 1) - 1)
     width = max(2.4, 0.9 + 0.55 * count)
     figure, axes = panels(levels.shape[1], columns=3, width=width, height=2.6)
     size = 3.5 if len(place) < CROWD else 1.5
     for ax, (assay, values) in zip(axes, levels.items(), strict=True):
         is_bound = bounded[assay].to_numpy()
-        if person is not None and is_joined:
+        if person is not None:
             _join(ax, pd.DataFrame({"x": x, "y": values}), person, place)
         for i in range(count):
             colour = _colour(i)
@@ -151,12 +155,35 @@ def dots(
         label = "not detected: the true level is lower"
         axes[0].plot([], [], "v", color=GREY, mfc="w", label=label)
         shared_legend(figure, "outside upper center", columns=1)
-    return figure
+    who = pd.DataFrame({"sample": levels.index, "group": groups.to_numpy()})
+    if person is not None:
+        who["person"] = person.to_numpy()
+    return with_numbers(figure, _level_numbers(levels, bounded, who).assign(unit=unit))
+
+
+def _level_numbers(
+    levels: pd.DataFrame, bounded: pd.DataFrame, who: pd.DataFrame
+) -> pd.DataFrame:
+    by_assay = {
+        str(assay): who.assign(
+            level=values.to_numpy(), detected=~bounded[assay].to_numpy()
+        )
+        for assay, values in levels.items()
+    }
+    return stacked("assay", by_assay).dropna(subset="level")
 
 
 def _colour(group: int) -> str:
     """The reference group comes first, and has the versus class's colour."""
     return (RED, BLUE)[group] if group < 2 else COLOURS[group % len(COLOURS)]
+
+
+def _to_join(person: pd.Series | None, place: np.ndarray) -> pd.Series | None:
+    """The people, if some are in several groups and their lines would be few enough."""
+    if person is None or person.nunique() > MOST_JOINED:
+        return None
+    groups_of_each = pd.Series(place).groupby(person.to_numpy()).nunique()
+    return person if groups_of_each.max() > 1 else None
 
 
 def _join(ax: Axes, points: pd.DataFrame, person: pd.Series, place: np.ndarray) -> None:

@@ -1,14 +1,32 @@
-"""A figure as the files that a journal asks for, and as a picture for a page."""
+"""A figure as the files that a journal asks for, and as a picture for a page.
+
+Saving it three times over would take four times as long. Here its layout is solved
+once, and it is rasterised once. The pixels are compressed while the PDF is drawn.
+"""
 
 import io
-from typing import NamedTuple
+from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from typing import Any, NamedTuple
 
+import numpy as np
+from fontTools import subset
+from fontTools.ttLib import TTFont
+from matplotlib.backends.backend_agg import FigureCanvasAgg
+from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
 from PIL import Image
 
-from .style import PRINT_DPI, render
+from .style import NO_METADATA, PRINT_DPI, house_style
 
 SCREEN_REDUCTION = 2  # a page's picture has half the resolution of print
+QUICKEST_COMPRESSION = 1
+WHITE = (255, 255, 255)
+MOST_VECTOR_POINTS = 5000  # in a layer; with more, a PDF is slow to write and to open
+# A PDF holds text that is set already, and has no use for a font's rules for setting
+# it. To cut them down to the letters in use takes longer than to draw the figure.
+TYPESETTING_TABLES = {"GDEF", "GPOS", "GSUB", "MATH", "kern"}
 
 
 class Renderings(NamedTuple):
@@ -18,8 +36,73 @@ class Renderings(NamedTuple):
 
 
 def export(figure: Figure) -> Renderings:
-    png = render(figure, "png", PRINT_DPI)
-    figure.set_layout_engine(None)
-    picture = io.BytesIO()
-    Image.open(io.BytesIO(png)).reduce(SCREEN_REDUCTION).save(picture, "png")
-    return Renderings(render(figure, "pdf", PRINT_DPI), png, picture.getvalue())
+    """The same bytes at every run. The figure's layout is frozen afterwards."""
+    with house_style(), ThreadPoolExecutor(max_workers=1) as beside:
+        pixels = _rasterised(figure)
+        png = beside.submit(_for_print, pixels)
+        picture = beside.submit(_for_screen, pixels)
+        pdf = _as_pdf(figure)
+    return Renderings(pdf, png.result(), picture.result())
+
+
+def _rasterised(figure: Figure) -> Image.Image:
+    figure.set_dpi(PRINT_DPI)
+    canvas = FigureCanvasAgg(figure)
+    canvas.draw()
+    figure.set_layout_engine("none")
+    size = canvas.get_width_height()
+    return Image.frombuffer("RGBA", size, canvas.buffer_rgba()).convert("RGB")
+
+
+def _for_print(pixels: Image.Image) -> bytes:
+    file = io.BytesIO()
+    dpi = (PRINT_DPI, PRINT_DPI)
+    pixels.save(file, "png", dpi=dpi, compress_level=QUICKEST_COMPRESSION)
+    return file.getvalue()
+
+
+def _for_screen(pixels: Image.Image) -> bytes:
+    """A palette of 256 colours makes it a third of the size."""
+    file = io.BytesIO()
+    smaller = pixels.reduce(SCREEN_REDUCTION)
+    picture = smaller.quantize(method=Image.Quantize.FASTOCTREE)
+    palette = picture.getpalette() or []
+    background = len(WHITE) * np.asarray(picture)[0, 0].item()
+    palette[background : background + len(WHITE)] = WHITE  # it came out tinted
+    picture.putpalette(palette)
+    picture.save(file, "png")
+    return file.getvalue()
+
+
+def _as_pdf(figure: Figure) -> bytes:
+    for ax in figure.axes:
+        for line in ax.lines:
+            if line.get_xydata().shape[0] > MOST_VECTOR_POINTS:
+                line.set_rasterized(True)
+        for marks in ax.collections:
+            if len(marks.get_offsets()) > MOST_VECTOR_POINTS:
+                marks.set_rasterized(True)
+    file = io.BytesIO()
+    with _lean_fonts():
+        FigureCanvasPdf(figure).print_pdf(file, metadata=NO_METADATA["pdf"])
+    return file.getvalue()
+
+
+@contextmanager
+def _lean_fonts() -> Iterator[None]:
+    """Have Matplotlib, which has no setting for it, load only what a PDF embeds."""
+    load_font = subset.load_font
+
+    def load_lean(file: Any, options: subset.Options) -> TTFont:
+        options.glyph_names = False
+        font = load_font(file, options, dontLoadGlyphNames=True)
+        font.setGlyphOrder([f"g{i}" for i in range(font["maxp"].numGlyphs)])
+        for table in TYPESETTING_TABLES.intersection(font.keys()):
+            del font[table]
+        return font
+
+    subset.load_font = load_lean
+    try:
+        yield
+    finally:
+        subset.load_font = load_font

@@ -2,7 +2,8 @@
 
 import io
 import warnings
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from functools import wraps
 from math import ceil
 from typing import Any, NamedTuple, ParamSpec
@@ -175,16 +176,21 @@ def stamp(figure: Figure, text: str) -> Figure:
 
 def label_simulated(figure: Figure) -> Figure:
     """A quiet label, for figures that never claimed to be measured."""
-    figure.supxlabel(
-        "Simulated data", x=0.99, ha="right", size=7, color=GREY, style="italic"
-    )
+    figure.supxlabel("Simulated data", x=0.99, ha="right", size=7, color=GREY)
     return figure
+
+
+@contextmanager
+def house_style() -> Iterator[None]:
+    """The settings for drawing. A letter that the font lacks raises no warning."""
+    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
+        warnings.filterwarnings("ignore", "Glyph .* missing")
+        yield
 
 
 def render(figure: Figure, kind: str = "png", dpi: int = SCREEN_DPI) -> bytes:
     """The figure as PNG or PDF, with the same bytes at every run."""
     buffer = io.BytesIO()
-    with matplotlib.rc_context(STYLE), warnings.catch_warnings():
-        warnings.filterwarnings("ignore", "Glyph .* missing")
+    with house_style():
         figure.savefig(buffer, format=kind, dpi=dpi, metadata=NO_METADATA[kind])
     return buffer.getvalue()

@@ -1,5 +1,6 @@
 """Saving a job's result as its files and a report. Presentation decides nothing."""
 
+from .. import progress
 from ..core.files import File, as_path
 from ..errors import require
 from ..io.output import write_folder
@@ -45,7 +46,9 @@ def save(result: Result, out: File) -> Page:
     check_folder(folder, result.job, result.inputs)
     present = figure_files(folder, result.inputs)
     figures = Figures(result.simulated, taken=present.others)
-    page = to_page(result, folder / REPORT, figures)
+    with progress.shown("save"):
+        progress.step("drawing the figures")
+        page = to_page(result, folder / REPORT, figures)
     drawn = {f"{FIGURES}/{name}": content for name, content in figures.files.items()}
     write_folder(
         folder,

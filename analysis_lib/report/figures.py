@@ -8,7 +8,6 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import NamedTuple
 
-import pandas as pd
 from matplotlib.figure import Figure
 
 from ..io.output import to_csv
@@ -20,7 +19,6 @@ KINDS = ("pdf", "png", "csv")
 LONGEST_NAME = 48  # characters; Windows limits the length of a path
 PIXELS_PER_INCH = 100  # on the page, where the labels then match the tables' text
 SIMULATED = "Simulated data."
-NUMBER_FORMAT = "%.10g"  # more than any measurement has, and no rounding noise
 
 
 class Shown(NamedTuple):
@@ -56,7 +54,7 @@ class Figures:
         rendered = export(figure)
         self.files[f"{stem}.pdf"] = rendered.pdf
         self.files[f"{stem}.png"] = rendered.png
-        self.files[f"{stem}.csv"] = _as_csv(numbers)
+        self.files[f"{stem}.csv"] = to_csv(numbers).encode()
         shown = Shown(
             number=len(self.shown) + 1,
             caption=caption,
@@ -96,7 +94,3 @@ class Figures:
             for stem in stems
             if used.isdisjoint(f"{stem}.{suffix}" for suffix in suffixes)
         )
-
-
-def _as_csv(numbers: pd.DataFrame) -> bytes:
-    return to_csv(numbers, NUMBER_FORMAT).encode()

@@ -26,6 +26,7 @@ from ..workflows import Result
 from ..workflows.accuracy import percent
 from ..workflows.locked_test import cutoffs_in_words
 from ..workflows.plate_methods import efficiencies_in_words, limits_in_words
+from . import members, tables
 from .figures import Figures, Shown
 from .plate_maps import plate_maps
 
@@ -85,7 +86,11 @@ def to_page(result: Result, path: Path, figures: Figures) -> Page:
     token = _figures.set(figures)
     try:
         html = template.render(
-            result=result, versions=versions, figures=figures, today=date.today()
+            result=result,
+            inputs=_inputs(result),
+            versions=versions,
+            figures=figures,
+            today=date.today(),
         )
     finally:
         _figures.reset(token)
@@ -100,6 +105,13 @@ def to_page(result: Result, path: Path, figures: Figures) -> Page:
     )
 
 
+def _inputs(result: Result) -> list[str]:
+    """The names of the files and tables that were read."""
+    names = [layout.file for layout in result.layouts]
+    names += [printable(path.name) for path in result.inputs]
+    return list(dict.fromkeys(names))
+
+
 @cache
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -110,21 +122,30 @@ def _templates() -> jinja2.Environment:
         lstrip_blocks=True,
     )
     environment.filters |= {
+        "as_discovered": members.as_discovered,
+        "as_validated": members.as_validated,
+        "as_weighted": members.as_weighted,
+        "body_rows": tables.body_rows,
         "cell": format_cell,
         "counted": counted,
         "cutoffs": cutoffs_in_words,
         "efficiencies": efficiencies_in_words,
+        "ends": "{0.low:z.2f} to {0.high:z.2f}".format,
         "exp": np.exp,
         "fine_rate": partial(percent, decimals=1),
+        "head_row": tables.head_row,
+        "heading": tables.heading,
         "limits": limits_in_words,
         "listing": listing,
+        "meanings": tables.meanings,
         "percent": "{:.0%}".format,
         "plate_maps": plate_maps,
         "png": _png,
-        "printable": printable,
+        "phone_labels": tables.phone_labels,
         "rate": percent,
         "ratio": _ratio,
         "thousands": "{:,}".format,
+        "times": _times,
     }
     environment.globals |= {
         "add_figure": _add_figure,
@@ -134,6 +155,10 @@ def _templates() -> jinja2.Environment:
         "version": __version__,
     }
     return environment
+
+
+def _times(count: int) -> str:
+    return "once" if count == 1 else f"{count} times"
 
 
 def _ratio(row: pd.Series) -> str:

@@ -7,11 +7,10 @@ from typing import Any, ClassVar
 import numpy as np
 import pandas as pd
 
-from ..core import Design, Scale
+from ..core import Classes, Design, Scale
 from ..core.names import find_assay
 from ..core.text import Names, split_names
 from ..errors import listing, require
-from ..expression import Samples
 from ..expression.differential import AT_LEAST
 from ..expression.levels import samples_needed
 from ..expression.moderation import FEWEST_TO_MODERATE
@@ -20,7 +19,8 @@ from ..io import Matrix
 from .comparison_contrast import FDR, Contrast
 from .comparison_levels import Normalised
 from .plates import Plates
-from .result import Figure, Result
+from .result import Figure
+from .samples_result import ResultWithSamples
 
 DOTS_SHOWN = 6
 MOST_DOTS = 24
@@ -28,7 +28,7 @@ STRONGEST_NAMED = 3
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Comparison(Result):
+class Comparison(ResultWithSamples):
     """The result of :func:`compare`.
 
     Parameters
@@ -67,7 +67,6 @@ class Comparison(Result):
     scale: Scale
     contrasts: tuple[Contrast, ...]
     normalising: Normalised
-    quality: Samples
     plates: Plates | None = None
     matrices: tuple[Matrix, ...] = ()
 
@@ -107,11 +106,6 @@ class Comparison(Result):
         levels = self.normalising.levels.of(self.design.samples)
         return pd.DataFrame(levels.bounds, levels.values.index, levels.values.columns)
 
-    @property
-    def samples(self) -> pd.DataFrame:
-        """A row per sample, with its quality figures and whether it was used."""
-        return self.quality.table
-
     def plot_volcano(self) -> Figure:
         """Each assay's p-value against its fold change."""
         from ..plots.comparison import volcano
@@ -150,14 +144,9 @@ class Comparison(Result):
         )
         return self._drawn(figure)
 
-    def plot_samples(self) -> Figure:
-        """A PCA with its odd points named, and depth, detection and haemolysis."""
-        from ..plots.comparison import sample_overview
-
-        versus = self.design.classes.versus
-        return self._drawn(
-            sample_overview(self.samples, self.quality.explained, versus)
-        )
+    @property
+    def _classes(self) -> Classes:
+        return self.design.classes
 
     @property
     def _groups(self) -> list[str]:

@@ -1,12 +1,16 @@
 """The result of discover."""
 
+import hashlib
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass
+from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
-from ..core import Design, Scale, Severity
+from ..core import Classes, Design, Scale, Severity
+from ..core.files import checksums
 from ..core.finding import with_severity, worded
 from ..discovery import Cohort, CrossValidation, Estimate, Permutation, Study
 from ..discovery.candidate import Candidate
@@ -14,23 +18,29 @@ from ..discovery.checks import batch_table
 from ..discovery.covariates import Covariates
 from ..discovery.fold import PANEL
 from ..errors import InputError, option
-from ..expression.samples import Samples
 from .comparison_contrast import Contrast
 from .members import Profile
-from .result import Figure, Result
+from .result import Figure
+from .samples_result import ResultWithSamples
 
 MOST_CHOSEN = 12  # features in the figure of how often each was chosen
+IDENTITY_DIGITS = 12  # of a checksum: enough to tell any two panels apart
+# The gains are judged in resamples, and need not be the difference of the AUCs shown.
+# So only their intervals are quoted.
 LARGER_PIPELINES = (
-    "The best of the larger pipelines {adds} to the panel: its AUC differs by {gain}."
+    "The best of the larger pipelines {adds} to the panel: allowing for its having "
+    "been picked, its gain in AUC lies between {gain.low:z.2f} and {gain.high:z.2f} "
+    "(95 % interval)."
 )
 WITH_COVARIATES = (
     "By {names} the AUC is {compared.alone.auc:.2f}, and with the panel "
-    "{compared.with_panel.auc:.2f}: a gain of {compared.gain}."
+    "{compared.with_panel.auc:.2f}: a gain of between {compared.gain.low:z.2f} and "
+    "{compared.gain.high:z.2f} (95 % interval)."
 )
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Discovery(Result):
+class Discovery(ResultWithSamples):
     """The result of :func:`discover`.
 
     Where no study could be run, the parts from ``study`` on are None.
@@ -103,7 +113,6 @@ class Discovery(Result):
     splitter: CrossValidation
     components: pd.DataFrame
     features_after_filter: int
-    quality: Samples
     profile: Profile
     scales: dict[str, Scale]
     required: tuple[str, ...] = ()
@@ -134,6 +143,11 @@ class Discovery(Result):
         return self.verdict.endorsed
 
     @property
+    def panel_identity(self) -> str:
+        """The start of the SHA-256 of ``panel.json``, which validate also quotes."""
+        return "" if self.candidate is None else panel_identity(self.candidate)
+
+    @property
     def is_stopped(self) -> bool:
         """Whether the audit found a reason to trust no figure."""
         return bool(with_severity(self.findings, Severity.STOP))
@@ -142,7 +156,9 @@ class Discovery(Result):
     def headline(self) -> list[str]:
         """The verdict, and how the panel compares with covariates and pipelines."""
         sentences = [self.verdict.text]
-        if self.covariates is not None and not self.is_stopped:
+        if self.is_stopped:
+            return sentences
+        if self.covariates is not None:
             names = list(self.design.covariates)
             sentences.append(
                 worded(WITH_COVARIATES, names=names, compared=self.covariates)
@@ -154,9 +170,21 @@ class Discovery(Result):
         return sentences
 
     @property
-    def samples(self) -> pd.DataFrame:
-        """A row for each sample, used or not, as in ``samples.csv``."""
-        return self.quality.table
+    def _classes(self) -> Classes:
+        return self.design.classes
+
+    @property
+    def plots(self) -> list[str]:
+        """The names of the methods that have a figure to draw."""
+        has_figure = {
+            "plot_batches": self.cohort.batch is not None,
+            "plot_permutations": self.permutation is not None,
+            "plot_pipelines": self.study is not None and len(self.study.pipelines) > 1,
+            "plot_samples": True,
+            "plot_volcano": self.contrast is not None,
+        }
+        has_study = self.study is not None
+        return [name for name in super().plots if has_figure.get(name, has_study)]
 
     @property
     def differential(self) -> pd.DataFrame | None:
@@ -228,16 +256,7 @@ class Discovery(Result):
             raise InputError(f"The features were not compared. {self.verdict}")
         return self._drawn(volcano({self.contrast.name: self.differential}))
 
-    def plot_quality(self) -> Figure:
-        """The samples' components, depth and haemolysis, with the odd ones named."""
-        from ..plots.comparison import sample_overview
-
-        versus = self.design.classes.versus
-        return self._drawn(
-            sample_overview(self.samples, self.quality.explained, versus)
-        )
-
-    def plot_samples(self) -> Figure:
+    def plot_batches(self) -> Figure:
         """The samples' principal components, marked by batch or else by class."""
         from ..plots.discovery import components
 
@@ -291,6 +310,13 @@ class Discovery(Result):
         if self.lost is not None:
             figures["not_detected_in_each_study"] = self.lost.to_dict("index")
         return figures
+
+
+def panel_identity(panel: Candidate, files: Sequence[Path] = ()) -> str:
+    """The start of the SHA-256 of the panel's file, or of the one it would have."""
+    if files:
+        return checksums(files)[0][:IDENTITY_DIGITS]
+    return hashlib.sha256(panel.to_json().encode()).hexdigest()[:IDENTITY_DIGITS]
 
 
 def with_ends(name: str, estimate: Estimate | None) -> dict[str, float | None]:

@@ -7,16 +7,16 @@ import pandas as pd
 
 from .. import stats
 from ..audit import reuse
-from ..core import Design
+from ..core import Classes, Design
 from ..core.finding import worded
 from ..discovery import Estimate
 from ..discovery.candidate import Candidate
 from ..errors import InputError, option, require
-from ..expression.samples import Samples
 from .added_value import AddedValue
 from .discovery_result import with_ends
 from .members import Profile
-from .result import Figure, Result
+from .result import Figure
+from .samples_result import ResultWithSamples
 from .validation_outcome import Outcome, had_signal, promised_by
 from .validation_tables import across_batches
 
@@ -26,7 +26,7 @@ SIZES = "This cohort has {sizes[0]:,} {names[0]} and {sizes[1]:,} {names[1]} sam
 
 
 @dataclass(frozen=True, kw_only=True, repr=False, eq=False)
-class Validation(Result):
+class Validation(ResultWithSamples):
     """The result of :func:`validate`.
 
     Without two classes there are scores, and the parts from ``design`` on are None.
@@ -64,6 +64,8 @@ class Validation(Result):
         Whether the panel adds to the covariates.
     profile
         The cohort's values, from which the members' figures come.
+    panel_identity
+        The start of the SHA-256 of the panel as it was given, before any substitute.
     verdict, findings, audit, layouts, inputs, simulated
         As in every :class:`Result`.
 
@@ -88,7 +90,6 @@ class Validation(Result):
     candidate: Candidate
     outcome: str
     scores: pd.DataFrame
-    quality: Samples
     substituted: dict[str, str] = field(default_factory=dict)
     dropped: tuple[str, ...] = ()
     nondetects: int = 0
@@ -100,26 +101,22 @@ class Validation(Result):
     subgroups: pd.DataFrame | None = None
     added_value: AddedValue | None = None
     profile: Profile | None = None
+    panel_identity: str = ""
 
     @property
     def title(self) -> str:
         """The heading of its report."""
         kind = "Scores" if self.design is None else "Validation"
-        return f"{kind} of a panel for {' against '.join(self._names)}"
+        return f"{kind} of a panel for {' against '.join(self._classes.names)}"
 
     @property
-    def _names(self) -> tuple[str, str]:
-        return (self.design or self.candidate).classes.names
+    def _classes(self) -> Classes:
+        return (self.design or self.candidate).classes
 
     @property
     def promised(self) -> Estimate | None:
         """The AUC that discovery led with, if the panel records it."""
         return promised_by(self.candidate)
-
-    @property
-    def samples(self) -> pd.DataFrame:
-        """A row for each sample, used or not, as in ``samples.csv``."""
-        return self.quality.table
 
     @property
     def headline(self) -> list[str]:
@@ -128,7 +125,7 @@ class Validation(Result):
         if self.design is None:
             return [self.verdict.text] if signal else [self.verdict.text, NO_PROMISE]
         y = self.design.y
-        context = worded(SIZES, sizes=(y.sum(), (~y).sum()), names=self._names)
+        context = worded(SIZES, sizes=(y.sum(), (~y).sum()), names=self._classes.names)
         if not signal:
             context += " " + NO_PROMISE
         elif self.promised is not None:
@@ -179,7 +176,7 @@ class Validation(Result):
         require(self.estimate is not None, f"There is no AUC. {self.verdict}")
         both = {"discovery": self.promised, "this cohort": self.estimate}
         rows = {name: vars(one) for name, one in both.items() if one is not None}
-        table = pd.DataFrame(rows).T
+        table = pd.DataFrame(rows).T.rename_axis("cohort")
         return self._drawn(
             intervals(table, xlim=(min(table.low.min(), 0.5) - 0.05, 1.01))
         )
@@ -198,18 +195,9 @@ class Validation(Result):
         figure.axes[0].title.set_text("Covariates fitted to this cohort")
         return figure
 
-    def plot_samples(self) -> Figure:
-        """The samples' components, depth and haemolysis, with the odd ones named."""
-        from ..plots.comparison import sample_overview
-
-        versus = (self.design or self.candidate).classes.versus
-        return self._drawn(
-            sample_overview(self.samples, self.quality.explained, versus)
-        )
-
     def _figures(self) -> dict[str, Any]:
         design = self.design
-        names = self._names
+        names = self._classes.names
         is_target = self.scores.target[self.scores.score.notna()]
         people = (
             None if design is None else dict(zip(names, design.people, strict=True))

@@ -15,7 +15,9 @@ from ..style import (
     panels,
     shared_legend,
     short,
+    stacked,
     styled,
+    with_numbers,
 )
 
 MARKERS = "o^sDv<>"  # one for each of the colours
@@ -97,7 +99,11 @@ def components(views: Mapping[str, pd.DataFrame], kinds: np.ndarray) -> Figure:
             )
         ax.set(title=title, xlabel=x, ylabel=y)
     shared_legend(figure, "outside lower center", columns=3)
-    return figure
+    numbers = {
+        title: view.assign(group=kinds).rename_axis("sample").reset_index()
+        for title, view in views.items()
+    }
+    return with_numbers(figure, stacked("panel", numbers))
 
 
 @styled

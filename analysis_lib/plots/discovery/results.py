@@ -7,8 +7,20 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from ..common import CHANCE_AUC, draw_rocs, log_axis
-from ..style import BLUE, GREY, LIGHT_GREY, RED, entry, line, panels, short, styled
+from ..common import CHANCE_AUC, draw_rocs, log_axis, roc_numbers
+from ..style import (
+    BLUE,
+    GREY,
+    LIGHT_GREY,
+    RED,
+    entry,
+    line,
+    panels,
+    short,
+    stacked,
+    styled,
+    with_numbers,
+)
 
 MOST_NAMED_PATHS = 6  # two rows of the legend
 DARK_FROM = 0.6  # the share of a grid's colour scale from which white text reads better
@@ -35,7 +47,11 @@ def auc_tables(tables: Mapping[str, pd.DataFrame]) -> Figure:
     for ax, (title, table) in zip(axes, tables.items(), strict=True):
         _draw_grid(ax, table, CHANCE_AUC, "{:.2f}".format)
         ax.set_title(title)
-    return figure
+    cells = {
+        title: _cells(table, "selector", "model", "auc")
+        for title, table in tables.items()
+    }
+    return with_numbers(figure, stacked("panel", cells))
 
 
 @styled
@@ -64,7 +80,15 @@ def selections(
     else:
         _draw_grid(ax, frequencies, 0, "{:.0%}".format)
     ax.set_title(title)
-    return figure
+    return with_numbers(figure, _cells(frequencies, "feature", "selector", "chosen"))
+
+
+def _cells(table: pd.DataFrame, row: str, column: str, value: str) -> pd.DataFrame:
+    """A row for each cell of a grid."""
+    places = pd.MultiIndex.from_product(
+        [table.index, table.columns], names=[row, column]
+    )
+    return pd.DataFrame({value: table.to_numpy().ravel()}, places).reset_index()
 
 
 def _draw_grid(
@@ -169,7 +193,11 @@ def panel_performance(curve: pd.DataFrame, size: int, roc: pd.DataFrame) -> Figu
     left.set(xticks=curve.index, ylim=(None, 1.01))
     left.legend(loc="lower right", frameon=True, edgecolor="none")
     draw_rocs(right, {f"{size} assays, AUC {auc:.2f}": roc})
-    return figure
+    numbers = {
+        "AUC by size": curve.rename_axis("assays").reset_index(),
+        "ROC curve": roc_numbers({"": roc}).drop(columns="curve").assign(assays=size),
+    }
+    return with_numbers(figure, stacked("panel", numbers))
 
 
 @styled
@@ -189,8 +217,15 @@ def permutations(null: np.ndarray, observed: float) -> Figure:
     """
     figure, (ax,) = panels(width=5, height=2.4)
     edges = np.linspace(0, 1, 51).tolist()
-    ax.hist(null[np.isfinite(null)], edges, color="#BBBBBB", label="labels shuffled")
+    null = null[np.isfinite(null)]
+    ax.hist(
+        null, edges, histtype="stepfilled", color="#BBBBBB", label="labels shuffled"
+    )
     ax.axvline(observed, color=RED, label="real labels")
     ax.set(xlabel="Cross-validated AUC", ylabel="Permutations")
     ax.legend(loc="upper left")
-    return figure
+    numbers = {
+        "real": pd.DataFrame({"auc": [observed]}),
+        "shuffled": pd.DataFrame({"auc": null}),
+    }
+    return with_numbers(figure, stacked("labels", numbers))
