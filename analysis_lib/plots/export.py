@@ -77,10 +77,10 @@ def _for_screen(pixels: Image.Image) -> bytes:
 def _as_pdf(figure: Figure) -> bytes:
     for ax in figure.axes:
         for line in ax.lines:
-            if line.get_xydata().shape[0] > MOST_VECTOR_POINTS:
+            if np.size(line.get_xdata()) > MOST_VECTOR_POINTS:
                 line.set_rasterized(True)
         for marks in ax.collections:
-            if len(marks.get_offsets()) > MOST_VECTOR_POINTS:
+            if np.shape(marks.get_offsets())[0] > MOST_VECTOR_POINTS:
                 marks.set_rasterized(True)
     file = io.BytesIO()
     with _lean_fonts():

@@ -5,11 +5,18 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from ..io.output import to_csv, to_json
-from ..workflows import Comparison, Diagnosis, Plates, Result, Training
+from ..workflows import Result
 from .expression import differential_csv, levels_csv
 
 if TYPE_CHECKING:
-    from ..workflows import Discovery, Validation
+    from ..workflows import (
+        Comparison,
+        Diagnosis,
+        Discovery,
+        Plates,
+        Training,
+        Validation,
+    )
 
 DECIMALS = 6
 CQ_DECIMALS = 4
@@ -30,11 +37,11 @@ def _rounded(table: pd.DataFrame) -> str:
     return to_csv(table.round(DECIMALS))
 
 
-def _of_qc(plates: Plates) -> dict[str, str]:
+def _of_qc(plates: "Plates") -> dict[str, str]:
     return _of_plates(plates, plates.repeats)
 
 
-def _of_plates(plates: Plates, repeats: pd.DataFrame) -> dict[str, str]:
+def _of_plates(plates: "Plates", repeats: pd.DataFrame) -> dict[str, str]:
     corrections = [name for name in _CORRECTIONS if name in plates.groups]
     groups = plates.groups[_REPLICATE_COLUMNS + corrections]
     return {
@@ -43,7 +50,7 @@ def _of_plates(plates: Plates, repeats: pd.DataFrame) -> dict[str, str]:
     }
 
 
-def _of_comparison(comparison: Comparison) -> dict[str, str]:
+def _of_comparison(comparison: "Comparison") -> dict[str, str]:
     return {
         "differential.csv": differential_csv(comparison.differential),
         "normalised.csv": levels_csv(comparison.normalised, comparison.bounded),
@@ -51,14 +58,14 @@ def _of_comparison(comparison: Comparison) -> dict[str, str]:
     }
 
 
-def _of_training(training: Training) -> dict[str, str]:
+def _of_training(training: "Training") -> dict[str, str]:
     return _of_plates(training.plates, training.repeats) | {
         "model.json": training.model.to_json(),
         "held_out.csv": _rounded(training.held_out),
     }
 
 
-def _of_diagnosis(diagnosis: Diagnosis) -> dict[str, str]:
+def _of_diagnosis(diagnosis: "Diagnosis") -> dict[str, str]:
     files = _of_plates(diagnosis.plates, diagnosis.repeats)
     return files | {"calls.csv": _rounded(diagnosis.calls)}
 
