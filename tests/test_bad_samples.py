@@ -217,7 +217,9 @@ def test_a_stop_is_repeated_by_every_later_report(tmp_path):
         mirdx.diagnose(tmp_path / "test/model.json", new), tmp_path / "calls"
     )
     assert page.verdict[0].startswith(training.findings[0].message)
-    findings = json.loads((tmp_path / "calls/summary.json").read_text())["findings"]
+    findings = json.loads(
+        (tmp_path / "calls/summary.json").read_text(encoding="utf-8")
+    )["findings"]
     assert findings[0]["severity"] == "stop"
     calls = pd.read_csv(tmp_path / "calls/calls.csv").query("call != 'retest'")
     assert calls.reason.str.contains("not to be trusted").all()

@@ -136,7 +136,7 @@ def model(tmp_path_factory):
     both = ("IPC", "IPC2")
     wells = study(*(run(f"T{n}", n, calibrators=both) for n in range(3)))
     path = tmp_path_factory.mktemp("locked") / "model.json"
-    path.write_text(mirdx.train(wells, target="case").model.to_json())
+    path.write_text(mirdx.train(wells, target="case").model.to_json(), encoding="utf-8")
     return path
 
 
@@ -196,7 +196,9 @@ def test_a_run_that_cannot_be_set_right_fails_alone(model, plate, reason):
 
 
 def test_a_test_that_only_checks_fails_a_run_that_moved(model, write):
-    text = model.read_text().replace('"corrects_runs": true', '"corrects_runs": false')
+    text = model.read_text(encoding="utf-8").replace(
+        '"corrects_runs": true', '"corrects_runs": false'
+    )
     calls = mirdx.diagnose(write(text, "model.json"), run("N", 7, (1.5, 0, 0))).calls
     assert calls.reason.str.contains("does not correct runs").all()
 

@@ -35,7 +35,7 @@ def combined():
 
 def methods(result, folder):
     report.save(result, folder)
-    page = (folder / "report.html").read_text()
+    page = (folder / "report.html").read_text(encoding="utf-8")
     return " ".join(page.partition('id="methods"')[2].split())
 
 

@@ -383,10 +383,10 @@ def test_the_commands_write_what_a_paper_needs(mirdx, write, tmp_path):
     ]
     out = tmp_path / "test"
     mirdx("train", plate, "--labels", sheet, "--target", "case", *options, "--out", out)
-    summary = json.loads((out / "summary.json").read_text())
+    summary = json.loads((out / "summary.json").read_text(encoding="utf-8"))
     assert summary["cutoff"] == PAIR
     assert len(pd.read_csv(out / "held_out.csv")) == 120
-    page = (out / "report.html").read_text()
+    page = (out / "report.html").read_text(encoding="utf-8")
     assert "<b>$CA$" not in page
     methods = page.partition('id="methods"')[2]
     assert f"{summary['probabilities']['slope']['estimate']:.2f}" in methods

@@ -87,7 +87,9 @@ def test_the_command_matches_limma(mirdx, tmp_path, data, expected, flags):
         atol=1e-4,
     )
     assert pd.read_csv(tmp_path / "samples.csv").used.all()
-    assert json.loads((tmp_path / "summary.json").read_text())["differs"]
+    assert json.loads((tmp_path / "summary.json").read_text(encoding="utf-8"))[
+        "differs"
+    ]
 
 
 def test_plates_and_their_matrix_give_one_table():

@@ -35,7 +35,7 @@ def discover(mirdx, write, tmp_path):
         printed = mirdx("discover", *words, fails=fails)
         if fails:
             return printed
-        return json.loads((tmp_path / "out/summary.json").read_text())
+        return json.loads((tmp_path / "out/summary.json").read_text(encoding="utf-8"))
 
     return discover
 
@@ -151,7 +151,7 @@ def test_merged_studies_and_an_external_cohort(mirdx, write, tmp_path):
     second = study(1, "second.csv", sequence)
     out = tmp_path / "out"
     mirdx("discover", first, second, *QUICK, "--scale", "log,counts", "--out", out)
-    summary = json.loads((out / "summary.json").read_text())
+    summary = json.loads((out / "summary.json").read_text(encoding="utf-8"))
     assert summary["features"] == 25
     assert [row["auc"] > 0.85 for row in summary["leave_one_study_out"]] == [True, True]
     panel = out / "panel.json"

@@ -50,14 +50,14 @@ def toy(server):
 def test_a_changed_file_in_the_mirror_is_passed_over(toy, write):
     write("changed", "toy/f.txt")
     write("right", "served/f.txt")
-    assert toy().read_text() == "right"
+    assert toy().read_text(encoding="utf-8") == "right"
 
 
 def test_a_download_is_kept(toy, write):
     write("right", "served/f.txt")
     toy()
     write("wrong", "served/f.txt")
-    assert toy().read_text() == "right"
+    assert toy().read_text(encoding="utf-8") == "right"
 
 
 def test_a_wrong_download_is_refused_until_the_mirror_has_the_file(toy, write):
@@ -65,13 +65,13 @@ def test_a_wrong_download_is_refused_until_the_mirror_has_the_file(toy, write):
     with pytest.raises(datasets.Unavailable, match="Fetch http.* and save it as"):
         toy()
     write("right", "toy/f.txt")
-    assert toy().read_text() == "right"
+    assert toy().read_text(encoding="utf-8") == "right"
 
 
 def test_a_failed_download_is_tried_again(server, write):
     write("right", "served/f.txt")
     server.failures = 1
-    assert public.fetch("toy", "part").read_text() == "right"
+    assert public.fetch("toy", "part").read_text(encoding="utf-8") == "right"
     assert server.requests == 2
 
 

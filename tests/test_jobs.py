@@ -132,8 +132,8 @@ def test_a_sheet_may_add_columns_to_the_plates_own_labels():
 def test_a_tilde_is_the_home_folder(write, tmp_path, monkeypatch):
     monkeypatch.setenv("HOME", str(tmp_path))
     monkeypatch.setenv("USERPROFILE", str(tmp_path))
-    write(PLATE.read_text())
-    write(SHEET.read_text(), "sheet.csv")
+    write(PLATE.read_text(encoding="utf-8"))
+    write(SHEET.read_text(encoding="utf-8"), "sheet.csv")
     mirdx.save(mirdx.train("~/plate.csv", labels="~/sheet.csv", target="case"), "~/out")
     assert len(mirdx.diagnose("~/out/model.json", "~/plate.csv").calls) == 40
 

@@ -17,7 +17,7 @@ NEW = mirdx.EXAMPLES / "simulated_new_plate.csv"
 
 
 def stored(name):
-    return json.loads((FIXTURES / name).read_text())
+    return json.loads((FIXTURES / name).read_text(encoding="utf-8"))
 
 
 @pytest.mark.parametrize("version", [1, 2])

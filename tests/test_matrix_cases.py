@@ -29,13 +29,17 @@ def discover(mirdx, tmp_path):
 
     def run(*arguments, fails=False):
         printed = mirdx("discover", *arguments, *QUICK, "--out", tmp_path, fails=fails)
-        return printed if fails else json.loads((tmp_path / "summary.json").read_text())
+        return (
+            printed
+            if fails
+            else json.loads((tmp_path / "summary.json").read_text(encoding="utf-8"))
+        )
 
     return run
 
 
 def weights(folder):
-    assays = json.loads((folder / "panel.json").read_text())["assays"]
+    assays = json.loads((folder / "panel.json").read_text(encoding="utf-8"))["assays"]
     return pd.Series({assay["name"]: assay["weight"] for assay in assays})
 
 
@@ -79,7 +83,9 @@ def validate_old_panel(discover, mirdx, tmp_path):
 @pytest.mark.dataset("mirbase")
 def test_a_panel_of_old_names_finds_its_arms(validate_old_panel, tmp_path):
     validate_old_panel()
-    summary = json.loads((tmp_path / "validated" / "summary.json").read_text())
+    summary = json.loads(
+        (tmp_path / "validated" / "summary.json").read_text(encoding="utf-8")
+    )
     assert summary["auc"] == 1
     assert "hsa-miR-155 is hsa-miR-155-5p" in str(summary["findings"])
 
@@ -192,7 +198,9 @@ def test_a_label_keeps_its_plus_sign(discover, mirdx, tmp_path):
     data = ("counts.csv", "--labels", "plus_sign_sheet.csv")
     discover(*data, "--target", "HER2+")
     mirdx("validate", tmp_path / "panel.json", *data, "--out", tmp_path / "again")
-    summary = json.loads((tmp_path / "again" / "summary.json").read_text())
+    summary = json.loads(
+        (tmp_path / "again" / "summary.json").read_text(encoding="utf-8")
+    )
     assert "HER2+" in summary["target"]
     assert summary["n_target"] == 6
     assert not summary["confirmed"]

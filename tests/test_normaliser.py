@@ -37,7 +37,7 @@ def codes(normaliser):
 def test_genorm_and_normfinder_match_r():
     cq = pd.read_csv(STUDY / "stability_in_cq.csv", index_col="sample")
     labels = cq.pop("group")
-    expected = json.loads((STUDY / "stability.json").read_text())
+    expected = json.loads((STUDY / "stability.json").read_text(encoding="utf-8"))
     genorm = expected["genorm"]
     normfinder = expected["normfinder"]
     table = choose(cq, labels).stability.set_index("assay")

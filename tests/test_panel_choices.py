@@ -53,7 +53,7 @@ def test_the_order_sheet_agrees_with_compare_and_with_the_panel_file(tmp_path, m
     assert assays.log2_fold_change.to_numpy() == approx(changes[assays.index], abs=1e-5)
     per_million = 1e6 * counts["hsa-miR-122-5p"] / counts.sum(axis=1)
     assert assays.abundance["hsa-miR-122-5p"] == approx(per_million.median())
-    stored = json.loads((tmp_path / "panel.json").read_text())["assays"]
+    stored = json.loads((tmp_path / "panel.json").read_text(encoding="utf-8"))["assays"]
     (member,) = [one for one in stored if one["name"] == "hsa-miR-122-5p"]
     assert member["accession"] == "MIMAT0000421"
     assert member["role"] == "marker"

@@ -35,14 +35,16 @@ def contents(folder):
 @pytest.mark.parametrize("job", JOBS)
 def test_every_job_writes_a_summary_with_its_findings(mirdx, tmp_path, job):
     printed = mirdx(job, *JOBS[job], "--out", tmp_path)
-    summary = json.loads((tmp_path / "summary.json").read_text())
+    summary = json.loads((tmp_path / "summary.json").read_text(encoding="utf-8"))
     assert printed.splitlines()[:2] == ["SIMULATED DATA", summary["verdict"]]
     assert summary["layouts"][0]["file"].startswith("simulated")
     assert all(finding["message"] in printed for finding in summary["findings"])
 
 
 def test_a_missing_assay_names_those_present(mirdx, write, tmp_path):
-    file = write(NEW.read_text().replace("miR-A", "hsa-miR-A-5p"), "plate2.csv")
+    file = write(
+        NEW.read_text(encoding="utf-8").replace("miR-A", "hsa-miR-A-5p"), "plate2.csv"
+    )
     error = mirdx("diagnose", MODEL, file, "--out", tmp_path, fails=True)
     assert 'plate2.csv has no assay "miR-A"' in error
     assert "hsa-miR-A-5p, miR-B and ref" in error
@@ -74,14 +76,16 @@ def test_labels(mirdx, plate, tmp_path):
         "--score",
         "-miR-A+miR-B",
     )
-    summary = json.loads((tmp_path / "out/summary.json").read_text())
+    summary = json.loads((tmp_path / "out/summary.json").read_text(encoding="utf-8"))
     assert summary["n_target"] == 15
     assert 0 < summary["ppv"] <= 1
     assert summary["excluded"]["sim001"] == "its label is ignored"
 
 
 def test_samples_missing_from_either_side_are_named(mirdx, write, tmp_path):
-    sheet = write(SHEET.read_text().replace("sim003", "stranger"), "sheet.csv")
+    sheet = write(
+        SHEET.read_text(encoding="utf-8").replace("sim003", "stranger"), "sheet.csv"
+    )
     printed = mirdx("train", *TRAINING, "--labels", sheet, "--out", tmp_path)
     assert "stranger" in printed
     assert "sim003" in printed
@@ -120,7 +124,7 @@ def test_a_users_own_file_is_refused_before_the_work(mirdx, write, tmp_path, nam
         "discover", "unread.csv", "--target", 1, "--out", tmp_path, fails=True
     )
     assert f"would overwrite {name}" in error
-    assert own.read_text() == "mine"
+    assert own.read_text(encoding="utf-8") == "mine"
 
 
 def test_a_report_that_does_not_name_its_job_is_told_by_its_files(
@@ -139,9 +143,9 @@ def test_a_report_that_does_not_name_its_job_is_told_by_its_files(
 def test_an_input_is_never_overwritten(mirdx, tmp_path):
     mirdx("qc", NEW, "--out", tmp_path)
     source = tmp_path / "replicates.csv"
-    source.write_text(NEW.read_text())
+    source.write_text(NEW.read_text(encoding="utf-8"), encoding="utf-8")
     mirdx("qc", source, "--out", tmp_path, fails=True)
-    assert source.read_text() == NEW.read_text()
+    assert source.read_text(encoding="utf-8") == NEW.read_text(encoding="utf-8")
 
 
 def test_an_interrupted_job_leaves_the_earlier_result(mirdx, tmp_path, monkeypatch):

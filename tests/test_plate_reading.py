@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 import os
+import sys
 import tracemalloc
 import zipfile
 
@@ -563,9 +564,12 @@ def test_a_folder_may_hold_notes_but_no_unreadable_plate(write, tmp_path):
 
 
 def test_a_file_name_that_is_not_utf8(write):
-    file = write("Sample,U6\nP1,20.1", os.fsdecode(b"M\xfcller.csv"))
-    wells = load(file.parent)
-    assert wells.table.plate[0].encode() == rb"M\xfcller.csv"
+    name = shown = "Müller.csv"  # macOS and Windows allow only names in Unicode
+    if sys.platform == "linux":
+        name = os.fsdecode(b"M\xfcller.csv")
+        shown = r"M\xfcller.csv"
+    wells = load(write("Sample,U6\nP1,20.1", name).parent)
+    assert wells.table.plate[0] == shown
     assert str(wells.layouts[0]).encode()
 
 

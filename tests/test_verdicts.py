@@ -36,7 +36,9 @@ def run(tmp_path_factory):
             files += ["--labels", sheet]
         words = [job, *files, *OPTIONS.get(job, []), *options, "--out", out]
         assert main([str(word) for word in words]) == 0
-        return json.loads((out / "summary.json").read_text()) | {"out": out}
+        return json.loads((out / "summary.json").read_text(encoding="utf-8")) | {
+            "out": out
+        }
 
     return run
 
@@ -66,7 +68,9 @@ def test_a_panel_is_not_validated_on_the_samples_that_chose_it(run):
     summary = run("validate", "noise_counts", locked=noise)
     assert_stopped(summary, "Samples seen before", "chose the panel (30 of the 30)")
     assert summary["auc"] is None
-    assert "holds up" not in (summary["out"] / "report.html").read_text()
+    assert "holds up" not in (summary["out"] / "report.html").read_text(
+        encoding="utf-8"
+    )
 
 
 def test_a_test_is_not_judged_on_the_samples_that_chose_its_panel(run):
@@ -81,7 +85,7 @@ def test_training_samples_get_calls_but_validate_nothing(run):
     model = run("train", "modest_marker")["out"] / "model.json"
     out = run("diagnose", "modest_marker", locked=model)["out"]
     assert len(pd.read_csv(out / "calls.csv")) == 40
-    report = (out / "report.html").read_text()
+    report = (out / "report.html").read_text(encoding="utf-8")
     assert "40 of these 40 samples trained the test" in report
     assert "<h2>Validation" not in report
 
@@ -246,7 +250,9 @@ def test_a_prevalence_leaves_the_cut_off(run):
 
 def test_a_panels_stop_is_stored_without_names_and_repeated(run):
     stopped = run("discover", "haemolysed_cases_matrix")["out"] / "panel.json"
-    assert "P01" not in json.dumps(json.loads(stopped.read_text())["stops"])
+    assert "P01" not in json.dumps(
+        json.loads(stopped.read_text(encoding="utf-8"))["stops"]
+    )
     weights = Candidate.load(stopped).weights
     y = np.arange(60) % 2 == 0
     noise = np.random.default_rng(0).normal(25, 0.5, (60, len(weights)))
