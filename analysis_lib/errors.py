@@ -118,6 +118,11 @@ def option(name: str, value: object = None) -> str:
     return " ".join(f"{flag} {shlex.quote(word)}" for word in words)
 
 
+def is_on_command_line() -> bool:
+    """Whether the mirdx command is the caller, and not a program or notebook."""
+    return _on_command_line.get()
+
+
 @contextmanager
 def on_command_line() -> Iterator[None]:
     """Within this block, messages name options as flags."""

@@ -1,7 +1,6 @@
 """The folder of figures beside a report: each as PDF, PNG and CSV, with a caption."""
 
 import base64
-import hashlib
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -13,7 +12,8 @@ from matplotlib.figure import Figure
 from ..io.output import to_csv
 from ..plots.export import export
 from ..plots.style import label_simulated, numbers_of
-from .folder import FIGURES
+from .cores import on_two_cores
+from .folder import FIGURES, listed_in_report
 
 KINDS = ("pdf", "png", "csv")
 LONGEST_NAME = 48  # characters; Windows limits the length of a path
@@ -28,13 +28,13 @@ class Shown(NamedTuple):
     caption: str
     path: str
     width: int
-    picture: str
 
 
 @dataclass
 class Figures:
     """The figures of one report, in its order.
 
+    The page adds them as it is written, and :meth:`draw_into` draws them together.
     ``taken`` holds the names of the files in the folder that are not mirdx's to
     replace. A figure that would need one of them gets another name.
     """
@@ -43,6 +43,7 @@ class Figures:
     taken: frozenset[str]
     shown: list[Shown] = field(default_factory=list)
     files: dict[str, bytes] = field(default_factory=dict)
+    _undrawn: dict[str, Figure] = field(default_factory=dict)
 
     def add(self, name: str, figure: Figure, caption: str) -> Shown:
         numbers = numbers_of(figure)
@@ -51,19 +52,27 @@ class Figures:
             numbers = numbers.assign(data="SIMULATED")
             caption = f"{caption} {SIMULATED}"
         stem = self._free(name, KINDS)
-        rendered = export(figure)
-        self.files[f"{stem}.pdf"] = rendered.pdf
-        self.files[f"{stem}.png"] = rendered.png
+        self._undrawn[stem] = figure
         self.files[f"{stem}.csv"] = to_csv(numbers).encode()
-        shown = Shown(
-            number=len(self.shown) + 1,
-            caption=caption,
-            path=f"{FIGURES}/{stem}",
-            width=round(figure.get_figwidth() * PIXELS_PER_INCH),
-            picture=base64.b64encode(rendered.picture).decode(),
+        width = round(figure.get_figwidth() * PIXELS_PER_INCH)
+        self.shown.append(
+            Shown(len(self.shown) + 1, caption, f"{FIGURES}/{stem}", width)
         )
-        self.shown.append(shown)
-        return shown
+        return self.shown[-1]
+
+    def draw_into(self, html: str) -> str:
+        """Make the files. The page gets the pictures, and the files' checksums.
+
+        Comments mark their places. Users' text is escaped, so it holds none.
+        """
+        stems = sorted(self._undrawn, key=lambda stem: len(self._undrawn[stem].axes))
+        renderings = on_two_cores(export, [self._undrawn[stem] for stem in stems])
+        for stem, rendered in zip(stems, renderings, strict=True):
+            self.files[f"{stem}.pdf"] = rendered.pdf
+            self.files[f"{stem}.png"] = rendered.png
+            picture = base64.b64encode(rendered.picture).decode()
+            html = html.replace(f"<!--picture {FIGURES}/{stem}-->", picture)
+        return html.replace("<!--checksums-->", listed_in_report(self.files))
 
     def add_captions(self) -> str:
         """Add the file of all captions, and return its path."""
@@ -75,13 +84,6 @@ class Figures:
         ]
         self.files[name] = "\n".join(paragraphs).encode()
         return f"{FIGURES}/{name}"
-
-    def checksums(self) -> dict[str, str]:
-        """By these, the next run tells the files that it may replace."""
-        return {
-            name: hashlib.sha256(content).hexdigest()
-            for name, content in self.files.items()
-        }
 
     def _free(self, name: str, suffixes: Iterable[str]) -> str:
         """A name that any file system takes, and that no file has yet."""

@@ -1,8 +1,9 @@
 """Results are never lost: a job replaces only an earlier result of the same job."""
 
+import hashlib
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
@@ -95,6 +96,15 @@ def figure_files(folder: Path, inputs: Iterable[Path] = ()) -> FigureFiles:
         and checksums([path]) == [listed[path.name]]
     )
     return FigureFiles(earlier, frozenset(path.name for path in present) - earlier)
+
+
+def listed_in_report(files: Mapping[str, bytes]) -> str:
+    """HTML by which the next run tells the figures that it may replace."""
+    sums = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
+    return "\n".join(
+        f'<data class="mirdx-figure" value="{name} {checksum}"></data>'
+        for name, checksum in sums.items()
+    )
 
 
 def _report_in(folder: Path) -> bytes:

@@ -3,13 +3,15 @@
 The prose is in ``templates/``, with one page for each job.
 """
 
-import base64
+import os
 import platform
+import sys
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date
 from functools import cache, partial
 from importlib.metadata import version
+from importlib.util import cache_from_source
 from pathlib import Path
 
 import jinja2
@@ -21,7 +23,6 @@ from .. import __version__, stats
 from ..display import format_cell
 from ..errors import counted, listing, option
 from ..io.grid import printable
-from ..plots.style import render
 from ..workflows import Result
 from ..workflows.accuracy import percent
 from ..workflows.locked_test import cutoffs_in_words
@@ -30,7 +31,6 @@ from . import members, tables
 from .figures import Figures, Shown
 from .plate_maps import plate_maps
 
-FIGURE_DPI = 130
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
 # Those of the page that is being written. An imported macro cannot see its variables.
 _figures: ContextVar[Figures] = ContextVar("figures")
@@ -101,7 +101,7 @@ def to_page(result: Result, path: Path, figures: Figures) -> Page:
         result.verdict.endorsed,
         result.warnings + result.notes,
         result.simulated,
-        html,
+        figures.draw_into(html),
     )
 
 
@@ -116,6 +116,7 @@ def _inputs(result: Result) -> list[str]:
 def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader(__package__),
+        bytecode_cache=_compiled_templates(),
         autoescape=True,
         undefined=jinja2.StrictUndefined,
         trim_blocks=True,
@@ -140,7 +141,6 @@ def _templates() -> jinja2.Environment:
         "meanings": tables.meanings,
         "percent": "{:.0%}".format,
         "plate_maps": plate_maps,
-        "png": _png,
         "phone_labels": tables.phone_labels,
         "rate": percent,
         "ratio": _ratio,
@@ -155,6 +155,15 @@ def _templates() -> jinja2.Environment:
         "version": __version__,
     }
     return environment
+
+
+def _compiled_templates() -> jinja2.BytecodeCache | None:
+    """Kept where Python keeps its own, as compiling takes a tenth of a small job."""
+    folder = Path(cache_from_source(__file__)).parent
+    if sys.dont_write_bytecode or not os.access(folder, os.W_OK):
+        return None
+    names = f"%s.mirdx-{__version__}.jinja-{version('jinja2')}"
+    return jinja2.FileSystemBytecodeCache(str(folder), names)
 
 
 def _times(count: int) -> str:
@@ -172,7 +181,3 @@ def _ratio(row: pd.Series) -> str:
 
 def _add_figure(name: str, figure: Figure, caption: str) -> Shown:
     return _figures.get().add(name, figure, caption)
-
-
-def _png(figure: Figure) -> str:
-    return base64.b64encode(render(figure, dpi=FIGURE_DPI)).decode()
