@@ -5,6 +5,7 @@ has a row per subject, a column per score, and a column ``target`` that says whe
 the subject is in the target class. :meth:`Session.scores` makes one.
 """
 
+from .scores import formulas, named_scores
 from .session import Session, apply_to, fit_ks
 from .tables import (
     compare_sessions,
@@ -24,5 +25,7 @@ __all__ = [
     "describe_classes",
     "each_score",
     "fit_ks",
+    "formulas",
+    "named_scores",
     "threshold_table",
 ]

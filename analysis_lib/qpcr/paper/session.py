@@ -45,6 +45,7 @@ def fit_ks(sd: pd.Series, replicates: int, alpha: float) -> pd.Series:
         len(sd) >= FEWEST_GROUPS and sd.median() > 0,
         f"The K-S fit needs at least {FEWEST_GROUPS} groups whose replicates differ.",
     )
+    require(0 < alpha < 1, f"alpha must lie between 0 and 1, not {alpha}.")
     df = replicates - 1
     variances = np.sort(sd) ** 2
     steps = np.linspace(0, 1, len(sd) + 1)
