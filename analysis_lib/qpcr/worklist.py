@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +10,13 @@ import pandas as pd
 
 from ..core.names import assay_key
 from ..core.text import each
+from ..errors import counted, listing
 from .calibrators import MATERIAL, RUN, check_calibrators
 from .controls import calibrator_table
 from .limits import Limits
 from .measurements import gather_reasons
 from .noise import NoiseModel
+from .reasons import SEPARATOR
 from .repeats import CELL
 from .replicates import CONTAMINATED, GROUP, WHOLE_SAMPLE_FLAGS
 from .well_lists import odd_wells, wells_of, with_lists
@@ -22,7 +24,7 @@ from .well_lists import odd_wells, wells_of, with_lists
 COLUMNS = ["plate", "wells", "sample", "assay", "cq", "flag", "odd_well", "reason"]
 OF_SAMPLE = "sample"  # the flag of sound wells whose sample fails for another reason
 OF_CONTROL = "control"
-MOST_ASSAYS_LISTED = 4  # of a sample that fails as a whole; a panel would fill the page
+MOST_LISTED = 4  # of the groups or samples that fail for one cause; more are counted
 LOST = "used without its failed or omitted wells"
 MAY_LACK = ", which is a fault unless it does not hold this assay"
 
@@ -82,21 +84,20 @@ class Worklist:
         return pd.DataFrame({"is_odd": is_odd, "reason": reason}, found.index)
 
     @property
-    def by_sample(self) -> pd.DataFrame:
-        """The table, in which what concerns all of a sample's assays is said once."""
+    def condensed(self) -> pd.DataFrame:
+        """The table for a page: what concerns a whole sample or run is one row."""
         table = self.table
-        if table.empty:
-            return table
+        is_unnamed = (table["sample"] == "") & (table.flag == OF_CONTROL)
+        table = table.assign(sample=table["sample"].mask(is_unnamed, "control"))
         is_whole = table.flag.isin([OF_SAMPLE, *WHOLE_SAMPLE_FLAGS])
-        keys = ["plate", "sample", "flag"]
-        assays = table.groupby(keys, sort=False).assay.transform("size")
-        is_long = is_whole & (assays > MOST_ASSAYS_LISTED)
-        table = table[~(is_long & table.duplicated(keys))]
-        return table.assign(
-            assay=table.assay.mask(is_long, assays.map("{:,} assays".format)),
-            wells=table.wells.mask(is_long & (table.wells != ""), "all of them"),
-            cq=table.cq.mask(is_long, "see repeats.csv"),
-        )
+        if not is_whole.any():
+            return table
+        whole = table[is_whole]
+        by_cause = whole.groupby(["plate", "reason"], sort=False)["sample"]
+        is_run = (by_cause.transform("nunique") > MOST_LISTED) & (whole.plate != "")
+        causes = [whole.plate, whole.reason, whole["sample"].mask(is_run, "")]
+        cause = whole.groupby(causes, sort=False).ngroup()
+        return pd.concat([table[~is_whole], _merged(whole, cause)]).sort_index()
 
     @cached_property
     def remarks(self) -> pd.DataFrame:
@@ -153,6 +154,22 @@ class Worklist:
             return rows
         keys = {assay_key(name) for name in self.assays}
         return rows[each(rows.assay, lambda name: assay_key(name) in keys, bool)]
+
+
+def _merged(rows: pd.DataFrame, cause: pd.Series) -> pd.DataFrame:
+    """One row for each cause, with its first row's index. Long lists give way."""
+    by_cause = rows.groupby(cause)
+    merged = rows[~cause.duplicated()].copy()
+    is_short = by_cause.size().to_numpy() <= MOST_LISTED
+    assays = by_cause.assay.nunique().map(partial(counted, noun="assay"))
+    if_long = {"assay": assays, "wells": "see the plate", "cq": "see repeats.csv"}
+    for column, text in if_long.items():
+        lists = (rows[column] + SEPARATOR).groupby(cause).sum().str.strip(SEPARATOR)
+        merged[column] = np.where(is_short | (lists == ""), lists, text)
+    samples = (
+        rows["sample"].groupby(cause).agg(lambda names: listing(names.unique(), 3))
+    )
+    return merged.assign(sample=samples.to_numpy())
 
 
 def _among(rows: pd.DataFrame, others: pd.DataFrame, keys: list[str]) -> np.ndarray:

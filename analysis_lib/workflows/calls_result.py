@@ -14,7 +14,7 @@ from ..errors import InputError, option
 from ..qpcr.plate_view import PlateView
 from .accuracy import Accuracy, draw_roc
 from .locked_test import draw_zones, training_in_words
-from .plates import Plates, view_of
+from .plates_result import Plates, view_of
 from .result import Figure, Result
 from .training_result import Area
 

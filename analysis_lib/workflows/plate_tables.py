@@ -2,6 +2,8 @@
 
 import pandas as pd
 
+from ..core import Role
+from ..qpcr.controls import has_role
 from ..qpcr.replicates import OUTLIER
 
 
@@ -31,7 +33,7 @@ def applied_limits(groups: pd.DataFrame, knee: float) -> pd.DataFrame:
 
 def detection_by(groups: pd.DataFrame, column: str) -> pd.DataFrame:
     """For each sample or assay, what amplified and how late. The poorest come first."""
-    measured = groups[groups.n > 0]
+    measured = groups[(groups.n > 0) & ~has_role(groups, Role.SPIKE_IN, Role.BLANK)]
     table = measured.groupby(column, sort=False).cq.agg(
         measured="size",
         detected="count",

@@ -16,7 +16,7 @@ from ..qpcr.plate_view import PlateView
 from .accuracy import Accuracy, draw_roc, rates_in_words
 from .added_value import AddedValue
 from .locked_test import cutoffs_in_words, draw_zones
-from .plates import Plates, view_of
+from .plates_result import Plates, view_of
 from .result import Figure, Result
 
 SCORE = "Score: {score}. A {side} score means {target}."

@@ -66,8 +66,10 @@ def _marks(
     if not state.sign:
         return [wells]
     letter = TextPath((0, 0), state.sign)
-    centre = (letter.vertices.min(axis=0) + letter.vertices.max(axis=0)) / 2
-    sign = Path(letter.vertices - centre, letter.codes)
+    box = letter.get_extents()
+    centred = letter.vertices - (box.min + box.max) / 2
+    centred[letter.codes == Path.CLOSEPOLY] = 0  # these would count towards its size
+    sign = Path(centred, letter.codes)
     signs = Line2D(x, y, linestyle="", marker=sign, color=state.ink)
-    signs.set(markersize=0.55 * points, markeredgewidth=0.3)
+    signs.set(markersize=0.5 * points, markeredgewidth=0.3)
     return [wells, signs]
