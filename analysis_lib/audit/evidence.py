@@ -72,11 +72,7 @@ def rank_people(score: np.ndarray, design: Design) -> Ranking:
     """
     batch = pd.Series(0, design.samples) if design.batch is None else design.batch
     code = pd.factorize(batch.to_numpy())[0]
-    weight = weights(design)
-    sides = pd.DataFrame({"target": weight * design.y, "versus": weight * ~design.y})
-    tied = sides.groupby([code, score]).sum()
-    below = tied.versus.groupby(level=0).cumsum() - tied.versus / 2
-    wins = (tied.target * below).groupby(level=0).sum().to_numpy()
+    wins = _wins(score, code, design.y, weights(design))
     counts = class_counts(batch, design)
     per_pair = 1 / (counts.sum(axis=1) + 1)
     information = counts.prod(axis=1) @ per_pair
@@ -84,6 +80,21 @@ def rank_people(score: np.ndarray, design: Design) -> Ranking:
     kept = information * (target + versus + 1) / (target * versus)
     area = float(np.clip(wins @ per_pair / information, 0, 1).round(12))
     return Ranking(area, (target * kept, versus * kept))
+
+
+def _wins(
+    score: np.ndarray, batch: np.ndarray, y: np.ndarray, weight: np.ndarray
+) -> np.ndarray:
+    """In each batch, the weight of the pairs that the target wins. A tie is half."""
+    _, place = np.unique(score, return_inverse=True)
+    steps, step = np.unique(batch * len(score) + place, return_inverse=True)
+    batch_of_step = steps // len(score)
+    target = np.bincount(step, weight * y)
+    versus = np.bincount(step, weight * ~y)
+    totals = np.bincount(batch_of_step, versus)
+    in_earlier_batches = (totals.cumsum() - totals)[batch_of_step]
+    below = versus.cumsum() - in_earlier_batches - versus / 2
+    return np.bincount(batch_of_step, target * below)
 
 
 def z_after_learning(directions: int, level: float = 0.025) -> float:

@@ -3,6 +3,7 @@
 import re
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import lru_cache
 
 FULL_EFFICIENCY = 2.0  # the product doubles in each cycle
 
@@ -55,14 +56,19 @@ class Role(StrEnum):
         name
             An assay's name, in any vendor's spelling.
         """
-        if _SPIKE_IN.search(name):
-            return cls.SPIKE_IN
-        return cls.BLANK if _BLANK.fullmatch(name) else cls.MARKER
+        return _role_of(name)
 
     @property
     def is_control(self) -> bool:
         """Whether it measures the laboratory and not the person."""
         return self in (Role.SPIKE_IN, Role.BLANK)
+
+
+@lru_cache(maxsize=2**17)  # a matrix's names are each asked about several times
+def _role_of(name: str) -> Role:
+    if _SPIKE_IN.search(name):
+        return Role.SPIKE_IN
+    return Role.BLANK if _BLANK.fullmatch(name) else Role.MARKER
 
 
 @dataclass(frozen=True)

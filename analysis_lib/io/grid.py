@@ -106,7 +106,6 @@ def parse_grids(data: bytes, name: str, encoding: str | None = None) -> list[Gri
             grids = [_grid(name, delimited.cells(data, name, encoding, MAX_CELLS))]
     except (
         python_calamine.CalamineError,
-        pd.errors.ParserError,
         zipfile.BadZipFile,
         zlib.error,
     ) as error:
@@ -212,15 +211,17 @@ def _sheets(data: bytes, name: str) -> Iterator[Grid]:
 
 
 def _grid(name: str, raw: np.ndarray, merged: np.ndarray | None = None) -> Grid:
-    stripped = np.fromiter(map(str.strip, raw.ravel().tolist()), object, raw.size)
-    cells = stripped.reshape(raw.shape)
-    filled = cells.astype(bool)
+    # Equal cells become one object, which makes every later comparison quick.
+    codes, distinct = pd.factorize(raw.ravel())
+    codes = codes.reshape(raw.shape)
+    texts = np.fromiter(map(str.strip, distinct.tolist()), object, len(distinct))
+    filled = texts.astype(bool)[codes]
     rows = np.flatnonzero(filled.any(axis=1))
     columns = np.flatnonzero(filled.any(axis=0))
     kept = np.ix_(rows, columns)
     return Grid(
         name,
-        cells[kept],
+        texts[codes[kept]],
         rows + 1,
         columns=columns + 1,
         merged=None if merged is None else merged[kept],

@@ -5,13 +5,20 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 
-def group_numbers(*columns: ArrayLike) -> np.ndarray:
+def group_numbers(first: ArrayLike, *others: ArrayLike) -> np.ndarray:
     """One number for rows that agree in every column, in order of appearance."""
-    number = np.zeros(1, int)
-    for values in columns:
-        codes, distinct = pd.factorize(np.asarray(values))
-        number, _ = pd.factorize(number * (len(distinct) + 1) + codes)  # NaN is -1
+    number, _ = _factorized(first)
+    for values in others:
+        codes, count = _factorized(values)
+        number, _ = _factorized(number * count + codes)
     return number
+
+
+def _factorized(values: ArrayLike) -> tuple[np.ndarray, int]:
+    codes, distinct = pd.factorize(np.asarray(values))
+    if (codes < 0).any():  # NaN is a group too
+        codes, distinct = pd.factorize(codes)
+    return codes, len(distinct)
 
 
 def first_rows(number: np.ndarray) -> np.ndarray:

@@ -73,7 +73,7 @@ def read_document(name: str, grids: list[Grid], options: PlateOptions) -> Docume
         require(not found, f"{name} has a header but no wells.")
         raise _refusal(name, unread)
     require(
-        any(reading.fields["cq"].any() for reading in readings),
+        any(any(reading.fields["cq"]) for reading in readings),
         f"{name} has no Cq at all: the column is empty. Analyse the run first.",
     )
     readings, repeats = without_repeats(
@@ -244,7 +244,7 @@ def _otherwise(readings: list[Reading], part: Unread) -> str:
 
 def _with_titles_as_assays(readings: list[Reading]) -> list[Reading]:
     """A table or a sheet per assay: if one title is an assay's name, all are."""
-    titles = ["" if one.column("assay").any() else one.title for one in readings]
+    titles = ["" if any(one.column("assay")) else one.title for one in readings]
     if not any(map(is_assay, titles)):
         return readings
     return _with_field(readings, "assay", titles)

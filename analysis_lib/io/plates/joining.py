@@ -63,7 +63,7 @@ def joined(
 def _with_dyes_as_assays(reading: Reading) -> Reading:
     """Without names, two dyes in a well would be pooled as replicates."""
     dyes = reading.fields.get("dye")
-    if dyes is None or reading.column("assay").any():
+    if dyes is None or any(reading.column("assay")):
         return reading
     wells = reading.column("well")
     if len(set(zip(wells, dyes, strict=True))) == len(set(wells)):
