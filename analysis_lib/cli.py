@@ -7,7 +7,7 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
-from contextlib import nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from pathlib import Path
 from typing import Any
@@ -104,9 +104,10 @@ def _init(folder: str) -> None:
 def _run(
     names: list[str], parameters: Sequence[str] = (), out: str | None = None
 ) -> None:
-    from .runner import run_notebooks
+    with _shown_from_the_start("run"):
+        from .runner import run_notebooks
 
-    run_notebooks(names, _pairs(parameters, "a parameter"), out)
+        run_notebooks(names, _pairs(parameters, "a parameter"), out)
 
 
 def _plan(**expected: float) -> None:
@@ -140,9 +141,13 @@ def _read(files: list[str], matrix: bool = False, **reading: Any) -> None:
     print(*read.layouts, *read.findings, sep="\n", file=sys.stderr)
 
 
+def _shown_from_the_start(name: str) -> AbstractContextManager[None]:
+    """Only on a terminal: a log needs no line about loading ahead of an error."""
+    return progress.shown(name) if sys.stderr.isatty() else nullcontext()
+
+
 def _job(name: str, out: str, **options: Any) -> None:
-    # A log has no use for a line about loading, ahead of a one-line error.
-    with progress.shown(name) if sys.stderr.isatty() else nullcontext():
+    with _shown_from_the_start(name):
         from . import report, workflows
         from .core.files import as_path
         from .report.folder import check_folder

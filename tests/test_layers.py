@@ -9,7 +9,7 @@ import pytest
 from helpers import ROOT
 
 LAYERS = [
-    "errors display progress",
+    "errors display lazy lifetime progress",
     "options",
     "core stats",
     "io audit simulate",

@@ -10,7 +10,8 @@ from pytest import approx
 import analysis_lib as mirdx
 from analysis_lib import simulate
 from analysis_lib.discovery import Cohort, CrossValidation, Panel, fit_fold
-from analysis_lib.discovery.permutation import permutation_test, shuffled_labels
+from analysis_lib.discovery.permutation import permutation_test
+from analysis_lib.discovery.shuffles import shuffled_labels
 from analysis_lib.errors import InputError
 
 QUICK = {"target": "case", "selectors": "none", "repeats": 1, "jobs": 1}

@@ -20,7 +20,7 @@ from sklearn.preprocessing import StandardScaler
 from analysis_lib import discovery as d
 from analysis_lib import simulate
 from analysis_lib.discovery.elias_models import ELIAS_MODELS
-from analysis_lib.discovery.permutation import shuffled_labels
+from analysis_lib.discovery.shuffles import shuffled_labels
 from analysis_lib.errors import InputError, on_command_line
 from benchmarks.honesty import planted
 

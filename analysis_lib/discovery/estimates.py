@@ -44,7 +44,7 @@ class Estimate:
     high: float
 
     def __str__(self) -> str:
-        return f"{self.auc:.2f} (95 % interval {self.low:.2f} to {self.high:.2f})"
+        return f"{self.auc:z.2f} (95 % interval {self.low:z.2f} to {self.high:z.2f})"
 
 
 def _comparable(y: np.ndarray, batch: np.ndarray | None) -> np.ndarray:
@@ -108,7 +108,7 @@ class Bootstrap:
         tested, times = np.unique(tests, return_counts=True)
         self.between_repeats = _between_repeats(np.array(fold_aucs), times)
         tested_batch = None if batch is None else batch[tested]
-        self.sizes = _effective_sizes(y[tested], person[tested], tested_batch)
+        self.sizes = effective_sizes(y[tested], person[tested], tested_batch)
 
     def estimate(self, column: int) -> Estimate:
         """The AUC of a pipeline that was fixed beforehand."""
@@ -225,7 +225,7 @@ def _between_repeats(fold_aucs: np.ndarray, times: np.ndarray) -> np.ndarray:
     return means.var(axis=0, ddof=1)
 
 
-def _effective_sizes(
+def effective_sizes(
     y: np.ndarray, person: np.ndarray, batch: np.ndarray | None
 ) -> list[float]:
     """The people in each class, less what comparing within batches gives up."""

@@ -16,8 +16,12 @@ from .models import TEAM_MODELS
 from .panel import Panel
 from .panel_search import FittedPanel, PanelSearch
 from .preprocess import Preprocessor
+from .selectors import RFE, Lasso, Pearson
 
 LEAST_PROBABILITY = 1e-12  # keeps the log-odds of a model that is certain finite
+# These use names only to sort the columns, as a cohort has done. scikit-learn takes
+# longer to check a wide DataFrame than they take to fit.
+NEED_NO_NAMES = (Pearson, RFE, Lasso)
 
 
 class PipelineKey(NamedTuple):
@@ -95,6 +99,7 @@ def fit_fold(
     panel: Panel | None = None,
     sizes: Sequence[int] = (),
     y: np.ndarray | None = None,
+    quick: bool = False,
 ) -> Fold:
     """Fit the preprocessing, each selector with each model, and the panel.
 
@@ -115,6 +120,8 @@ def fit_fold(
         Further sizes of that panel.
     y
         Labels for the whole cohort, in place of its own.
+    quick
+        As for :func:`run_study`.
 
     Examples
     --------
@@ -142,7 +149,7 @@ def fit_fold(
     adjustment = None
     panels = {}
     if panel is not None:
-        shifted = preprocessor.logs(logs, batch, rescale=False)
+        shifted = preprocessor.training_logs(rescale=False)
         covariates = cohort.covariates_of(train)
         if covariates is not None:
             adjustment = Adjustment(covariates, shifted)
@@ -150,13 +157,13 @@ def fit_fold(
         search = panel.search(shifted, labels, features, preprocessor.abundant)
         panels = {size: search.fit(size) for size in (panel.size, *sizes)}
 
-    chains = make_selectors(selectors, cohort.scale)
+    chains = make_selectors(selectors, cohort.scale, quick)
     estimators = make_models(models)
     if not chains:
         return Fold(preprocessor, features, {}, {}, search, panels, adjustment)
     people = None if cohort.group is None else cohort.person[train]
     training = _Training(
-        logs=preprocessor.logs(logs, batch),
+        logs=preprocessor.training_logs(),
         scaled=preprocessor.scaled(logs, batch),
         features=features,
         y=labels,
@@ -197,7 +204,9 @@ class _Training:
         if not len(subset):
             return subset
         values = self.logs if getattr(selector, "takes_logs", False) else self.scaled
-        table = pd.DataFrame(values[:, subset], columns=self.features[subset])
+        table = values.take(subset, axis=1)
+        if not isinstance(selector, NEED_NO_NAMES):
+            table = pd.DataFrame(table, columns=self.features[subset])
         asked = {
             name: column
             for name, column in self.design.items()
@@ -213,5 +222,6 @@ class _Training:
             return None
         key = (name, subset.tobytes())
         if key not in self._models:
-            self._models[key] = clone(model).fit(self.scaled[:, subset], self.y)
+            values = self.scaled.take(subset, axis=1)
+            self._models[key] = clone(model).fit(values, self.y)
         return self._models[key]

@@ -45,21 +45,25 @@ def tidied(choices: Choices) -> list[str] | Mapping[str, BaseEstimator]:
     return [name for name in names if name not in _NO_CHOICE]
 
 
-def make_selectors(choices: Choices, scale: Scale) -> dict[str, Chain]:
+def make_selectors(
+    choices: Choices, scale: Scale, quick: bool = False
+) -> dict[str, Chain]:
     """Each choice as a chain of unfitted selectors."""
     if isinstance(choices, Mapping):
         return {name: {name: selector} for name, selector in choices.items()}
     return {
-        name: {step: _selector(step, scale) for step in name.split("+")}
+        name: {step: _selector(step, scale, quick) for step in name.split("+")}
         for name in tidied(choices)
     }
 
 
-def _selector(name: str, scale: Scale) -> BaseEstimator:
+def _selector(name: str, scale: Scale, quick: bool) -> BaseEstimator:
     if name not in SELECTORS:
         raise InputError(f"{_unknown('selector', name, SELECTORS)}; + chains them.")
     if SELECTORS[name] is FoldChange:
         return FoldChange(base=scale.log_base)
+    if SELECTORS[name] in (RFE, Lasso):
+        return SELECTORS[name](quick=quick)
     return SELECTORS[name]()
 
 

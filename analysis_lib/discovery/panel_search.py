@@ -9,7 +9,7 @@ from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
-from scipy.linalg import cholesky, solve_triangular
+from scipy.linalg import solve_triangular
 
 from ..stats import class_moments, ties, zero_sum_weights
 
@@ -238,9 +238,8 @@ def _correlation(standard: np.ndarray, columns: np.ndarray) -> np.ndarray:
     √(log p / n), is put back: wholly from twice that size.
     """
     n, p = standard.shape
-    chosen = standard[:, columns]
-    sample = chosen.T @ chosen
-    factors = FACTOR_SHARE * _broad_factors(standard, columns, sample)
+    sample, broad = _with_broad_factors(standard, columns)
+    factors = FACTOR_SHARE * broad
     rest = PAIR_SHARE * sample - factors
     size = np.abs(rest)
     standing_out = np.clip(2 * (size - np.sqrt(np.log(p) / n)), 0, size)
@@ -249,23 +248,28 @@ def _correlation(standard: np.ndarray, columns: np.ndarray) -> np.ndarray:
     return correlation
 
 
-def _broad_factors(
-    standard: np.ndarray, columns: np.ndarray, sample: np.ndarray
-) -> np.ndarray:
-    """``sample``, with each eigenvalue e of the whole matrix kept by e / (e + noise).
+def _with_broad_factors(
+    standard: np.ndarray, columns: np.ndarray
+) -> tuple[np.ndarray, np.ndarray]:
+    """The columns' correlations, and the part of them that broad factors explain.
 
-    The two branches give the same, each by the smaller system.
+    There, each eigenvalue e of the whole matrix is kept by e / (e + noise). The two
+    branches give the same, each by the smaller system.
     """
     n, p = standard.shape
     noise = NOISE_MARGIN * (1 + p / n)
 
     def ridge_form(gram: np.ndarray, sides: np.ndarray) -> np.ndarray:
         """sides' (gram + noise I)⁻¹ sides."""
-        root = cholesky(gram + noise * np.eye(len(gram)), lower=True)
-        half = solve_triangular(root, sides, lower=True)
+        gram[np.diag_indices_from(gram)] += noise
+        root = np.linalg.cholesky(gram)  # SciPy's would hold the GIL
+        half = solve_triangular(root, sides, lower=True, check_finite=False)
         return half.T @ half
 
     if n <= p:
-        return sample - noise * ridge_form(standard @ standard.T, standard[:, columns])
+        chosen = standard.take(columns, axis=1)
+        sample = chosen.T @ chosen
+        return sample, sample - noise * ridge_form(standard @ standard.T, chosen)
     whole = standard.T @ standard
-    return ridge_form(whole, whole[:, columns])
+    with_chosen = whole.take(columns, axis=1)
+    return with_chosen[columns], ridge_form(whole, with_chosen)

@@ -1,25 +1,35 @@
 """Is there a signal at all? A whole cross-validation, repeated on shuffled labels."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import partial
+from math import ceil, inf, sqrt
+from typing import NamedTuple
 
 import numpy as np
 import pandas as pd
 
 from ..errors import require
+from ..progress import shown, step
 from ..stats import ties
+from ..stats.roc import auc_variance
 from .cohort import Cohort
-from .estimates import fold_auc
+from .estimates import CHANCE, effective_sizes, fold_auc
 from .fold import Fold, fit_fold
-from .known import risk_groups
 from .menu import Choices, make_models, make_selectors, tidied
 from .panel import Panel
-from .splits import IN_BOTH_CLASSES, CrossValidation, Splitter, person_class
+from .shuffles import shuffled_labels
+from .splits import CrossValidation, Splitter
 from .workers import for_workers, run_tasks
 
 PER_TASK = 10  # permutations; one alone would not repay sending it to a worker
 TASKS_FOR_PROCESSES = 5  # fewer do not repay starting them
+
+# Of a test that may stop early.
+ONE_IN = 20  # it stops once p cannot reach 1 / 20...
+FEWEST_AS_GOOD = 10  # ...and is known to within about a third
+CATCHING_UP = 3.0  # standard errors: the most that further folds may add to an AUC
+SHUFFLES_FOR_PROCESSES = 300  # in one round; most take only a few folds
 
 
 @dataclass(frozen=True)
@@ -31,7 +41,12 @@ class Permutation:
     auc
         The AUC under the real labels.
     null
-        The AUC under each shuffle.
+        The AUC under each shuffle, over the folds that were run of it.
+    as_good
+        How many shuffles did at least as well as the real labels. By default, those
+        whose AUC is no lower.
+    stopped
+        Whether the test ended before its last shuffle, as so many did.
 
     Examples
     --------
@@ -41,12 +56,18 @@ class Permutation:
 
     auc: float
     null: np.ndarray = field(repr=False)
+    as_good: int | None = None
+    stopped: bool = False
 
     @property
     def p_value(self) -> float:
         """The share of all labellings, the real one too, that do at least as well."""
-        as_good = np.sum(~ties.exceeds(self.auc, self.null))
-        return float((1 + as_good) / (1 + len(self.null)))
+        as_good = self.as_good
+        if as_good is None:
+            as_good = int(np.sum(~ties.exceeds(self.auc, self.null)))
+        if self.stopped:  # Besag and Clifford (1991)
+            return as_good / len(self.null)
+        return (1 + as_good) / (1 + len(self.null))
 
 
 def permutation_test(
@@ -58,6 +79,7 @@ def permutation_test(
     permutations: int = 199,
     splitter: Splitter | None = None,
     seed: int = 0,
+    stop_early: bool = False,
     jobs: int = -1,
     progress: bool = True,
 ) -> Permutation:
@@ -84,10 +106,14 @@ def permutation_test(
         How samples are held out. By default 5 folds, 4 times.
     seed
         The seed of the shuffles.
+    stop_early
+        Stop once p cannot reach 0.05, and leave out the last folds of a shuffle that
+        is far behind the real labels. The p-value stays exact, but ``null`` is no
+        longer a full picture of chance.
     jobs
         The cores to use; -1 is all. The results do not depend on it.
     progress
-        Whether to show a progress bar.
+        Whether to show how far it has come.
 
     Examples
     --------
@@ -109,74 +135,121 @@ def permutation_test(
     splitter = splitter or CrossValidation()
     splitter.split(cohort.y, cohort.person)  # so that it refuses here, not in a worker
     fit = partial(fit_fold, selectors=selector, models=model, panel=panel)
-    labellings = [cohort.y, *shuffled_labels(cohort, permutations, seed)]
-    light = for_workers(cohort)
-    tasks = [
-        (light, labellings[start : start + PER_TASK], splitter, fit)
-        for start in range(0, len(labellings), PER_TASK)
-    ]
+    trial = _Trial(for_workers(cohort), splitter, fit)
+    shuffles = shuffled_labels(cohort, permutations, seed)
+    with shown("permutation test", progress):
+        if stop_early:
+            return _sequential_test(trial, shuffles, jobs)
+        return _full_test(trial, shuffles, jobs)
+
+
+class _Outcome(NamedTuple):
+    auc: float  # over the folds that were run
+    statistic: float
+
+
+@dataclass(frozen=True)
+class _Trial:
+    """The cross-validation, under any labels."""
+
+    cohort: Cohort
+    splitter: Splitter
+    fit: Callable[..., Fold]
+
+    def mean_aucs(self, labellings: Sequence[np.ndarray]) -> list[float]:
+        means = []
+        for y in labellings:
+            splits = self.splitter.split(y, self.cohort.person)
+            means.append(pd.Series([self._auc(y, *split) for split in splits]).mean())
+        return means
+
+    def raced(self, y: np.ndarray, to_beat: float = -inf) -> _Outcome:
+        """Run folds for as long as the statistic may yet reach ``to_beat``.
+
+        The statistic is the mean AUC, but at most what the mean was after any earlier
+        fold, plus what the remaining folds could plausibly add. That cap seldom binds.
+        The real labels have it too, so the test is exact.
+        """
+        cohort = self.cohort
+        splitter = self.splitter
+        assert isinstance(splitter, CrossValidation)
+        sizes = np.divide(
+            effective_sizes(y, cohort.person, cohort.batch), splitter.folds
+        )
+        variance = auc_variance(CHANCE, *np.maximum(sizes, 1))
+        folds = splitter.folds * splitter.repeats
+        aucs = []
+        outcome = _Outcome(np.nan, inf)
+        for done, split in enumerate(splitter.one_by_one(y, cohort.person), 1):
+            auc = self._auc(y, *split)
+            if not np.isnan(auc):
+                aucs.append(auc)
+            if not aucs:
+                continue
+            mean = float(np.mean(aucs))
+            reach = CATCHING_UP * sqrt(variance * (1 - done / folds) / len(aucs))
+            outcome = _Outcome(mean, min(outcome.statistic, mean + reach))
+            if ties.exceeds(to_beat, outcome.statistic):
+                break
+        return outcome
+
+    def _auc(self, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
+        cohort = self.cohort
+        batch = cohort.batch_of(test)
+        fold = self.fit(cohort, train, y=y)
+        logs = cohort.logs.to_numpy()[test]
+        scores = fold.scores(logs, batch, cohort.covariates_of(test))
+        return fold_auc(y[test], scores[:, 0], batch)
+
+
+def _full_test(trial: _Trial, shuffles: list[np.ndarray], jobs: int) -> Permutation:
+    labellings = [trial.cohort.y, *shuffles]
+    starts = range(0, len(labellings), PER_TASK)
+    tasks = [(trial, labellings[start : start + PER_TASK]) for start in starts]
     parts = run_tasks(
-        _mean_aucs,
+        _Trial.mean_aucs,
         tasks,
         jobs=jobs,
         threads=len(tasks) < TASKS_FOR_PROCESSES,
-        progress="permutations (tens)" if progress else None,
+        doing="shuffling labels, in tens",
     )
     aucs = np.concatenate(parts)
     return Permutation(float(aucs[0]), aucs[1:])
 
 
-def shuffled_labels(cohort: Cohort, count: int, seed: int) -> list[np.ndarray]:
-    """Labels that keep the design.
-
-    People trade labels with others of the same batches. A person with both labels has
-    them shuffled among their own samples of each batch.
-    """
-    rng = np.random.default_rng(seed)
-    person = cohort.person
-    batch = np.zeros(len(person), int)
-    if cohort.batch is not None:
-        batch, _ = pd.factorize(cohort.batch)
-    kind = person_class(cohort.y, person)
-    is_paired = kind == IN_BOTH_CLASSES
-    own_batches, _ = pd.factorize(pd.Series(batch).groupby(person).agg(frozenset))
-    trading_pool = np.where(is_paired, -1, own_batches)
-    if cohort.covariates is not None:
-        trading_pool = risk_groups(cohort.covariates, cohort.y, person, trading_pool)
-    person_and_batch = person * (batch.max() + 1) + batch
-    labellings = []
-    for _ in range(count):
-        among_own = _shuffled_within(cohort.y, person_and_batch, rng)
-        traded = _shuffled_within(kind, trading_pool, rng) == 1
-        labellings.append(np.where(is_paired[person], among_own, traded[person]))
-    return labellings
+def _sequential_test(
+    trial: _Trial, shuffles: list[np.ndarray], jobs: int
+) -> Permutation:
+    require(
+        isinstance(trial.splitter, CrossValidation),
+        "Only a test by cross-validation can stop early.",
+    )
+    step("shuffling labels")
+    (real,) = run_tasks(
+        _Trial.raced, [(trial, trial.cohort.y)], jobs=jobs, threads=True, doing=None
+    )
+    enough = max(FEWEST_AS_GOOD, ceil((len(shuffles) + 1) / ONE_IN))
+    null: list[float] = []
+    as_good = 0
+    for outcome in _in_rounds(trial, shuffles, real.statistic, jobs):
+        null.append(outcome.auc)
+        as_good += not ties.exceeds(real.statistic, outcome.statistic)
+        if as_good == enough:
+            break
+    return Permutation(real.auc, np.array(null), as_good, len(null) < len(shuffles))
 
 
-def _shuffled_within(
-    values: np.ndarray, strata: np.ndarray, rng: np.random.Generator
-) -> np.ndarray:
-    in_order = np.argsort(strata, kind="stable")
-    at_random = np.lexsort((rng.random(len(values)), strata))
-    result = np.empty_like(values)
-    result[in_order] = values[at_random]
-    return result
-
-
-def _mean_aucs(
-    cohort: Cohort,
-    labellings: Iterable[np.ndarray],
-    splitter: Splitter,
-    fit: Callable[..., Fold],
-) -> list[float]:
-    """The cross-validated AUC under each labelling."""
-    logs = cohort.logs.to_numpy()
-    means = []
-    for y in labellings:
-        aucs = []
-        for train, test in splitter.split(y, cohort.person):
-            batch = cohort.batch_of(test)
-            fold = fit(cohort, train, y=y)
-            scores = fold.scores(logs[test], batch, cohort.covariates_of(test))
-            aucs.append(fold_auc(y[test], scores[:, 0], batch))
-        means.append(pd.Series(aucs).mean())
-    return means
+def _in_rounds(
+    trial: _Trial, shuffles: list[np.ndarray], to_beat: float, jobs: int
+) -> Iterator[_Outcome]:
+    """Each shuffle's outcome, in order. Rounds grow, so little is run in vain."""
+    done = 0
+    while done < len(shuffles):
+        step(f"shuffling labels, {done:,} of up to {len(shuffles):,}")
+        size = min(max(FEWEST_AS_GOOD, done // 2), SHUFFLES_FOR_PROCESSES)
+        tasks = [(trial, y, to_beat) for y in shuffles[done : done + size]]
+        threads = size < SHUFFLES_FOR_PROCESSES
+        yield from run_tasks(
+            _Trial.raced, tasks, jobs=jobs, threads=threads, doing=None
+        )
+        done += size

@@ -1,5 +1,7 @@
 """What one training fold learns before any selection."""
 
+from functools import cached_property
+
 import numpy as np
 
 from ..core import Scale
@@ -68,13 +70,13 @@ class Preprocessor:
             detected = often_above(logs, limit, share_of_every_batch, batch)
         if eligible is not None:
             detected &= eligible
-        self.columns = np.flatnonzero(detected)[_varies(logs[:, detected])]
+        self.columns = np.flatnonzero(detected & _varies(logs))
         require(
             len(self.columns) >= 2,
             "Fewer than two features are detected and vary. "
             f'Check that "{scale}" is the right scale for these values.',
         )
-        kept = logs[:, self.columns]
+        kept = self._kept(logs)
         self.level = SampleLevel(centre=scale.needs_centring).learn(kept)
         filled = self.level.apply(kept)
         share = ABUNDANT_IN * smaller_class
@@ -83,9 +85,28 @@ class Preprocessor:
         else:
             self.abundant = often_above(kept, scale.abundant_above, share)
         self.combat = None if batch is None else ComBat().fit(filled, batch=batch)
-        adjusted = filled if self.combat is None else self.combat.adjust(filled, batch)
-        self.mean = adjusted.mean(axis=0)
-        self.sd = np.maximum(adjusted.std(axis=0), ties.TOLERANCE)
+        self._filled = filled
+        self._batch = batch
+
+    @cached_property
+    def mean(self) -> np.ndarray:
+        """Of each kept column in the training set."""
+        return self.training_logs().mean(axis=0)
+
+    @cached_property
+    def sd(self) -> np.ndarray:
+        """Of each kept column in the training set."""
+        return np.maximum(self.training_logs().std(axis=0), ties.TOLERANCE)
+
+    def training_logs(self, *, rescale: bool = True) -> np.ndarray:
+        """:meth:`logs` of the training set.
+
+        Parameters
+        ----------
+        rescale
+            If false, batches are only shifted.
+        """
+        return self._corrected(self._filled, self._batch, rescale)
 
     def logs(
         self, logs: np.ndarray, batch: np.ndarray | None = None, *, rescale: bool = True
@@ -101,7 +122,16 @@ class Preprocessor:
         rescale
             If false, batches are only shifted.
         """
-        filled = self.level.apply(logs[:, self.columns])
+        return self._corrected(self.level.apply(self._kept(logs)), batch, rescale)
+
+    def _kept(self, logs: np.ndarray) -> np.ndarray:
+        if len(self.columns) == logs.shape[1]:
+            return logs
+        return logs.take(self.columns, axis=1)  # this keeps rows together in memory
+
+    def _corrected(
+        self, filled: np.ndarray, batch: np.ndarray | None, rescale: bool
+    ) -> np.ndarray:
         if self.combat is None:
             return filled
         return self.combat.adjust(filled, batch, rescale=rescale)

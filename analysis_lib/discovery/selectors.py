@@ -1,6 +1,6 @@
 """A filter, a wrapper and an embedded selector. They expect scaled columns."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Self
 
 import numpy as np
@@ -10,7 +10,7 @@ from sklearn.utils.validation import validate_data
 from ..stats import auc_by_row, ties
 from .base import Selector, Supervised, feature_names
 from .estimates import CHANCE
-from .kernels.lasso import lasso_path
+from .kernels.lasso import CONVERGED, lasso_path, lasso_stretches
 from .kernels.rfe import rfe_path
 from .splits import inner_splits
 
@@ -18,6 +18,14 @@ BLOCK = 256  # features correlated at a time, so that memory stays linear in the
 # From a penalty that keeps next to nothing to one that fits a cohort perfectly. The
 # rounding gives every machine the same values.
 STRENGTHS = np.logspace(-1.3, 1, 20).round(6)
+SCREEN_MARGIN = 1e-3  # far more than single precision's error in a correlation
+
+# The shortcuts of `quick`.
+MOST_DROPPED_SINGLY = 200  # with more features left, RFE leaps...
+KEPT_BY_A_LEAP = 0.75  # ...to this share of them
+TUNING_TOLERANCE = 1e-3  # of the lasso's inner fits, which only rank held-out samples
+SAMPLES_FOR_STOPPING = 250  # with so many, the inner AUC is smooth along the path...
+PATIENCE = 3  # ...which ends once this many values of C in a row bring no better one
 
 
 class Pearson(Selector):
@@ -55,14 +63,24 @@ class Pearson(Selector):
         kept = ties.exceeds(values.max(axis=0), values.min(axis=0))
         centred = values - values.mean(axis=0)
         unit = centred / np.where(kept, np.linalg.norm(centred, axis=0), np.inf)
+        rough = unit.astype(np.float32)
         for start in range(0, len(kept), BLOCK):
-            r = unit[:, start : start + BLOCK].T @ unit[:, start:]
-            close = np.triu(ties.exceeds(np.abs(r), self.threshold), 1)
-            for row in np.flatnonzero(close.any(axis=1)):
-                if kept[start + row]:
-                    kept[start:] &= ~close[row]
+            suspects = start + self._may_have_a_twin(rough[:, start:])
+            suspects = suspects[kept[suspects]]
+            r = unit[:, suspects].T @ unit[:, start:]
+            close = ties.exceeds(np.abs(r), self.threshold)
+            for suspect, is_close in zip(suspects, close, strict=True):
+                if kept[suspect]:
+                    kept[suspect + 1 :] &= ~is_close[suspect + 1 - start :]
         self.support_ = kept[np.argsort(by_name)]
         return self
+
+    def _may_have_a_twin(self, rough: np.ndarray) -> np.ndarray:
+        """Those of the first block of columns that are worth an exact look."""
+        r = rough[:, :BLOCK].T @ rough
+        np.fill_diagonal(r, 0)
+        closest = np.maximum(r.max(axis=1), -r.min(axis=1))
+        return np.flatnonzero(closest > self.threshold - SCREEN_MARGIN)
 
 
 class _Tuned(Selector, Supervised):
@@ -93,24 +111,22 @@ class _Tuned(Selector, Supervised):
 
     def _path_scores(
         self, train: np.ndarray, target: np.ndarray, held_out: np.ndarray
-    ) -> np.ndarray:
-        """The held-out log-odds, with a row for each point on the path."""
+    ) -> Iterable[np.ndarray]:
+        """For each stretch of the path, the held-out log-odds: a row for each point."""
         raise NotImplementedError
 
-    def _tune(
-        self,
-        values: np.ndarray,
-        target: np.ndarray,
-        groups: np.ndarray | None,
-        points: int,
-    ) -> int:
-        """Set ``auc_`` for each point, and return the first of the best."""
-        aucs = []
-        for train, test in inner_splits(target, groups, self.folds):
-            scores = self._path_scores(values[train], target[train], values[test])
-            aucs.append(auc_by_row(target[test], ties.merged(scores)))
-        self.auc_ = np.mean(aucs, axis=0) if aucs else np.full(points, CHANCE)
-        return int(ties.first_best(self.auc_))
+    def _inner_aucs(
+        self, values: np.ndarray, target: np.ndarray, groups: np.ndarray | None
+    ) -> Iterator[np.ndarray]:
+        """The mean AUC at each point, a stretch at a time; none without inner folds."""
+
+        def aucs(train: np.ndarray, test: np.ndarray) -> Iterator[np.ndarray]:
+            for scores in self._path_scores(values[train], target[train], values[test]):
+                yield auc_by_row(target[test], ties.merged(scores))
+
+        folds = [aucs(*split) for split in inner_splits(target, groups, self.folds)]
+        for stretch in zip(*folds, strict=True):
+            yield np.mean(stretch, axis=0)
 
 
 class RFE(_Tuned):
@@ -125,6 +141,9 @@ class RFE(_Tuned):
         How many features to keep. By default, the smallest size with the best AUC.
     folds
         The folds of the inner cross-validation.
+    quick
+        While more than 200 features are left, drop the weakest quarter at once. The
+        sizes between are not tried, and their ``auc_`` is NaN.
 
     Examples
     --------
@@ -134,24 +153,40 @@ class RFE(_Tuned):
     ['sim-miR-1', 'sim-miR-2']
     """
 
-    def __init__(self, size: int | None = None, folds: int = 5):
+    def __init__(self, size: int | None = None, folds: int = 5, quick: bool = False):
         self.size = size
         self.folds = folds
+        self.quick = quick
 
     def _select(
         self, values: np.ndarray, target: np.ndarray, groups: np.ndarray | None
     ) -> None:
+        features = values.shape[1]
+        leaps = self._leaps(features)
         size = self.size
         if size is None:
-            size = 1 + self._tune(values, target, groups, values.shape[1])
-        order = rfe_path(values, target).order
+            *coarse, last = [features, *leaps]
+            tried = np.array([*range(1, last + 1), *coarse[::-1]])
+            aucs = next(self._inner_aucs(values, target, groups), CHANCE)
+            self.auc_ = np.full(features, np.nan)
+            self.auc_[tried - 1] = aucs
+            size = tried[ties.first_best(aucs)]
+        order = rfe_path(values, target, leaps=leaps).order
         self.ranking_ = self._as_given(np.argsort(order) + 1)
         self.support_ = self.ranking_ <= size
 
     def _path_scores(
         self, train: np.ndarray, target: np.ndarray, held_out: np.ndarray
-    ) -> np.ndarray:
-        return rfe_path(train, target, held_out).scores
+    ) -> Iterable[np.ndarray]:
+        return [rfe_path(train, target, held_out, self._leaps(train.shape[1])).scores]
+
+    def _leaps(self, size: int) -> list[int]:
+        """The sizes that are reached by dropping many features at once."""
+        leaps = []
+        while self.quick and size > MOST_DROPPED_SINGLY:
+            size = max(int(size * KEPT_BY_A_LEAP), MOST_DROPPED_SINGLY)
+            leaps.append(size)
+        return leaps
 
 
 class Lasso(_Tuned):
@@ -167,6 +202,10 @@ class Lasso(_Tuned):
         0.05 to 10.
     folds
         The folds of the inner cross-validation.
+    quick
+        Converge less tightly in the inner folds, and end ``path_`` at ``C_``. From 250
+        samples on, also give up after three values of C that bring no better AUC;
+        ``auc_`` ends there.
 
     Examples
     --------
@@ -176,16 +215,29 @@ class Lasso(_Tuned):
     ['sim-miR-1', 'sim-miR-2']
     """
 
-    def __init__(self, Cs: Sequence[float] | None = None, folds: int = 5):
+    def __init__(
+        self, Cs: Sequence[float] | None = None, folds: int = 5, quick: bool = False
+    ):
         self.Cs = Cs
         self.folds = folds
+        self.quick = quick
 
     def _select(
         self, values: np.ndarray, target: np.ndarray, groups: np.ndarray | None
     ) -> None:
         self.Cs_ = np.sort(STRENGTHS if self.Cs is None else self.Cs)
-        best = self._tune(values, target, groups, len(self.Cs_))
-        path = lasso_path(values, target, self.Cs_)
+        self._stretches = [self.Cs_]
+        if self.quick and len(target) >= SAMPLES_FOR_STOPPING:
+            self._stretches = np.split(self.Cs_, len(self.Cs_))
+        aucs: list[float] = []
+        for stretch in self._inner_aucs(values, target, groups):
+            aucs.extend(stretch)
+            if _is_past_its_best(aucs):
+                break
+        self.auc_ = np.array(aucs or [CHANCE] * len(self.Cs_))
+        best = int(ties.first_best(self.auc_))
+        end = best + 1 if self.quick else None
+        path = lasso_path(values, target, self.Cs_[:end])
         # Single precision holds all that the solver gets right, on any machine.
         self.path_ = self._as_given(path.astype(np.float32).astype(float))
         self.C_ = self.Cs_[best]
@@ -193,8 +245,16 @@ class Lasso(_Tuned):
 
     def _path_scores(
         self, train: np.ndarray, target: np.ndarray, held_out: np.ndarray
-    ) -> np.ndarray:
-        return lasso_path(train, target, self.Cs_) @ held_out.T
+    ) -> Iterable[np.ndarray]:
+        tolerance = TUNING_TOLERANCE if self.quick else CONVERGED
+        stretches = lasso_stretches(train, target, self._stretches, tolerance)
+        return (weights @ held_out.T for weights in stretches)
+
+
+def _is_past_its_best(aucs: list[float]) -> bool:
+    """A path begins with empty models, which do no better than chance."""
+    best = ties.first_best(aucs)
+    return len(aucs) - best > PATIENCE and bool(ties.exceeds(aucs[best], CHANCE))
 
 
 class Fixed(Selector):

@@ -1,5 +1,6 @@
 """Ways to hold samples out. All of them keep a person's samples together."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple, Protocol
 
@@ -64,6 +65,16 @@ class CrossValidation(Splitter):
     seed: int = 0
 
     def split(self, y: np.ndarray, person: np.ndarray) -> list[Split]:
+        return list(self.one_by_one(y, person))
+
+    def one_by_one(self, y: np.ndarray, person: np.ndarray) -> Iterator[Split]:
+        """The same splits, each dealt only when it is asked for.
+
+        Parameters
+        ----------
+        y, person
+            As for :meth:`split`.
+        """
         require(
             self.folds >= 2 and self.repeats >= 1,
             "Cross-validation needs at least 2 folds and 1 repeat.",
@@ -115,7 +126,7 @@ class Holdout(Splitter):
         splitter = StratifiedShuffleSplit(
             self.repeats, test_size=self.test_size, random_state=self.seed
         )
-        return _by_person(splitter, _strata(y, person, least=2), person)
+        return list(_by_person(splitter, _strata(y, person, least=2), person))
 
 
 @dataclass(frozen=True)
@@ -183,15 +194,13 @@ def _strata(y: np.ndarray, person: np.ndarray, least: int) -> np.ndarray:
 
 def _by_person(
     splitter: StratifiedKFold, strata: np.ndarray, person: np.ndarray
-) -> list[Split]:
+) -> Iterator[Split]:
     """Split the people, and let their samples follow."""
-    splits = []
     for _, people in splitter.split(strata, strata):
         is_held = np.zeros(len(strata), bool)
         is_held[people] = True
         test = is_held[person]
-        splits.append(Split(np.flatnonzero(~test), np.flatnonzero(test)))
-    return splits
+        yield Split(np.flatnonzero(~test), np.flatnonzero(test))
 
 
 def _smaller_class(y: np.ndarray, person: np.ndarray) -> int:

@@ -8,9 +8,11 @@ import numpy as np
 import pandas as pd
 
 from ..errors import require
+from ..progress import shown
 from .cohort import Cohort
 from .estimates import fold_auc
 from .fold import PANEL, Fold, PipelineKey, fit_fold
+from .kernels.ahead import compile_ahead
 from .menu import TEAM_SELECTORS, Choices, make_models, make_selectors, tidied
 from .models import TEAM_MODELS
 from .panel import Panel
@@ -36,6 +38,7 @@ def run_study(
     sizes: Iterable[int] = (),
     within_batch: bool = True,
     correct_test: bool = True,
+    quick: bool = False,
     jobs: int = -1,
     progress: bool = True,
 ) -> Study:
@@ -61,10 +64,12 @@ def run_study(
         Whether an AUC compares samples only within a batch.
     correct_test
         Whether test samples get the batch correction too.
+    quick
+        Whether the selectors "rfe" and "lasso" take the shortcuts of their ``quick``.
     jobs
         The cores to use; -1 is all. The results do not depend on it.
     progress
-        Whether to show a progress bar.
+        Whether to show how far it has come.
 
     Examples
     --------
@@ -95,17 +100,22 @@ def run_study(
     splits = [Split(*split) for split in splitter.split(cohort.y, cohort.person)]
     require(splits, "No split has both classes on both sides.")
     fit = partial(
-        fit_fold, selectors=selectors, models=models, panel=panel, sizes=panel_sizes[1:]
+        fit_fold,
+        selectors=selectors,
+        models=models,
+        panel=panel,
+        sizes=panel_sizes[1:],
+        quick=quick,
     )
     light = for_workers(cohort)
     releases_gil = set(models) <= set(TEAM_MODELS) and "cfs" not in selectors
-    outcomes = run_tasks(
-        _run_split,
-        [(light, split, fit, correct_test) for split in splits],
-        jobs=jobs,
-        threads=releases_gil,
-        progress="folds" if progress else None,
-    )
+    tasks = [(light, split, fit, correct_test) for split in splits]
+    with shown("study", progress):
+        if jobs != 1:
+            compile_ahead([*"+".join(selectors).split("+"), *models])
+        outcomes = run_tasks(
+            _run_split, tasks, jobs=jobs, threads=releases_gil, doing="fitting folds"
+        )
     return Study(
         cohort,
         splits,

@@ -1,6 +1,6 @@
 """Steps from measurements to log abundances, for use in any scikit-learn pipeline."""
 
-from typing import Self
+from typing import Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -112,7 +112,7 @@ def often_above(
     above = ties.exceeds(values, limit)
     too_rare = np.zeros(values.shape[1], bool)
     for rows in batch_masks(batch, len(values)):
-        found = np.count_nonzero(above[rows], axis=0)
+        found = above[rows].sum(axis=0, dtype=np.int32)
         too_rare |= ties.exceeds(share * rows.sum(), found)
     return ~too_rare
 
@@ -169,7 +169,7 @@ class SampleLevel(OneToOneFeatureMixin, TransformerMixin, _WithGaps):
         logs
             An array of floats.
         """
-        seen = np.isfinite(logs)
+        seen = _seen(logs)
         relative = logs - _mean(logs, seen, axis=1)
         self.profile_ = _mean(relative, seen, axis=0)
         highest = np.max(logs, where=seen, initial=0)
@@ -185,15 +185,27 @@ class SampleLevel(OneToOneFeatureMixin, TransformerMixin, _WithGaps):
         logs
             An array of floats.
         """
-        seen = np.isfinite(logs)
+        seen = _seen(logs)
+        if seen is True and not self.centre:
+            return logs.copy()
         level = _mean(logs - self.profile_, seen, axis=1)
-        if not seen.all():
+        if seen is not True:
             filling = np.where(np.isnan(logs), self.profile_ + level, self.floor_)
             logs = np.where(seen, logs, filling)
         return logs - level if self.centre else logs.copy()
 
 
-def _mean(values: np.ndarray, seen: np.ndarray, axis: int) -> np.ndarray:
+def _seen(logs: np.ndarray) -> np.ndarray | Literal[True]:
+    """Which values are there. NumPy sums much faster if told that all are."""
+    seen = np.isfinite(logs)
+    return True if seen.all() else seen
+
+
+def _mean(
+    values: np.ndarray, seen: np.ndarray | Literal[True], axis: int
+) -> np.ndarray:
     """The mean of the values that were seen; 0 where there are none."""
+    if seen is True:
+        return values.mean(axis=axis, keepdims=True)
     total = np.sum(values, axis=axis, where=seen, keepdims=True)
     return total / np.maximum(seen.sum(axis=axis, keepdims=True), 1)

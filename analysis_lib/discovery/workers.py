@@ -1,5 +1,6 @@
 """Running tasks on all cores, or on a Dask cluster, with the same results."""
 
+import os
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -10,9 +11,10 @@ from typing import Any, TypeVar
 import pandas as pd
 from joblib import Parallel, delayed, parallel_config
 from threadpoolctl import ThreadpoolController
-from tqdm import tqdm
 
+from .. import progress
 from ..errors import InputError, option, require
+from ..lifetime import end_with
 from .cohort import Cohort
 
 CONNECT_SECONDS = 10  # a scheduler that is up answers at once
@@ -35,7 +37,7 @@ def run_tasks(
     *,
     jobs: int,
     threads: bool,
-    progress: str | None,
+    doing: str | None,
 ) -> list[Result]:
     """Call the function with each task's arguments; return the results in order.
 
@@ -44,18 +46,19 @@ def run_tasks(
     so an error raised in a task names none.
     """
     require(jobs != 0, f"{option('jobs', 0)} would use no core; -1 uses all.")
+    is_local = not _on_cluster.get()
+    options = {"initializer": end_with, "initargs": (os.getpid(),)} if is_local else {}
     pool = Parallel(
         jobs if len(tasks) > 1 else 1,
         prefer="threads" if threads else "processes",
-        return_as="list" if _on_cluster.get() else "generator",
+        return_as="generator" if is_local else "list",
+        **options,
     )
+    if doing:
+        progress.step(doing)
     with _libraries().limit(limits=1):
         results = pool(delayed(_single_threaded)(function, task) for task in tasks)
-        if progress:
-            results = tqdm(
-                results, progress, len(tasks), leave=False, delay=1, mininterval=0.5
-            )
-        return list(results)
+        return list(progress.counting(results, doing, len(tasks)) if doing else results)
 
 
 def _single_threaded(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:

@@ -3,8 +3,9 @@
 Each is imported on first use, so that a job loads only what it needs.
 """
 
-from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
+
+from ..lazy import on_first_use
 
 if TYPE_CHECKING:
     from .calls import diagnose
@@ -33,28 +34,20 @@ __all__ = [
     "train",
     "validate",
 ]
-_SOURCES = {
-    "Comparison": ".comparison",
-    "Contrast": ".comparison",
-    "Diagnosis": ".calls_result",
-    "Discovery": ".discovery",
-    "Plates": ".plates",
-    "Result": ".result",
-    "Training": ".training_result",
-    "Validation": ".validation",
-    "compare": ".comparison",
-    "diagnose": ".calls",
-    "discover": ".discovery",
-    "qc": ".plates",
-    "train": ".training",
-    "validate": ".validation",
-}
-
-
-def __getattr__(name: str) -> Any:
-    if name not in _SOURCES:
-        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    return getattr(import_module(_SOURCES[name], __name__), name)
+__getattr__ = on_first_use(
+    __name__,
+    {
+        "calls": "diagnose",
+        "calls_result": "Diagnosis",
+        "comparison": "Comparison Contrast compare",
+        "discovery": "Discovery discover",
+        "plates": "Plates qc",
+        "result": "Result",
+        "training": "train",
+        "training_result": "Training",
+        "validation": "Validation validate",
+    },
+)
 
 
 def __dir__() -> list[str]:

@@ -31,6 +31,7 @@ from ..discovery.models import TEAM_MODELS
 from ..discovery.workers import cluster
 from ..errors import option, require
 from ..options.matrices import MatrixOptions
+from ..progress import step
 from .comparison import compare_classes
 from .comparison_contrast import Contrast
 from .discovery_audit import Screening
@@ -142,13 +143,14 @@ def discover(
     folds, repeats, seed
         Of the cross-validation.
     permutations
-        How often the labels are shuffled, to test whether there is a signal.
+        The most shuffles of the labels, to test whether there is a signal. The test
+        ends sooner once it cannot be significant.
     jobs
         How many cores to use; -1 is all. Results do not depend on it.
     scheduler
         The address of a Dask scheduler to send the work to.
     progress
-        Whether to show progress bars.
+        Whether to show how far it has come.
     **reading
 
     Examples
@@ -171,6 +173,7 @@ def discover(
     findings += [*read.unwanted.findings, *read.design.findings, *searched.findings]
     cohort = searched.cohort
     required = searched.required
+    step("checking the samples")
     checks.refuse_copies(cohort)
     screening = Screening.of(read, group, batch)
     cohort = screening.applied_to(cohort)
@@ -197,9 +200,11 @@ def discover(
             splitter=splitter,
             panel=panel,
             sizes=range(2, largest + 1),
+            quick=True,
             jobs=jobs,
             progress=progress,
         )
+        step("estimating the intervals")
         _require_comparable_pairs(study)
         test = None
         if permutations:
@@ -209,9 +214,11 @@ def discover(
                 permutations=permutations,
                 splitter=splitter,
                 seed=seed,
+                stop_early=True,
                 jobs=jobs,
                 progress=progress,
             )
+    step("describing the panel")
     contrast = _compared(result.profile)
     compared = None if contrast is None else contrast.table
     members = describe_members(whole, study, result.profile, compared)
@@ -229,6 +236,7 @@ def discover(
         left_out=left_out.table,
         across_studies=left_out.estimate,
     )
+    step("auditing the panel")
     result = judged(result, screening)
     return replace(result, candidate=_locked(result, members, screening))
 

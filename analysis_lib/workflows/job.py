@@ -12,7 +12,6 @@ from .. import progress
 from ..core.design import names_its_samples
 from ..errors import InputError, described, listing, option, require, suggestion
 from ..options.tables import TableOptions
-from ..qpcr import NoiseModel
 
 Arguments = ParamSpec("Arguments")
 Outcome = TypeVar("Outcome")
@@ -23,7 +22,6 @@ _KINDS: dict[object, tuple[Any, str]] = {
     float: (Real, "a number"),
     float | None: (Real | None, "a number"),
     Mapping[str, str] | None: (Mapping | None, "a dict"),
-    NoiseModel | None: (NoiseModel | None, "the noise of a result of qc"),
 }
 
 
@@ -94,7 +92,11 @@ def _check_arguments(
                 suggestion(keyword, known) or f" It has {listing(known, len(known))}."
             )
             raise InputError(f"{name}() has no option {option(keyword)}.{hint}")
-        kind, wanted = _KINDS.get(known[keyword].annotation, (object, ""))
+        annotation = known[keyword].annotation
+        kind, wanted = _KINDS.get(annotation, (object, ""))
+        if keyword == "noise":
+            kind = annotation
+            wanted = "the noise of a result of qc"
         if not isinstance(value, kind):
             raise InputError(
                 f"{option(keyword)} takes {wanted}, not {described(value)}."

@@ -24,6 +24,7 @@ from ..errors import listing, require
 from ..expression.samples import Samples, describe_samples
 from ..io import Matrix
 from ..options.matrices import MatrixOptions
+from ..progress import step
 from . import validation_tables as tables
 from .comparison_reading import AS_ASKED
 from .discovery_result import Discovery
@@ -140,6 +141,7 @@ def validate(
         len(studies) == 1, f"Validate one cohort at a time, not {listing(studies)}."
     )
     (data,) = studies.values()
+    step("scoring and auditing")
     applied = apply_panel(candidate, data, substitute)
     unwanted = who.unwanted([data])
     known = find_labels(data.samples, who.target, options.label_column)

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import logit
 
 from ...stats import ties
-from .common import compiled, residuals
+from .common import compiled, inlined, residuals
 
 SAME_VALUE = 1e-7  # no cut falls between closer values, as in scikit-learn
 LEAST_GAIN = 1e-14  # in squared residuals; less is rounding
@@ -53,7 +53,7 @@ def grow_trees(
         leaf=np.zeros(shape),
     )
     data = _Sorted(np.sort(columns, axis=1), samples)
-    _grow(trees, data, y.astype(float), preferences, depth, float(rate))
+    grow(trees, data, y.astype(float), preferences, depth, float(rate))
     return trees
 
 
@@ -69,7 +69,7 @@ def log_odds(trees: Trees, values: np.ndarray) -> np.ndarray:
 
 
 @compiled
-def _grow(
+def grow(
     trees: Trees,
     data: _Sorted,
     y: np.ndarray,
@@ -84,7 +84,8 @@ def _grow(
         column = trees.column[t]
         cut = trees.cut[t]
         for level in range(depth):
-            _split(data, preferences[t], residual, node, 2**level, column, cut)
+            for parent in range(2**level // 2, 2**level):  # the root's is node 0
+                _split(data, preferences[t], residual, node, 2 * parent, column, cut)
             _descend(data, node, 2**level, column, cut)
         leaf = trees.leaf[t]
         _fill_leaves(leaf, residual, node, rate)
@@ -92,63 +93,89 @@ def _grow(
             margin[i] += leaf[node[i] - len(leaf)]
 
 
-@compiled
-def _to_beat(gain: float) -> float:
-    """What another split must gain to be better, and not tied."""
-    return gain * (1 + ties.TOLERANCE) + LEAST_GAIN
-
-
-@compiled
+@inlined
 def _split(
     data: _Sorted,
     features: np.ndarray,
     residual: np.ndarray,
     node: np.ndarray,
-    first: int,
+    left: int,
     column: np.ndarray,
     cut: np.ndarray,
 ) -> None:
-    """Find the best split of all nodes of the level that starts at node ``first``.
+    """Find the best split of the node ``left``, and of its sibling.
 
-    It has the largest (Σ residual)² / count, summed over its two sides. Of equal
-    splits, the first in ``features`` wins. Unsigned indices spare a test of sign.
+    Of equal splits, the first in ``features`` wins. The running sums of two nodes stay
+    in registers, and take no longer than those of one.
     """
-    values, samples = data
-    nodes = 2 * first
-    total = np.zeros(nodes)
-    count = np.zeros(nodes, np.uint32)
-    reciprocal = np.zeros(len(node) + 1)
-    for i in range(len(node)):
-        total[node[i]] += residual[i]
-        count[node[i]] += 1
-        reciprocal[i + 1] = 1 / (i + 1)
-    best = np.zeros(nodes)
-    for k in range(first, nodes):
-        best[k] = _to_beat(total[k] ** 2 * reciprocal[count[k]])
-    left_total = np.zeros(nodes)
-    left_count = np.zeros(nodes, np.uint32)
-    left_value = np.zeros(nodes)
+    samples = data.samples
+    centred, member, worth = _siblings(residual, node, left)
+    to_beat_a = to_beat_b = LEAST_GAIN
     for j in features:
-        for k in range(first, nodes):
-            left_total[k] = 0.0
-            left_count[k] = 0
+        total_a = total_b = 0.0
+        count_a = count_b = np.uint64(0)  # unsigned indices spare a test of sign
         for rank in range(len(node)):
             sample = samples[j, rank]
-            value = values[j, rank]
-            at = node[sample]
-            right_count = np.uint32(count[at] - left_count[at])
-            gain = left_total[at] ** 2 * reciprocal[left_count[at]]
-            gain += (total[at] - left_total[at]) ** 2 * reciprocal[right_count]
-            if gain > best[at] and value > left_value[at] + SAME_VALUE:
-                best[at] = _to_beat(gain)
-                column[at] = j
-                cut[at] = (value + left_value[at]) / 2
-            left_total[at] += residual[sample]
-            left_count[at] += 1
-            left_value[at] = value
+            total_a += centred[0, sample]
+            total_b += centred[1, sample]
+            count_a += member[0, sample]
+            count_b += member[1, sample]
+            gain_a = total_a * total_a * worth[0, count_a]
+            gain_b = total_b * total_b * worth[1, count_b]
+            if gain_a > to_beat_a and _cut_after(data, j, rank, node, left, cut):
+                to_beat_a = gain_a * (1 + ties.TOLERANCE) + LEAST_GAIN
+                column[left] = j
+            if gain_b > to_beat_b and _cut_after(data, j, rank, node, left + 1, cut):
+                to_beat_b = gain_b * (1 + ties.TOLERANCE) + LEAST_GAIN
+                column[left + 1] = j
+
+
+@inlined
+def _siblings(
+    residual: np.ndarray, node: np.ndarray, left: int
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """What the gains of two nodes' splits are computed from, with a row for each node.
+
+    A split after k of n samples gains (Σ centred residuals)² n / (k (n - k)). The last
+    factor is ``worth[k]``. Samples of other nodes have a centred residual of zero.
+    """
+    centred = np.zeros((2, len(node)))
+    member = np.zeros((2, len(node)), np.uint64)
+    worth = np.zeros((2, len(node) + 1))
+    for side in range(2):
+        total = 0.0
+        n = 0
+        for i in range(len(node)):
+            if node[i] == left + side:
+                member[side, i] = 1
+                total += residual[i]
+                n += 1
+        for i in range(len(node)):
+            if member[side, i]:
+                centred[side, i] = residual[i] - total / n
+        for k in range(1, n):
+            worth[side, k] = n / (k * (n - k))
+    return centred, member, worth
 
 
 @compiled
+def _cut_after(
+    data: _Sorted, j: int, rank: int, node: np.ndarray, at: int, cut: np.ndarray
+) -> bool:
+    """Put a node's cut after one of its samples, unless the next has the same value."""
+    if node[data.samples[j, rank]] != at:
+        return False
+    following = rank + 1
+    while node[data.samples[j, following]] != at:
+        following += 1
+    below = data.values[j, rank]
+    above = data.values[j, following]
+    if above > below + SAME_VALUE:
+        cut[at] = (below + above) / 2
+    return above > below + SAME_VALUE
+
+
+@inlined
 def _descend(
     data: _Sorted, node: np.ndarray, first: int, column: np.ndarray, cut: np.ndarray
 ) -> None:
@@ -161,7 +188,7 @@ def _descend(
                 node[sample] = 2 * k + (values[column[k], rank] > cut[k])
 
 
-@compiled
+@inlined
 def _fill_leaves(
     leaf: np.ndarray, residual: np.ndarray, node: np.ndarray, rate: float
 ) -> None:

@@ -25,6 +25,11 @@ def compiled(function: Function, **options: Any) -> Function:
     return kernel
 
 
+def inlined(function: Function) -> Function:
+    """Compile as a part of the caller, which spares optimising the same code twice."""
+    return njit(function, inline="always", error_model="numpy")
+
+
 @partial(compiled, fastmath={"reassoc", "contract"})
 def dot(a: np.ndarray, b: np.ndarray, n: int) -> float:
     """The dot product of the first ``n`` entries, summed in the fastest order.

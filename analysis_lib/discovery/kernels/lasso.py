@@ -5,10 +5,12 @@ the loss in them, and moves towards that solution as far as the loss falls. Entr
 the data, the weights and a working set is the intercept, which has no penalty.
 """
 
+from collections.abc import Iterable, Iterator
+
 import numpy as np
 
 from ...stats import ties
-from .common import add, compiled, dot, largest_size, log_loss, residuals
+from .common import add, compiled, dot, inlined, largest_size, log_loss, residuals
 
 # These three are shares of the penalty, and are compared with gradients.
 CONVERGED = 1e-6  # no optimality condition is violated by more
@@ -29,7 +31,17 @@ RIDGE = 1e-5
 
 
 def lasso_path(train: np.ndarray, y: np.ndarray, strengths: np.ndarray) -> np.ndarray:
-    """The weights that minimise |w|₁ + C Σ loss: a row for each C in ``strengths``.
+    """The weights that minimise |w|₁ + C Σ loss: a row for each C in ``strengths``."""
+    return next(lasso_stretches(train, y, [strengths]))
+
+
+def lasso_stretches(
+    train: np.ndarray,
+    y: np.ndarray,
+    stretches: Iterable[np.ndarray],
+    tolerance: float = CONVERGED,
+) -> Iterator[np.ndarray]:
+    """The path, one stretch of strengths at a time, for as long as more is wanted.
 
     Of columns that are copies or mirror images, the first takes the weight.
     """
@@ -37,15 +49,18 @@ def lasso_path(train: np.ndarray, y: np.ndarray, strengths: np.ndarray) -> np.nd
     distinct = _distinct(centred)
     data = np.ones((1 + len(distinct), len(train)))
     data[1:] = centred[distinct]
-    penalties = 1 / np.asarray(strengths, float)
     labels = np.array(y, float)
     weights = np.zeros(len(data))
     margin = np.zeros(len(train))
-    path = np.zeros((len(strengths), len(centred)))
-    for row, penalty in zip(path, penalties, strict=True):
-        _fit(data, labels, penalty, weights, margin)
-        row[distinct] = weights[1:]
-    return np.where(ties.exceeds(np.abs(path), 0), path, 0.0)
+    features = len(centred)
+    del centred  # several paths may be under way at once
+    for strengths in stretches:
+        fitted = np.zeros((len(strengths), len(data)))
+        penalties = 1 / np.asarray(strengths, float)
+        follow(data, labels, penalties, tolerance, weights, margin, fitted)
+        path = np.zeros((len(strengths), features))
+        path[:, distinct] = fitted[:, 1:]
+        yield np.where(ties.exceeds(np.abs(path), 0), path, 0.0)
 
 
 def _distinct(features: np.ndarray) -> np.ndarray:
@@ -57,10 +72,27 @@ def _distinct(features: np.ndarray) -> np.ndarray:
 
 
 @compiled
+def follow(
+    data: np.ndarray,
+    y: np.ndarray,
+    penalties: np.ndarray,
+    tolerance: float,
+    weights: np.ndarray,
+    margin: np.ndarray,
+    fitted: np.ndarray,
+) -> None:
+    """Fill a row of ``fitted`` for each penalty. Each fit starts from the last."""
+    for row in range(len(penalties)):
+        _fit(data, y, penalties[row], tolerance, weights, margin)
+        add(fitted[row], 1.0, weights, len(weights))
+
+
+@inlined
 def _fit(
     data: np.ndarray,
     y: np.ndarray,
     penalty: float,
+    tolerance: float,
     weights: np.ndarray,
     margin: np.ndarray,
 ) -> None:
@@ -72,7 +104,7 @@ def _fit(
             gradient[j] = dot(data[j], residual, len(y))
         inside, outside = _violations(gradient, weights, penalty)
         violation = max(inside, outside) / penalty
-        if violation < CONVERGED:
+        if violation < tolerance:
             break
         working = _working_set(gradient, weights, penalty, outside)
         hessian = _hessian(data, working, residual)
@@ -98,7 +130,7 @@ def _take(values: np.ndarray, positions: np.ndarray) -> np.ndarray:
     return taken
 
 
-@compiled
+@inlined
 def _violations(
     gradient: np.ndarray, weights: np.ndarray, penalty: float
 ) -> tuple[float, float]:
@@ -113,7 +145,7 @@ def _violations(
     return inside, outside
 
 
-@compiled
+@inlined
 def _working_set(
     gradient: np.ndarray, weights: np.ndarray, penalty: float, outside: float
 ) -> np.ndarray:
@@ -140,7 +172,7 @@ def _in_play(gradient: np.ndarray, weights: np.ndarray, bar: float) -> np.ndarra
     return positions[:count]
 
 
-@compiled
+@inlined
 def _hessian(data: np.ndarray, working: np.ndarray, residual: np.ndarray) -> np.ndarray:
     root = np.empty(len(residual))
     for i in range(len(residual)):
@@ -153,7 +185,7 @@ def _hessian(data: np.ndarray, working: np.ndarray, residual: np.ndarray) -> np.
     return np.dot(weighted, weighted.T)
 
 
-@compiled
+@inlined
 def _line_search(
     margin: np.ndarray,
     change: np.ndarray,
@@ -179,7 +211,7 @@ def _line_search(
     return share
 
 
-@compiled
+@inlined
 def _solve_quadratic(
     hessian: np.ndarray,
     slope: np.ndarray,
@@ -201,7 +233,7 @@ def _solve_quadratic(
     return weights
 
 
-@compiled
+@inlined
 def _sweep(
     hessian: np.ndarray, slope: np.ndarray, weights: np.ndarray, penalty: float
 ) -> float:
@@ -223,7 +255,7 @@ def _sweep(
     return moved
 
 
-@compiled
+@inlined
 def _solve_with_signs(
     hessian: np.ndarray, slope: np.ndarray, weights: np.ndarray, penalty: float
 ) -> None:
@@ -244,7 +276,7 @@ def _solve_with_signs(
         add(slope, share * step[i], hessian[a], len(weights))
 
 
-@compiled
+@inlined
 def _cholesky_solve(hessian: np.ndarray, support: np.ndarray, b: np.ndarray) -> None:
     """Overwrite ``b`` with the solution of H x = b, for H the support's Hessian."""
     factor = np.empty((len(support), len(support)))

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .common import add, compiled, largest_size, log_loss, residuals, sigmoid
+from .common import add, compiled, inlined, largest_size, log_loss, residuals, sigmoid
 
 MEMORY = 10  # steps that L-BFGS remembers, as in SciPy
 CONVERGED = 1e-4  # in each component of the mean gradient, as in scikit-learn
@@ -77,7 +77,7 @@ def train(theta: np.ndarray, data: Training, iterations: int) -> np.ndarray:
     return theta
 
 
-@compiled
+@inlined
 def _direction(
     gradient: np.ndarray, history: _History, stored: int, scale: float
 ) -> np.ndarray:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 from ...stats.ties import TOLERANCE
-from .common import add, compiled, dot, largest_size
+from .common import add, compiled, dot, inlined, largest_size
 
 STALE = -1  # in place of a feature: the inverse Hessian must be computed anew
 CONVERGED = TOLERANCE  # a shorter step settles even a tie
@@ -83,13 +83,13 @@ def advance(
     return share == 1
 
 
-@compiled
+@inlined
 def is_settled(length: float, lead: float) -> bool:
     """Whether, after a step of ``length``, the smallest weight's ``lead`` is real."""
     return length < max(lead / SAFETY, CONVERGED)
 
 
-@compiled
+@inlined
 def is_weaker(weight: float, rival: float, is_later: bool) -> bool:
     """Whether a feature goes before its rival. Of equals, the later column does."""
     return weight < rival - TIED or (is_later and weight <= rival + TIED)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from .common import add, compiled, dot, residuals
+from .common import add, compiled, dot, inlined, residuals
 from .rfe_newton import (
     FEW_FEATURES,
     MOST_STEPS,
@@ -30,11 +30,11 @@ def eliminate_tall(path: Path, theta: np.ndarray) -> None:
         penalised = np.arange(1, size + 1)
         hessian[penalised, penalised] += 1
         model = Model(theta, basis, np.linalg.inv(hessian))
-        size = _eliminate(path, model, size)
+        size = eliminate(path, model, size)
 
 
 @compiled
-def _eliminate(path: Path, model: Model, size: int) -> int:
+def eliminate(path: Path, model: Model, size: int) -> int:
     """Drop features for as long as the inverse serves; return how many are left."""
     start = size
     while size:
@@ -50,7 +50,7 @@ def _eliminate(path: Path, model: Model, size: int) -> int:
     return size
 
 
-@compiled
+@inlined
 def _refit(path: Path, model: Model, size: int, fresh: bool) -> tuple[int, int]:
     """Step until the weakest feature is certain; return it, and the steps taken."""
     theta = model.theta
@@ -75,7 +75,7 @@ def _refit(path: Path, model: Model, size: int, fresh: bool) -> tuple[int, int]:
                 return weakest, steps
 
 
-@compiled
+@inlined
 def _weakest(theta: np.ndarray, order: np.ndarray, size: int) -> tuple[int, float]:
     """The feature with the smallest weight, and its lead over the next."""
     weakest = 0
@@ -91,7 +91,7 @@ def _weakest(theta: np.ndarray, order: np.ndarray, size: int) -> tuple[int, floa
     return weakest, second - first
 
 
-@compiled
+@inlined
 def _exchange(model: Model, a: int, b: int) -> None:
     """Let two unknowns change places."""
     basis = model.basis
@@ -103,7 +103,7 @@ def _exchange(model: Model, a: int, b: int) -> None:
         _swap(inverse[j], a, b)
 
 
-@compiled
+@inlined
 def _swap(values: np.ndarray, a: int, b: int) -> None:
     kept = values[a]
     values[a] = values[b]
@@ -118,7 +118,7 @@ def _swap_rows(matrix: np.ndarray, a: int, b: int) -> None:
         matrix[b, i] = kept
 
 
-@compiled
+@inlined
 def _drop_last(path: Path, model: Model, last: int) -> None:
     """Take the last weight to zero. The others make up for it, to first order."""
     theta = model.theta

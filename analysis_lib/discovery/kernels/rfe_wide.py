@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .common import add, compiled, dot, residuals
+from .common import add, compiled, dot, inlined, residuals
 from .rfe_newton import (
     FEW_FEATURES,
     MOST_STEPS,
@@ -53,12 +53,12 @@ def eliminate_wide(path: Path) -> np.ndarray:
         curvature = curvatures(path)
         system[1:, 1:] = basis[1:, :n] + np.diag(1 / curvature)
         model = Model(theta, basis, np.linalg.inv(system))
-        size = _eliminate(path, model, curvature, size)
+        size = eliminate(path, model, curvature, size)
     return np.r_[theta[0], train[:n] @ theta[1:]]
 
 
 @compiled
-def _eliminate(path: Path, model: Model, curvature: np.ndarray, size: int) -> int:
+def eliminate(path: Path, model: Model, curvature: np.ndarray, size: int) -> int:
     """Drop features for as long as the inverse serves; return how many are left."""
     start = size
     # A weight of zero rules nothing out, so the first search takes a real snapshot.
@@ -76,7 +76,7 @@ def _eliminate(path: Path, model: Model, curvature: np.ndarray, size: int) -> in
     return size
 
 
-@compiled
+@inlined
 def _refit(
     path: Path,
     model: Model,
@@ -108,7 +108,7 @@ def _refit(
                 return weakest, steps
 
 
-@compiled
+@inlined
 def _weakest(
     path: Path, coefficients: np.ndarray, snapshot: Snapshot, size: int
 ) -> tuple[int, float]:
@@ -141,7 +141,7 @@ def _weakest(
     return weakest, second - first
 
 
-@compiled
+@inlined
 def _renew(
     snapshot: Snapshot, data: np.ndarray, coefficients: np.ndarray, size: int
 ) -> None:
@@ -155,7 +155,7 @@ def _renew(
             norm[j] = np.sqrt(dot(data[j], data[j], n))
 
 
-@compiled
+@inlined
 def _drop(path: Path, model: Model, feature: np.ndarray) -> None:
     """Take a feature's values out of the log-odds, the basis and the inverse."""
     theta, basis, inverse = model
@@ -170,7 +170,7 @@ def _drop(path: Path, model: Model, feature: np.ndarray) -> None:
     downdate(inverse, direction, dot(direction[1:], feature, n) - 1)
 
 
-@compiled
+@inlined
 def _overwrite(data: np.ndarray, snapshot: Snapshot, dropped: int, last: int) -> None:
     """Move the last feature into the place of the dropped one."""
     for i in range(data.shape[1]):

@@ -1,0 +1,84 @@
+"""A long job says what it is doing, and a killed one leaves nothing running."""
+
+import os
+import subprocess
+import sys
+import time
+
+import psutil
+from helpers import cohort
+
+from analysis_lib import progress, workflows
+
+# It holds a step until it is told to go on.
+WAITING = """
+import sys
+from analysis_lib import progress
+with progress.shown("train", visible={visible}):
+    with progress.shown("inner"):
+        for number in progress.counting(range(3), "reading files"):
+            if number == 2:
+                {wait}
+"""
+# Idle workers, as between two rounds of tasks.
+WITH_WORKERS = """
+import os, sys
+from analysis_lib.discovery.workers import run_tasks
+run_tasks(os.getpid, [()] * 4, jobs=2, threads=False, doing=None)
+print("started", flush=True)
+sys.stdin.read()
+"""
+
+
+def python(program):
+    environment = {k: v for k, v in os.environ.items() if k != "TQDM_DISABLE"}
+    pipes = dict.fromkeys(["stdin", "stdout", "stderr"], subprocess.PIPE)
+    return subprocess.Popen([sys.executable, "-c", program], env=environment, **pipes)
+
+
+def test_a_step_is_shown_while_it_lasts_and_then_wiped():
+    with python(WAITING.format(visible=True, wait="sys.stdin.read()")) as run:
+        expected = b"\rtrain: reading files, 2 of 3 ["
+        assert run.stderr.read(len(expected)) == expected
+        _, rest = run.communicate()
+    assert rest.endswith(b" \r")
+    assert b"\n" not in rest
+
+
+def test_progress_can_be_turned_off():
+    wait = "import time; time.sleep(1.2 * progress.PAUSE_IN_LOG)"
+    with python(WAITING.format(visible=False, wait=wait)) as run:
+        assert run.communicate() == (b"", b"")
+
+
+def test_discover_names_each_of_its_steps(monkeypatch):
+    steps = []
+
+    class Line(progress._Line):
+        def __setattr__(self, name, value):
+            if name == "step":
+                steps.append(value.split(",")[0])
+            super().__setattr__(name, value)
+
+    monkeypatch.setattr(progress, "_Line", Line)
+    workflows.discover(cohort(), selectors="none", repeats=1, permutations=19)
+    wanted = ["reading", "fitting folds", "shuffling labels", "auditing the panel"]
+    assert [name for name in dict.fromkeys(steps) if name in wanted] == wanted
+
+
+def test_a_killed_run_leaves_no_worker():
+    def is_alive(process):
+        try:
+            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return False
+
+    with python(WITH_WORKERS) as run:
+        assert run.stdout.readline().strip() == b"started"
+        workers = psutil.Process(run.pid).children(recursive=True)
+        assert len(workers) >= 2
+        run.kill()
+    deadline = time.monotonic() + 60
+    while any(map(is_alive, workers)):
+        assert time.monotonic() < deadline
+        time.sleep(0.1)

@@ -1,0 +1,183 @@
+"""What discover leaves out for speed, against the same work done in full."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from helpers import cohort
+from pytest import approx
+from sklearn.linear_model import LogisticRegression
+
+from analysis_lib import discovery as d
+from analysis_lib import workflows
+from analysis_lib.discovery import permutation, selectors
+from analysis_lib.discovery.kernels import ahead, rfe_tall
+from analysis_lib.discovery.kernels.rfe import rfe_path
+from analysis_lib.discovery.kernels.rfe_coarse import ridge_logistic
+from analysis_lib.discovery.shuffles import shuffled_labels
+from analysis_lib.errors import InputError
+
+TWICE = d.CrossValidation(repeats=2)
+
+
+def scaled(samples, features, seed=0, tails=30, share=0.5):
+    rng = np.random.default_rng(seed)
+    y = np.arange(samples) < share * samples
+    X = rng.standard_t(tails, (samples, features)) + rng.normal(size=(samples, 1))
+    X[y, :4] += 1.5
+    return (X - X.mean(axis=0)) / X.std(axis=0), y
+
+
+def exact_fit(X, y):
+    return LogisticRegression(solver="newton-cholesky", tol=1e-10).fit(X, y)
+
+
+@pytest.mark.parametrize("shape", [(40, 300), (300, 220), (220, 220)])
+@pytest.mark.parametrize("design", [{}, {"tails": 1}, {"share": 0.08}])
+@pytest.mark.parametrize("guess", [0, 15])
+def test_a_leap_fits_the_model_of_scikit_learn(shape, design, guess):
+    X, y = scaled(*shape, **design)
+    start = guess * np.random.default_rng(1).normal(size=len(y)).clip(-1, 1)
+    _, weights = ridge_logistic(X.T, y.astype(float), start)
+    expected = exact_fit(X, y).coef_[0]
+    assert weights == approx(expected, abs=0.02 * np.abs(expected).max())
+
+
+def test_a_path_with_leaps_drops_the_weakest_and_scores_each_size():
+    X, y = scaled(60, 90)
+    held_out = scaled(10, 90, seed=1)[0]
+    order, scores = rfe_path(X, y, held_out, leaps=[60, 30])
+    assert sorted(order) == list(range(90))
+    for row, size, smaller in [(31, 90, 60), (30, 60, 30), (29, 30, 29), (0, 1, 0)]:
+        model = exact_fit(X[:, order[:size]], y)
+        expected = model.decision_function(held_out[:, order[:size]])
+        assert scores[row] == approx(expected, abs=0.05)
+        weights = np.abs(model.coef_[0])
+        assert weights[smaller:].max() < weights[:smaller].min(initial=9) + 0.002
+
+
+def test_quick_rfe_tries_every_size_up_to_200_and_a_few_above():
+    X, y = scaled(50, 400)
+    quick = d.RFE(quick=True).fit(X, y)
+    tried = 1 + np.flatnonzero(np.isfinite(quick.auc_))
+    assert list(tried) == [*range(1, 201), 225, 300, 400]
+    assert quick.support_.sum() == 1 + np.nanargmax(quick.auc_.round(9))
+    few = X[:, :200]
+    assert list(d.RFE(quick=True).fit(few, y).auc_) == list(d.RFE().fit(few, y).auc_)
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("samples", [80, 300])
+def test_the_quick_lasso_keeps_what_the_full_one_does(samples, seed):
+    X, y = scaled(samples, 60, seed)
+    quick = d.Lasso(quick=True).fit(X, y)
+    full = d.Lasso().fit(X, y)
+    assert list(quick.support_) == list(full.support_)
+    assert quick.auc_ == approx(full.auc_[: len(quick.auc_)], abs=0.005)
+    assert (len(quick.auc_) < len(full.auc_)) == (samples == 300)
+
+
+def test_the_quick_lasso_outlasts_the_empty_models_that_begin_its_path():
+    X, y = scaled(300, 10)
+    strengths = np.logspace(-5, 0, 12)
+    assert d.Lasso(strengths, quick=True).fit(X, y).support_[:4].all()
+
+
+def test_only_discover_takes_shortcuts_unasked(monkeypatch):
+    asked = []
+    leaps = selectors.RFE._leaps
+    monkeypatch.setattr(
+        selectors.RFE,
+        "_leaps",
+        lambda self, size: asked.append(self.quick) or leaps(self, size),
+    )
+    data = cohort(30, 6)
+    d.run_study(data, "rfe", "svm", splitter=d.Holdout())
+    assert set(asked) == {False}
+    asked.clear()
+    workflows.discover(data, selectors="rfe", models="svm", repeats=1, permutations=0)
+    assert set(asked) == {True}
+
+
+@pytest.mark.parametrize("beyond", [-1e-7, 1e-7])
+def test_pearson_decides_more_finely_than_it_screens(beyond):
+    noise = np.random.default_rng(0).normal(size=(40, 300))
+    first, second = np.linalg.qr(noise[:, :2] - noise[:, :2].mean(axis=0))[0].T
+    r = 0.9 + beyond
+    noise[:, 0] = first
+    noise[:, 290] = -r * first + np.sqrt(1 - r**2) * second
+    dropped = np.flatnonzero(~d.Pearson(0.9).fit(noise).support_)
+    assert list(dropped) == ([290] if beyond > 0 else [])
+
+
+def test_compiling_ahead_compiles_what_a_study_calls():
+    for method in ahead.METHODS.values():
+        method.run()
+    d.run_study(cohort(20, 30), splitter=d.Holdout(), quick=True)
+    kernels = [rfe_tall.eliminate, *(one.kernel for one in ahead.METHODS.values())]
+    assert [len(kernel.signatures) for kernel in kernels] == [1] * 5
+
+
+@pytest.mark.parametrize(
+    "design",
+    [{}, {"markers": 2, "effect": 0.9}, {"markers": 4, "batch": True, "per_person": 2}],
+)
+def test_stopping_early_counts_the_shuffles_that_a_full_run_would(design):
+    data = cohort(40, 8, **design)
+    test = d.permutation_test(data, permutations=39, splitter=TWICE, stop_early=True)
+
+    fit = partial(d.fit_fold, selectors=(), models=(), panel=d.Panel())
+    trial = permutation._Trial(data, TWICE, fit)
+    shuffles = shuffled_labels(data, 39, 0)[: len(test.null)]
+    real, *others = (trial.raced(y) for y in [data.y, *shuffles])
+    as_good = [one.statistic > real.statistic - 1e-9 for one in others]
+    assert test.as_good == sum(as_good)
+    assert test.auc == approx(trial.mean_aucs([data.y])[0])
+    if test.stopped:
+        assert as_good[-1]
+        assert test.p_value == 10 / len(shuffles)
+    else:
+        assert test.p_value == (1 + sum(as_good)) / 40
+
+
+def test_a_test_that_stops_early_has_exact_p_values(monkeypatch):
+    """Under the null, the real labels' statistic is one more draw among equals."""
+    rng = np.random.default_rng(0)
+    monkeypatch.setattr(
+        permutation,
+        "run_tasks",
+        lambda _, tasks, **__: [permutation._Outcome(0.5, rng.random()) for _ in tasks],
+    )
+    trial = permutation._Trial(cohort(), TWICE, None)
+    tests = [permutation._sequential_test(trial, [None] * 199, 1) for _ in range(4000)]
+    p = np.array([test.p_value for test in tests])
+    for level in (0.01, 0.05, 0.1, 0.5):
+        error = np.sqrt(level * (1 - level) / len(p))
+        assert (p <= level).mean() == approx(level, abs=3 * error)
+    assert min(test.p_value for test in tests if test.stopped) > 0.05
+    assert np.median([len(test.null) for test in tests]) < 25
+
+
+def test_a_clear_signal_needs_few_folds_of_each_shuffle(monkeypatch):
+    fits = []
+    monkeypatch.setattr(
+        permutation, "fit_fold", lambda *a, **k: fits.append(1) or d.fit_fold(*a, **k)
+    )
+    data = cohort(120, 10, markers=3, effect=2)
+    test = d.permutation_test(data, permutations=39, stop_early=True)
+    assert test.p_value == 1 / 40
+    assert len(fits) < 20 + 3 * 39
+
+
+def test_stopping_early_does_not_depend_on_the_cores():
+    data = cohort(30, 8)
+    run = partial(d.permutation_test, data, splitter=TWICE, stop_early=True)
+    alone = run(jobs=1)
+    shared = run(jobs=3)
+    assert alone.stopped
+    assert list(alone.null) == list(shared.null)
+
+
+def test_only_cross_validation_stops_early():
+    with pytest.raises(InputError, match="by cross-validation"):
+        d.permutation_test(cohort(), splitter=d.Holdout(), stop_early=True)
