@@ -20,7 +20,7 @@ from matplotlib.figure import Figure
 from . import datasets
 from .core.files import File, as_path
 from .display import format_cell
-from .errors import InputError, counted
+from .errors import InputError, counted, listing
 from .io.output import to_csv
 from .plots.style import PRINT_DPI, label_simulated, render, stamp
 from .plots.summary import describe
@@ -29,10 +29,11 @@ from .running import files
 __all__ = ["describe", "save_figures", "say", "show_figure", "show_table", "slider"]
 
 STAND_IN = "SIMULATED STAND-IN: not the paper's data"
+FIGURES_AS = f"figures above, each as a PDF and a {PRINT_DPI} dpi PNG"
+TABLES_AS = "tables above, each as a CSV file"
 HOW_TO_SAVE = (
-    f"To save the figures above, each as a PDF and a {PRINT_DPI} dpi PNG, put a "
-    'folder\'s name in place of None, such as "my_figures", and run this cell again. '
-    "The folder is made beside this notebook."
+    'To save the {}, put a folder\'s name in place of None, such as "my_figures", and '
+    "run this cell again. The folder is made beside this notebook."
 )
 # Digits beyond these vary between processors, and would change the saved files.
 SAVED_DIGITS = 6
@@ -152,18 +153,19 @@ def save_figures(folder: File | None = None) -> None:
     Examples
     --------
     >>> save_figures()
-    To save the figures above, ...
+    To save the ... above, ...
     """
+    figures = [one for one in files.shown if isinstance(one.content, Figure)]
+    tables = [one for one in files.shown if isinstance(one.content, str)]
     if folder is None:
-        display(_Paragraph(HOW_TO_SAVE))
+        what = TABLES_AS if tables and not figures else FIGURES_AS
+        display(_Paragraph(HOW_TO_SAVE.format(what)))
         return
     if not files.shown:
         display(_Paragraph("There is nothing to save yet: run the cells above first."))
         return
     path = as_path(folder).resolve()
     ending = files.ending(is_published=False)
-    figures = [one for one in files.shown if isinstance(one.content, Figure)]
-    tables = [one for one in files.shown if isinstance(one.content, str)]
     stems = []
     try:
         for number, one in enumerate([*figures, *tables], 1):
@@ -171,11 +173,14 @@ def save_figures(folder: File | None = None) -> None:
             files.write(one.content, path, stems[-1])
     except OSError as error:
         raise InputError(f"Cannot write to {path}: {error.strerror}.") from error
-    saved = f"{counted(len(figures), 'figure')} (PDF, and PNG at {PRINT_DPI} dpi)"
+    saved = []
+    if figures:
+        count = counted(len(figures), "figure")
+        saved.append(f"{count} (PDF, and PNG at {PRINT_DPI} dpi)")
     if tables:
-        saved += f" and {counted(len(tables), 'table')} (CSV)"
+        saved.append(f"{counted(len(tables), 'table')} (CSV)")
     names = ", ".join(dict.fromkeys(stems))
-    display(_Paragraph(f"Saved {saved} in {path}: {names}."))
+    display(_Paragraph(f"Saved {listing(saved)} in {path}: {names}."))
 
 
 def slider(draw: Callable[..., Figure], **ranges: tuple[float, float, float]) -> None:

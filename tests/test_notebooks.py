@@ -5,12 +5,12 @@ import socket
 import subprocess
 import sys
 import time
-from pathlib import Path
 
 import nbformat
 import numpy as np
+import psutil
 import pytest
-from helpers import ROOT
+from helpers import ROOT, script
 
 from analysis_lib.display import format_cell
 
@@ -45,8 +45,8 @@ def code(path, without):
 
 
 def python(*arguments, cwd):
-    command = [sys.executable, *arguments]
-    return subprocess.run(command, cwd=cwd, capture_output=True, text=True)
+    command = [sys.executable, "-X", "utf8", *arguments]
+    return subprocess.run(command, cwd=cwd, capture_output=True, encoding="utf-8")
 
 
 @pytest.mark.parametrize(
@@ -107,7 +107,7 @@ def quickstart_in_jupyterlab(mirdx, tmp_path):
     with socket.create_server(("127.0.0.1", 0)) as free:
         _, port = free.getsockname()
     command = [
-        Path(sys.executable).with_name("jupyter-lab"),
+        script("jupyter-lab"),
         "--no-browser",
         "--allow-root",
         "--ip=127.0.0.1",
@@ -127,6 +127,9 @@ def quickstart_in_jupyterlab(mirdx, tmp_path):
         notebook = "notebooks/00_quickstart.ipynb"
         yield f"http://127.0.0.1:{port}/lab/tree/{notebook}?token=test"
     finally:
+        if os.name == "nt":  # where the command is only a launcher
+            for child in psutil.Process(lab.pid).children(recursive=True):
+                child.terminate()
         lab.terminate()
         lab.wait()
 

@@ -198,7 +198,7 @@ def export(part, folder):
         }
         text = pd.DataFrame(results).to_csv(sep="\t", index=False)
         path = folder / f"{number}.txt"
-        path.write_text(f"* Block Type = 384\n\n[Results]\n{text}")
+        path.write_text(f"* Block Type = 384\n\n[Results]\n{text}", encoding="utf-8")
     sheet = wells[["sample", "label"]].drop_duplicates()
     sheet.to_csv(folder / "sheet.csv", index=False)
     return folder

@@ -51,6 +51,11 @@ def test_an_unknown_parameter_is_refused(mirdx, project):
     assert "no parameter priorr" in error
 
 
+def test_text_for_a_number_is_refused(mirdx, project):
+    error = mirdx("run", "14", "-p", "prior=high", "--out", "x", fails=True)
+    assert 'prior takes a number, such as 0.5, not "high"' in error
+
+
 def test_other_parameters_never_overwrite_the_default_run(mirdx, project):
     assert "out" in mirdx("run", "14", "-p", "prior=0.7", fails=True)
     assert "out" in mirdx("run", "14", "-p", "prior=0.7", "--out", ".", fails=True)
@@ -104,7 +109,7 @@ def test_a_notebook_runs_again_only_after_a_change(mirdx, project, write, monkey
     assert "up to date" in mirdx("run", "mine")
     notebook.write_bytes(notebook.read_bytes().replace(b"seed = 1", b"seed = 2"))
     assert "up to date" not in mirdx("run", "mine")
-    template.write_text("<div>")
+    template.write_bytes(b"<div>")
     assert "up to date" not in mirdx("run", "mine")
 
 

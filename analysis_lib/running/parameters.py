@@ -105,6 +105,13 @@ def with_values(
     notebook: nbformat.NotebookNode, values: Mapping[str, object]
 ) -> nbformat.NotebookNode:
     """The notebook with papermill's cell of values after its parameters cell."""
+    published = notebook.metadata.get("mirdx", {}).get("published", {})
+    for name, given in values.items():
+        if isinstance(published.get(name), int | float):
+            require(
+                isinstance(given, int | float),
+                f'{name} takes a number, such as {published[name]}, not "{given}".',
+            )
     notebook.metadata.papermill = {}
     for cell in notebook.cells:
         cell.metadata.setdefault("tags", [])
