@@ -26,13 +26,15 @@ def levels_csv(levels: pd.DataFrame, bounded: pd.DataFrame) -> str:
 
     A JSON encoder writes the numbers, ten times as fast as pandas would.
     """
-    rows = levels.to_numpy().T.round(LEVEL_DECIMALS)
+    rows = levels.to_numpy().T
     lines = [to_csv(pd.DataFrame(columns=["assay", *map(str, levels.index)]))]
     # A line break within a name would be taken for the end of its row.
     names = [" ".join(str(name).splitlines()) for name in levels.columns]
     cells = to_csv(pd.DataFrame({"assay": names})).split("\n")[1:-1]
     for cell, row, is_bound in zip(cells, rows, bounded.to_numpy().T, strict=True):
-        numbers = msgspec.json.encode(row.tolist())[1:-1].decode().replace("null", "")
+        numbers = msgspec.json.encode(row.round(LEVEL_DECIMALS).tolist())[1:-1].decode()
+        if "n" in numbers:  # far quicker to look for than the word
+            numbers = numbers.replace("null", "")
         if is_bound.any():
             numbers = ",".join(np.where(is_bound, "<", "") + numbers.split(","))
         lines.append(f"{cell},{numbers}\n")
