@@ -1,4 +1,4 @@
-"""One line on standard error that says what a long job is doing.
+"""One line that says what a long job is doing.
 
 Work names its steps with :func:`step` and :func:`counting`, which cost nothing unless
 a caller has opened the line with :func:`shown`. ``TQDM_DISABLE=1`` hides it.
@@ -77,12 +77,16 @@ def counting(
 
 
 def _draw(line: _Line, finished: threading.Event) -> None:
-    is_watched = sys.stderr.isatty() or "ipykernel" in sys.modules
-    pause = PAUSE_ON_SCREEN if is_watched else PAUSE_IN_LOG
+    # Jupyter paints standard error pink, even once it is wiped.
+    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
+    stream = sys.stdout if in_notebook else sys.stderr
+    pause = PAUSE_ON_SCREEN if in_notebook or stream.isatty() else PAUSE_IN_LOG
     if finished.wait(pause):
         return
     from tqdm import tqdm  # a quick job need not load it
 
-    with tqdm(desc=str(line), bar_format="{desc}", leave=False) as shown_line:
+    with tqdm(
+        desc=str(line), file=stream, bar_format="{desc}", leave=False
+    ) as shown_line:
         while not finished.wait(pause):
             shown_line.set_description_str(str(line))

@@ -176,7 +176,7 @@ class _Trial:
         sizes = np.divide(
             effective_sizes(y, cohort.person, cohort.batch), splitter.folds
         )
-        variance = auc_variance(CHANCE, *np.maximum(sizes, 1))
+        variance = auc_variance(np.array(CHANCE), *np.maximum(sizes, 1))
         folds = splitter.folds * splitter.repeats
         aucs = []
         outcome = _Outcome(np.nan, inf)
