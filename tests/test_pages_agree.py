@@ -1,5 +1,6 @@
 """The verdict, tables, figures and files of train and diagnose tell one story."""
 
+import hashlib
 import json
 import re
 
@@ -91,7 +92,7 @@ def test_a_validation_agrees_with_its_files(training, tmp_path):
     assert np.allclose(zones.score, calls.score[zones["sample"]], atol=1e-6)
     assert set(repeats["sample"]) == set(summary["retests"]) >= {"sim001", "sim007"}
     assert set(samples_under("repeats")) == set(summary["retests"])
-    area = np.trapezoid(roc.tpr, roc.fpr)
+    area = np.trapezoid(roc.sensitivity, roc.false_positive_rate)
     assert area == pytest.approx(summary["validation"]["auc"]["rate"])
 
 
@@ -122,3 +123,11 @@ def test_a_curve_whose_area_is_not_the_verdicts_says_so():
     training = mirdx.train(table, target="case")
     (text,) = training.plot_roc().axes[0].get_legend().get_texts()
     assert f"the verdict's AUC is {training.area.auc:.2f}" in text.get_text()
+
+
+def test_train_and_diagnose_name_the_model_by_its_file(training, tmp_path):
+    file = tmp_path / "model.json"
+    file.write_bytes(training.model.to_json().encode())
+    diagnosis = mirdx.diagnose(file, cohort(2, seed=5), prevalence=0.1)
+    checksum = hashlib.sha256(file.read_bytes()).hexdigest()
+    assert training.model_identity == diagnosis.model_identity == checksum[:12]

@@ -175,16 +175,17 @@ def test_a_well_with_two_assays_shows_both_and_the_worse_state():
     assert "A2 P, a: 20.00\nA2 P, U6: 27.00" in grid
 
 
-def test_a_large_run_keeps_every_plate_and_describes_the_marked_wells(
+def test_a_large_run_keeps_every_plate_and_describes_those_to_repeat(
     tmp_path, monkeypatch
 ):
     monkeypatch.setattr(plate_maps, "MOST_DESCRIBED", 20)
     plates = [placed({(f"Q{i}", "U6"): [25, 25.1]}, f"p{i}") for i in range(11)]
-    plates.append(placed({("P", "U6"): [25, 27, 25.1]}, "run.csv [bad]"))
+    bad = {("P", "U6"): [25, 27, 25.1], ("P", "a"): [20]}
+    plates.append(placed(bad, "run.csv [bad]"))
     result = mirdx.qc(pd.concat(plates))
     titles = Wells(mirdx.save(result, tmp_path).html).titles
     assert len(titles) == 12 * 96
-    assert list(np.flatnonzero(titles)) == [0, 1, 2]
+    assert list(np.flatnonzero(titles)) == [0, 1, 2, 3]
     assert set(result.plot_plate().numbers["sample"]) == {"P"}
     assert set(result.plot_plate("BAD").numbers["sample"]) == {"P"}
     assert set(result.plot_plate("p1").numbers["sample"]) == {"Q1"}

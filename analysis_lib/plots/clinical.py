@@ -9,7 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from .common import draw_rocs
+from .common import draw_rocs, roc_numbers
 from .qpcr.samples import LEGEND_TITLE, draw_samples, marker_keys, sample_numbers
 from .style import BLUE, GREY, RED, panels, short, stacked, styled, with_numbers
 
@@ -161,11 +161,10 @@ def three_models(
     draw_rocs(axes["roc"], curves, "Cross-validated")
     _draw_intervals(axes["auc"], aucs, "AUC", chance=0.5)
     _draw_intervals(axes["gain"], gains, "Paired difference in AUC", chance=0)
-    points = {name: curve[["fpr", "tpr"]] for name, curve in curves.items()}
     parts = {
-        "roc": stacked("model", points),
-        "auc": aucs.reset_index(names="model"),
-        "difference": gains.reset_index(names="model"),
+        "roc": roc_numbers(curves),
+        "auc": aucs.reset_index(names="curve"),
+        "difference": gains.reset_index(names="curve"),
     }
     return with_numbers(figure, stacked("panel", parts))
 
@@ -223,7 +222,8 @@ def cutoff_pair(
     draw_samples(ax, points, "score")
     keys = marker_keys(points, [target, versus])
     legend = figure.legend(handles=keys, loc="outside upper center", ncols=len(keys))
-    legend.set_title(LEGEND_TITLE, prop={"size": 8})
+    legend.set_title(LEGEND_TITLE)
+    legend.get_title().set_fontsize(8)
     lines = {"border": ["rule-out", "rule-in"], "score": [rule_out, rule_in]}
     parts = {"sample": sample_numbers(points, classes), "border": pd.DataFrame(lines)}
     return with_numbers(figure, stacked("drawn", parts))

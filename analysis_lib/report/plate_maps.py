@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from html import escape
+from math import ceil
 
 import numpy as np
 import pandas as pd
@@ -20,8 +21,8 @@ from ..qpcr.plate_view import (
 )
 from ..qpcr.well_lists import readings
 
-# What shows on hover takes 50 bytes a well. Past about a hundred plates of 384, only
-# the wells that are more than amplified or undetected have it.
+# What shows on hover takes 50 bytes a well. Past about a hundred plates of 384, plain
+# wells have it only on the plates with something to repeat, and then on none.
 MOST_DESCRIBED = 40_000
 MOST_HEADINGS = 24  # of columns; more would touch, so some are left out
 _PLAIN = [STATES.index(state) for state in (AMPLIFIED, UNDETECTED, UNUSED)]
@@ -47,10 +48,10 @@ class DrawnPlates:
 
 def plate_maps(view: PlateView) -> DrawnPlates:
     wells = view.wells
-    is_described = wells.well.to_numpy() != ""
-    describes_all = is_described.sum() <= MOST_DESCRIBED
-    if not describes_all:
-        is_described &= ~np.isin(wells.state, _PLAIN)
+    is_described = ~np.isin(wells.state, _PLAIN) & (wells.well.to_numpy() != "")
+    in_full = _described_in_full(view.maps)
+    for plate in in_full:
+        is_described[plate.rows] = True
     lines = np.full(len(wells), "", object)
     lines[is_described] = _lines(wells[is_described])
     plates = [
@@ -63,7 +64,15 @@ def plate_maps(view: PlateView) -> DrawnPlates:
         for number, state in shown.items()
     ]
     classes = {f"i.w{number}": state for number, state in shown.items()}
+    describes_all = len(in_full) == len(plates)
     return DrawnPlates(plates, key, {"i": AMPLIFIED} | classes, describes_all)
+
+
+def _described_in_full(plates: list[PlateMap]) -> list[PlateMap]:
+    for chosen in (plates, [plate for plate in plates if plate.to_repeat]):
+        if sum(len(plate.rows) for plate in chosen) <= MOST_DESCRIBED:
+            return chosen
+    return []
 
 
 def _lines(wells: pd.DataFrame) -> np.ndarray:
@@ -86,7 +95,7 @@ def _grid(plate: PlateMap, lines: np.ndarray, is_described: np.ndarray) -> str:
     described = np.unique(cells)
     titles[described] = [f' title="{text[:-1]}"' for text in titles[described]]
     wells = _OPENINGS[plate.states] + titles + _ENDINGS[plate.states]
-    step = -(-len(grid.columns) // MOST_HEADINGS)
+    step = ceil(len(grid.columns) / MOST_HEADINGS)
     top = [name if at % step == 0 else "" for at, name in enumerate(grid.columns)]
     rows = zip(grid.rows, wells.reshape(len(grid.rows), -1), strict=True)
     return "".join(map(_heading, ["", *top])) + "".join(

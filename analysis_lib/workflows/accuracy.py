@@ -239,14 +239,15 @@ def draw_roc(
     ranked: pd.DataFrame, quoted: float | None = None, title: str = ""
 ) -> Figure:
     """The curve of all samples. Where the verdict quotes another AUC, it says so."""
-    from ..plots.common import rocs
+    from ..plots.common import roc_numbers, rocs
     from ..plots.style import with_numbers
 
     curve = stats.roc_curve(ranked.target, ranked["rank"])
-    name = f"AUC {stats.auc(ranked.target, ranked['rank']):.2f}"
-    if quoted is not None and name != f"AUC {quoted:.2f}":
-        name = f"all samples pooled: {name}\n(the verdict's AUC is {quoted:.2f})"
-    return with_numbers(rocs({name: curve}, title), curve[["fpr", "tpr"]])
+    area = f"AUC {stats.auc(ranked.target, ranked['rank']):.2f}"
+    name = area
+    if quoted is not None and area != f"AUC {quoted:.2f}":
+        name = f"all samples pooled: {area}\n(the verdict's AUC is {quoted:.2f})"
+    return with_numbers(rocs({name: curve}, title), roc_numbers({area: curve}))
 
 
 def percent(row: pd.Series, decimals: int = 0) -> str:

@@ -13,6 +13,7 @@ from ..core.rule import INDETERMINATE, RETEST
 from ..errors import InputError, option
 from ..qpcr.plate_view import PlateView
 from .accuracy import Accuracy, draw_roc
+from .identity import identity
 from .locked_test import draw_zones, training_in_words
 from .plates_result import Plates, view_of
 from .result import Figure, Result
@@ -100,6 +101,11 @@ class Diagnosis(Result):
         trained = pd.Series(self.model.training).reindex(self.validation.index)
         table = self.validation.assign(**{"when trained": trained.astype(float)})
         return table.rename_axis("measure")
+
+    @property
+    def model_identity(self) -> str:
+        """The start of the SHA-256 of the test's ``model.json``."""
+        return identity(self.model, self.inputs[len(self.plates.inputs) :])
 
     @property
     def repeats(self) -> pd.DataFrame:

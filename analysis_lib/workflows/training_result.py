@@ -15,6 +15,7 @@ from ..errors import InputError, option, require
 from ..qpcr.plate_view import PlateView
 from .accuracy import Accuracy, draw_roc, rates_in_words
 from .added_value import AddedValue
+from .identity import identity
 from .locked_test import cutoffs_in_words, draw_zones
 from .plates_result import Plates, view_of
 from .result import Figure, Result
@@ -151,6 +152,11 @@ class Training(Result):
         if self.added_value is not None:
             table = table.join(self.added_value.scores.add_prefix("score_"))
         return table.rename_axis("sample").reset_index()
+
+    @property
+    def model_identity(self) -> str:
+        """The start of the SHA-256 of the test's ``model.json``."""
+        return identity(self.model)
 
     @property
     def repeats(self) -> pd.DataFrame:

@@ -83,7 +83,8 @@ def zones(
         legend = figure.legend(handles=handles, loc="center", bbox_to_anchor=place)
     else:
         legend = figure.legend(handles=handles, loc="outside right center", borderpad=1)
-    legend.set_title(LEGEND_TITLE, prop={"size": 8})
+    legend.set_title(LEGEND_TITLE)
+    legend.get_title().set_fontsize(8)
     if len(fits) == 1:
         return with_numbers(figure, *numbers.values())
     return with_numbers(figure, stacked("panel", numbers))

@@ -1,6 +1,10 @@
 """The figure of one plate."""
 
+from math import ceil
+from typing import Any
+
 import numpy as np
+from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.path import Path
@@ -8,6 +12,7 @@ from matplotlib.textpath import TextPath
 
 from ...errors import counted
 from ...qpcr.plate_view import STATES, PlateMap, State, states_on
+from ...qpcr.positions import Grid
 from ..style import StyledFigure, short, styled
 
 WIDTH = 7.0  # inches, as are the next four
@@ -27,7 +32,7 @@ def plate_map(drawn: PlateMap) -> Figure:
     columns = len(drawn.grid.columns)
     states = states_on([drawn])
     pitch = min(LARGEST_WELL, (WIDTH - 2 * MARGIN) / columns, LARGEST_HEIGHT / rows)
-    key_height = KEY_ROW * (np.ceil(len(states) / KEY_COLUMNS) + 2)
+    key_height = KEY_ROW * (ceil(len(states) / KEY_COLUMNS) + 2)
     height = MARGIN + rows * pitch + key_height
     # The layout is worked out here, since Matplotlib's would draw everything twice.
     figure = StyledFigure((WIDTH, height))
@@ -39,21 +44,26 @@ def plate_map(drawn: PlateMap) -> Figure:
         y, x = np.divmod(np.flatnonzero(drawn.states == STATES.index(state)), columns)
         for line in _marks(state, x, y, points=0.84 * 72 * pitch):
             ax.add_line(line)
-    for y in range(0, rows, -(-rows // MOST_HEADINGS)):
-        name = short(drawn.grid.rows[y], 8)
-        ax.text(-0.7, y, name, ha="right", va="center", size=7)
-    for x in range(0, columns, -(-columns // MOST_HEADINGS)):
-        ax.text(x, -0.7, drawn.grid.columns[x], ha="center", size=7)
+    _draw_headings(ax, drawn.grid)
     title = f"{short(drawn.name, 60)}: {counted(drawn.to_repeat, 'well')} to repeat"
     figure.text(0.5, 1 - 0.2 / height, title, ha="center")
+    keys: list[Any] = [tuple(_marks(state, [], [], KEY_POINTS)) for state in states]
     figure.legend(
-        [tuple(_marks(state, [], [], KEY_POINTS)) for state in states],
+        keys,
         [state.meaning for state in states],
         loc="upper center",
         bbox_to_anchor=(0.5, key_height / height),
         ncols=KEY_COLUMNS,
     )
     return figure
+
+
+def _draw_headings(ax: Axes, grid: Grid) -> None:
+    """As text, which is drawn several times as fast as ticks."""
+    for y in range(0, len(grid.rows), ceil(len(grid.rows) / MOST_HEADINGS)):
+        ax.text(-0.7, y, short(grid.rows[y], 8), ha="right", va="center", size=7)
+    for x in range(0, len(grid.columns), ceil(len(grid.columns) / MOST_HEADINGS)):
+        ax.text(x, -0.7, grid.columns[x], ha="center", size=7)
 
 
 def _marks(
@@ -66,8 +76,7 @@ def _marks(
     if not state.sign:
         return [wells]
     letter = TextPath((0, 0), state.sign)
-    box = letter.get_extents()
-    centred = letter.vertices - (box.min + box.max) / 2
+    centred = letter.vertices - letter.get_extents().get_points().mean(axis=0)
     centred[letter.codes == Path.CLOSEPOLY] = 0  # these would count towards its size
     sign = Path(centred, letter.codes)
     signs = Line2D(x, y, linestyle="", marker=sign, color=state.ink)
