@@ -185,6 +185,21 @@ def test_no_cell_goes_on_with_an_earlier_result(name, good, bad, capsys):
     assert not shown
 
 
+def test_earlier_calls_are_not_saved_after_a_mistyped_plate(plates, study, patients):
+    plates.run_all(**study, new_plates="new.csv")
+    plates.refusal(**study, new_plates="typo.csv", results="out")
+    saving = next(cell for cell in plates.cells if cell.startswith("save_aloud"))
+    with pytest.raises(InputError, match="did not finish"):
+        exec(saving, plates.variables)
+    assert not Path("out").exists()
+
+
+def test_the_wells_to_repeat_are_named(plates):
+    out = plates.run_all()
+    (wells,) = plates.variables["diagnosis"].repeats.wells
+    assert f"<td>{wells}</td>" in out
+
+
 def options_that_messages_name():
     library = ROOT / "analysis_lib"
     files = [*library.rglob("*.py"), *library.rglob("*.html")]
