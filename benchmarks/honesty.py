@@ -67,12 +67,15 @@ def noise(seed: int, n: int, design: str) -> dict[str, float]:
     """What a study of ``n`` people reports when there is nothing to find."""
     data = cohort(n, seed, world=seed, **DESIGNS[design])
     splitter = CrossValidation(repeats=2)
-    study = run_study(data, panel=Panel(), splitter=splitter, jobs=1, progress=False)
+    study = run_study(
+        data, panel=Panel(), splitter=splitter, quick=True, jobs=1, progress=False
+    )
     test = permutation_test(
         data,
         permutations=PERMUTATIONS,
         splitter=splitter,
         seed=seed,
+        stop_early=True,
         jobs=1,
         progress=False,
     )
@@ -90,7 +93,7 @@ def planted(seed: int, n: int, signal: str, whole_study: bool) -> dict[str, floa
     effect = np.random.default_rng(seed).uniform(*EFFECTS[signal])
     recruit = partial(cohort, world=seed, markers=MARKERS, effect=effect)
     data = recruit(n, seed)
-    menu: dict[str, Any] = {"panel": Panel()}
+    menu: dict[str, Any] = {"panel": Panel(), "quick": True}
     if not whole_study:
         menu |= {"selectors": (), "models": ()}
     study = run_study(data, jobs=1, progress=False, **menu)

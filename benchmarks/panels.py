@@ -181,8 +181,9 @@ def public_cohorts() -> dict[str, Cohort]:
     return cohorts
 
 
-def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
+def cohorts_asked_for(description: str) -> dict[str, Cohort]:
+    """The public cohorts, and the matrices that the command line names."""
+    parser = argparse.ArgumentParser(description=description)
     parser.add_argument(
         "matrices",
         nargs="*",
@@ -193,8 +194,8 @@ def main() -> None:
     cohorts = public_cohorts()
     for file in files:
         cohorts[file.stem] = make_cohort(read_matrix(file, scale="log"), "1")
-    print_tables(cohorts)
+    return cohorts
 
 
 if __name__ == "__main__":
-    main()
+    print_tables(cohorts_asked_for(__doc__))

@@ -14,8 +14,6 @@ SCRIPT = Path(__file__).with_suffix(".R")
 CHANGED_SHARE = 0.05  # of the features
 BLOOD_MIRNAS = ("hsa-miR-451a", "hsa-miR-23a-3p")  # so that haemolysis is checked
 AGREEMENT = 1e-4  # doublings; a ratio that is tied in TMM may fall either way
-# An installed package has its bytecode, so the first run has to be allowed to save it.
-ENVIRONMENT = {"PYTHONDONTWRITEBYTECODE": ""}
 OURS = "mirdx compare"
 LIBRARIES = "import numpy, pandas, scipy.special, matplotlib.figure"
 
@@ -62,7 +60,7 @@ def _commands(folder: Path, counts: Path, sheet: Path) -> dict[str, list[object]
 
 
 def _in_turn(commands: dict[str, list[object]]) -> dict[str, Cost]:
-    return {name: cost(command, **ENVIRONMENT) for name, command in commands.items()}
+    return {name: cost(command) for name, command in commands.items()}
 
 
 def write_counts(folder: Path, size: Size) -> tuple[Path, Path]:

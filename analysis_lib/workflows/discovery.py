@@ -131,9 +131,9 @@ def discover(
     require, require_assays
         Assays that the panel must hold; either name will do.
     exclude
-        Features to leave out, by name or by a pattern such as "ppt-*".
+        Features to leave out, by name or by a pattern such as ``"ppt-*"``.
     exclude_samples
-        Samples to leave out, by name or by a pattern such as "pool*".
+        Samples to leave out, by name or by a pattern such as ``"pool*"``.
     measured_by
         Choose only among the assays of another platform: their names, a file that
         lists them, or another cohort's matrix, whose labels are not looked at.
