@@ -27,7 +27,8 @@ def compiled(function: Function, **options: Any) -> Function:
 
 def inlined(function: Function) -> Function:
     """Compile as a part of the caller, which spares optimising the same code twice."""
-    return njit(function, inline="always", error_model="numpy")
+    part: Any = njit(function, inline="always", error_model="numpy")
+    return part
 
 
 @partial(compiled, fastmath={"reassoc", "contract"})
