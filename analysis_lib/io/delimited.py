@@ -2,6 +2,7 @@
 
 import codecs
 import csv
+import operator
 import re
 from collections import Counter
 from dataclasses import dataclass
@@ -40,15 +41,18 @@ class Lines:
         """A row per line, unless a quoted cell runs over several."""
         csv.field_size_limit(max(csv.field_size_limit(), LONGEST_FIELD))
         # An empty last line is a row of its own, unless a quote is still open.
-        ended = (text + "\n" for text in [*self.texts, ""])
+        ended = map(operator.add, [*self.texts, ""], repeat("\n"))
         reader = csv.reader(ended, delimiter=self.separator, skipinitialspace=True)
-        blank = [""] * self.width
+        width = self.width
+        blank = [""] * width
         cells = []
         try:
             for row in reader:
-                if len(row) > self.width:
-                    raise csv.Error(f"line {reader.line_num} ends too long a row")
                 cells += row
+                if len(row) == width:
+                    continue
+                if len(row) > width:
+                    raise csv.Error(f"line {reader.line_num} ends too long a row")
                 cells += blank[len(row) :]
             if row:
                 raise csv.Error("a quotation mark is never closed")
@@ -56,7 +60,7 @@ class Lines:
             raise InputError(
                 f"{self.name} is not a table that can be read: {error}."
             ) from error
-        return np.array(cells, object).reshape(-1, self.width)[:-1]
+        return np.fromiter(cells, object, len(cells)).reshape(-1, width)[:-1]
 
 
 def lines_of(data: bytes, name: str, encoding: str | None, limit: int) -> Lines:

@@ -56,9 +56,9 @@ def value(text: str, default: object) -> object:
         return _WORDS[text.casefold()]
     number = _NUMBER.fullmatch(text.replace("−", "-"))
     if number and isinstance(default, int | float):
-        return _number(*number.groups(), default)
+        return _number(number[1], number[2], default)
     if number and "," not in text and not re.match(r"0\d", text):
-        return _number(*number.groups(), None)
+        return _number(number[1], number[2], None)
     parsed = _literal(text, text)
     return _resolved(parsed if isinstance(parsed, list | dict) else text)
 
