@@ -1,4 +1,4 @@
-"""How a table's cell is written, in notebooks and reports alike."""
+"""How a table's cell or a class is written, in notebooks and reports alike."""
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,11 @@ def format_cell(value: object, digits: int = 3) -> str:
     if value is None or value is pd.NA:
         return NO_VALUE
     return str(value)
+
+
+def spoken(name: str) -> str:
+    """A class in a sentence, where "97 1 samples" would be read as a number."""
+    return f"class {name}" if name.lstrip("+-")[:1].isdigit() else name
 
 
 def _format_number(number: float, digits: int) -> str:

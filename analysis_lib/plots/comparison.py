@@ -30,6 +30,8 @@ from .style import (
 __all__ = ["dots", "sample_overview", "volcano"]
 
 MOST_NAMED = 8
+TICK_INTERVALS = 4  # at most, in a small panel; ticks take most of the time to draw
+LONGEST_TITLE = 46  # characters that fit above a panel
 MOST_JOINED = 60  # people; the lines of more would hide the dots
 FAR_ON_A_COMPONENT = 4.0  # robust SDs from the median, past which a point is named
 SD_PER_MAD = 1.4826
@@ -84,7 +86,9 @@ def volcano(tables: Mapping[str, pd.DataFrame]) -> Figure:
         reach = 1.25 * max([1.0, *x.abs()])
         ax.axvline(0, color=GREY, linewidth=0.5)
         ax.set(
-            title=short(title, 50), xlim=(-reach, reach), ylim=(0, 1.1 * max([2, *y]))
+            title=_in_two_lines(title),
+            xlim=(-reach, reach),
+            ylim=(0, 1.1 * max([2, *y])),
         )
         ax.set(xlabel="log2 fold change", ylabel="−log10 p")
         named = tested.differs | (len(tested) <= MOST_NAMED)
@@ -93,6 +97,14 @@ def volcano(tables: Mapping[str, pd.DataFrame]) -> Figure:
         numbers[title] = drawn.assign(at_least=is_open).reset_index()
     shared_legend(figure, "outside upper center", columns=4)
     return with_numbers(figure, stacked("comparison", numbers))
+
+
+def _in_two_lines(title: str) -> str:
+    """A long "A against B" is broken, so that it keeps both of its names."""
+    if len(title) <= LONGEST_TITLE:
+        return title
+    lines = title.replace(" against ", "\nagainst ", 1).split("\n")
+    return "\n".join(short(line, LONGEST_TITLE) for line in lines)
 
 
 @styled
@@ -150,7 +162,11 @@ def dots(
         names = [short(name, 16) for name in kinds.categories]
         slanted = max(map(len, names)) * count > 10 * width
         ax.set_xticks(range(count), names, rotation=30 if slanted else 0)
-        ax.set(title=short(assay, 26), ylabel=unit, xlim=(-0.6, count - 0.4))
+        ax.set(ylabel=unit, xlim=(-0.6, count - 0.4))
+        ax.set_title(
+            short(assay, 26), y=1
+        )  # a fixed place is quicker than a sought one
+        ax.locator_params("y", nbins=TICK_INTERVALS)
     if bounded.any(axis=None):
         label = "not detected: the true level is lower"
         axes[0].plot([], [], "v", color=GREY, mfc="w", label=label)
@@ -253,6 +269,9 @@ def sample_overview(
         _by_label(ax, x, y, table, labels)
         ax.set(xlabel=titles[across], ylabel=titles[up])
         ax.margins(0.1)
+        ax.locator_params(
+            "both" if ax.get_xscale() == "linear" else "y", nbins=TICK_INTERVALS
+        )
         oddest_first = table.distance[odd].sort_values(ascending=False).index
         _name(ax, x[oddest_first], y[oddest_first])
     shared_legend(figure, "outside upper center", columns=5)

@@ -22,7 +22,6 @@ from .style import NO_METADATA, PRINT_DPI, house_style
 
 SCREEN_REDUCTION = 2  # a page's picture has half the resolution of print
 QUICKEST_COMPRESSION = 1
-WHITE = (255, 255, 255)
 MOST_VECTOR_POINTS = 5000  # in a layer; with more, a PDF is slow to write and to open
 # A PDF holds text that is set already, and has no use for a font's rules for setting
 # it. To cut them down to the letters in use takes longer than to draw the figure.
@@ -62,15 +61,10 @@ def _for_print(pixels: Image.Image) -> bytes:
 
 
 def _for_screen(pixels: Image.Image) -> bytes:
-    """A palette of 256 colours makes it a third of the size."""
+    """A palette makes it a third of the size. This method keeps pale shades apart."""
     file = io.BytesIO()
     smaller = pixels.reduce(SCREEN_REDUCTION)
-    picture = smaller.quantize(method=Image.Quantize.FASTOCTREE)
-    palette = picture.getpalette() or []
-    background = len(WHITE) * np.asarray(picture)[0, 0].item()
-    palette[background : background + len(WHITE)] = WHITE  # it came out tinted
-    picture.putpalette(palette)
-    picture.save(file, "png")
+    smaller.quantize(method=Image.Quantize.MAXCOVERAGE).save(file, "png")
     return file.getvalue()
 
 

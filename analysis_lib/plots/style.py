@@ -145,9 +145,15 @@ def line(i: int) -> dict[str, Any]:
 
 
 def short(name: object, most: int = 40) -> str:
-    """A name without the human prefix, cut to ``most`` characters."""
+    """A name without the human prefix, cut to ``most`` characters.
+
+    The middle goes, since long names often differ only at their ends.
+    """
     text = str(name).removeprefix("hsa-")
-    return text if len(text) <= most else text[: most - 1] + "…"
+    if len(text) <= most:
+        return text
+    end = most // 2
+    return f"{text[: most - end - 1]}…{text[-end:]}"
 
 
 def entry(name: object) -> str:

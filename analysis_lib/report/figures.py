@@ -17,6 +17,8 @@ from .folder import FIGURES, listed_in_report
 
 KINDS = ("pdf", "png", "csv")
 LONGEST_NAME = 48  # characters; Windows limits the length of a path
+# Windows takes these for devices, whatever their suffix.
+_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 PIXELS_PER_INCH = 100  # on the page, where the labels then match the tables' text
 SIMULATED = "Simulated data."
 
@@ -94,5 +96,6 @@ class Figures:
         return next(
             stem
             for stem in stems
-            if used.isdisjoint(f"{stem}.{suffix}" for suffix in suffixes)
+            if not _DEVICE.fullmatch(stem)
+            and used.isdisjoint(f"{stem}.{suffix}" for suffix in suffixes)
         )

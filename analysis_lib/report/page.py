@@ -20,7 +20,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from .. import __version__, stats
-from ..display import format_cell
+from ..display import format_cell, spoken
 from ..errors import counted, listing, option
 from ..io.grid import printable
 from ..workflows import Result
@@ -144,6 +144,7 @@ def _templates() -> jinja2.Environment:
         "phone_labels": tables.phone_labels,
         "rate": percent,
         "ratio": _ratio,
+        "spoken": spoken,
         "thousands": "{:,}".format,
         "times": _times,
     }

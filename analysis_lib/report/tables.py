@@ -6,13 +6,15 @@ from collections.abc import Iterable, Mapping
 import pandas as pd
 from markupsafe import Markup, escape
 
-from ..display import format_cell
+from ..display import ROUNDING_ERROR, format_cell
 
 # Longer words may break anywhere, or they would push the last columns off the page.
 LONGEST_WHOLE_WORD = 14
 LONGEST_WHOLE_NAME = 20  # in the first column, where "hsa-miR-200c-3p" stays on a line
 _LONG_WORD = re.compile(rf"\S{{{LONGEST_WHOLE_WORD + 1}}}")
 _SPELLINGS = {"auc": "AUC", "cq": "Cq", "fdr": "FDR", "sd": "SD"}
+SMALLEST_P = 1e-300  # near the smallest number that a computer holds
+_P_VALUES = {"p", "p value", "FDR"}
 _INFINITIES = {"inf": "∞", "-inf": "-∞"}
 
 
@@ -64,8 +66,16 @@ def _is_numeric(dtype: object) -> bool:
 
 
 def _numbers(values: pd.Series) -> list[str]:
-    texts = map(format_cell, values.tolist())
+    write = _p_value if heading(values.name) in _P_VALUES else format_cell
+    texts = map(write, values.tolist())
     return [f'<td class="number">{_INFINITIES.get(one, one)}</td>' for one in texts]
+
+
+def _p_value(p: float) -> str:
+    """However small, it is no rounding error, and no zero."""
+    if p < SMALLEST_P:
+        return f"&lt; {SMALLEST_P}"
+    return f"{p:.1e}" if p < ROUNDING_ERROR else format_cell(p)
 
 
 def _texts(values: pd.Series, is_first: bool) -> list[str]:

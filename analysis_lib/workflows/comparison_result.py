@@ -10,6 +10,7 @@ import pandas as pd
 from ..core import Classes, Design, Scale
 from ..core.names import find_assay
 from ..core.text import Names, split_names
+from ..display import spoken
 from ..errors import listing, require
 from ..expression.differential import AT_LEAST
 from ..expression.levels import samples_needed
@@ -73,7 +74,8 @@ class Comparison(ResultWithSamples):
     @property
     def title(self) -> str:
         """The heading of its report."""
-        return f"Comparison of {listing(self._groups[1:])} with {self._groups[0]}"
+        versus, *targets = map(spoken, self._groups)
+        return f"Comparison of {listing(targets)} with {versus}"
 
     @property
     def headline(self) -> list[str]:
@@ -83,7 +85,8 @@ class Comparison(ResultWithSamples):
             strongest = contrast.differing.head(STRONGEST_NAMED)
             if len(strongest):
                 changes = "; ".join(map(_in_words, strongest.itertuples()))
-                sentences.append(f"In {contrast.design.classes.names[0]}: {changes}.")
+                target = spoken(contrast.design.classes.names[0])
+                sentences.append(f"In {target}: {changes}.")
         return sentences
 
     @cached_property

@@ -1,30 +1,27 @@
 """The result of discover."""
 
-import hashlib
-from collections.abc import Sequence
 from dataclasses import asdict, dataclass
-from pathlib import Path
 from typing import Any, ClassVar
 
 import numpy as np
 import pandas as pd
 
 from ..core import Classes, Design, Scale, Severity
-from ..core.files import checksums
 from ..core.finding import with_severity, worded
 from ..discovery import Cohort, CrossValidation, Estimate, Permutation, Study
 from ..discovery.candidate import Candidate
 from ..discovery.checks import batch_table
 from ..discovery.covariates import Covariates
 from ..discovery.fold import PANEL
+from ..display import spoken
 from ..errors import InputError, option
 from .comparison_contrast import Contrast
+from .identity import identity
 from .members import Profile
 from .result import Figure
 from .samples_result import ResultWithSamples
 
 MOST_CHOSEN = 12  # features in the figure of how often each was chosen
-IDENTITY_DIGITS = 12  # of a checksum: enough to tell any two panels apart
 # The gains are judged in resamples, and need not be the difference of the AUCs shown.
 # So only their intervals are quoted.
 LARGER_PIPELINES = (
@@ -130,7 +127,7 @@ class Discovery(ResultWithSamples):
     @property
     def title(self) -> str:
         """The heading of its report."""
-        classes = " against ".join(self.cohort.classes)
+        classes = " against ".join(map(spoken, self.cohort.classes))
         if self.signal is False:
             return f"No panel to recommend for {classes}"
         return f"Candidate panel for {classes}"
@@ -145,7 +142,7 @@ class Discovery(ResultWithSamples):
     @property
     def panel_identity(self) -> str:
         """The start of the SHA-256 of ``panel.json``, which validate also quotes."""
-        return "" if self.candidate is None else panel_identity(self.candidate)
+        return "" if self.candidate is None else identity(self.candidate)
 
     @property
     def is_stopped(self) -> bool:
@@ -310,13 +307,6 @@ class Discovery(ResultWithSamples):
         if self.lost is not None:
             figures["not_detected_in_each_study"] = self.lost.to_dict("index")
         return figures
-
-
-def panel_identity(panel: Candidate, files: Sequence[Path] = ()) -> str:
-    """The start of the SHA-256 of the panel's file, or of the one it would have."""
-    if files:
-        return checksums(files)[0][:IDENTITY_DIGITS]
-    return hashlib.sha256(panel.to_json().encode()).hexdigest()[:IDENTITY_DIGITS]
 
 
 def with_ends(name: str, estimate: Estimate | None) -> dict[str, float | None]:

@@ -7,6 +7,7 @@ from ..core import Finding, Verdict
 from ..core.finding import worded
 from ..discovery import Study
 from ..discovery.estimates import CHANCE
+from ..display import spoken
 from .discovery_audit import Screening
 from .discovery_result import Discovery
 
@@ -114,7 +115,7 @@ def _verdict(
     is_clear = across is None or bool(across.low > CHANCE)
     covariates = list(found.design.covariates)
     beyond = "" if found.covariates is None else worded(" beyond {of}", of=covariates)
-    target, versus = study.cohort.classes
+    target, versus = map(spoken, study.cohort.classes)
     claim = worded(
         _template(found, signal, is_clear),
         within=within,

@@ -29,6 +29,7 @@ from . import validation_tables as tables
 from .comparison_reading import AS_ASKED
 from .discovery_result import Discovery
 from .exclusions import LeftOut
+from .identity import identity
 from .job import job, reading_options
 from .locked_inputs import given_panel
 from .matrices import FAILED, MatrixSource, Sheets, WhoIsWho, read_matrices
@@ -158,6 +159,7 @@ def validate(
         findings=(*result.findings, *applied.matrix.findings, *unwanted.findings),
         layouts=data.layouts,
         inputs=data.inputs + panel_files,
+        panel_identity=identity(candidate, panel_files),
         simulated=is_simulated(data.values.index),
         substituted=applied.substituted,
         dropped=applied.dropped,

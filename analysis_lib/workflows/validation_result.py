@@ -11,6 +11,7 @@ from ..core import Classes, Design
 from ..core.finding import worded
 from ..discovery import Estimate
 from ..discovery.candidate import Candidate
+from ..display import spoken
 from ..errors import InputError, option, require
 from .added_value import AddedValue
 from .discovery_result import with_ends
@@ -107,11 +108,15 @@ class Validation(ResultWithSamples):
     def title(self) -> str:
         """The heading of its report."""
         kind = "Scores" if self.design is None else "Validation"
-        return f"{kind} of a panel for {' against '.join(self._classes.names)}"
+        return f"{kind} of a panel for {' against '.join(self._spoken)}"
 
     @property
     def _classes(self) -> Classes:
         return (self.design or self.candidate).classes
+
+    @property
+    def _spoken(self) -> tuple[str, ...]:
+        return tuple(map(spoken, self._classes.names))
 
     @property
     def promised(self) -> Estimate | None:
@@ -125,7 +130,7 @@ class Validation(ResultWithSamples):
         if self.design is None:
             return [self.verdict.text] if signal else [self.verdict.text, NO_PROMISE]
         y = self.design.y
-        context = worded(SIZES, sizes=(y.sum(), (~y).sum()), names=self._classes.names)
+        context = worded(SIZES, sizes=(y.sum(), (~y).sum()), names=self._spoken)
         if not signal:
             context += " " + NO_PROMISE
         elif self.promised is not None:

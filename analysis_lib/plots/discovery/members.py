@@ -50,5 +50,5 @@ def boxes(
                     medianprops={"visible": False},
                 )
         if remarks and remarks.get(assay):
-            ax.set_title(f"{short(assay, 26)}\n{remarks[assay]}")
+            ax.set_title(f"{short(assay, 26)}\n{remarks[assay]}", y=1)
     return figure
