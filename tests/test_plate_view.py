@@ -193,6 +193,15 @@ def test_a_large_run_keeps_every_plate_and_describes_those_to_repeat(
         result.plot_plate("p99")
 
 
+def test_hover_is_bounded_when_a_whole_run_fails(monkeypatch):
+    monkeypatch.setattr(plate_maps, "MOST_DESCRIBED", 5)
+    monkeypatch.setattr(plate_maps, "MOST_MARKED", 4)
+    rows = {(f"P{i}", "U6"): [30, 30.1] for i in range(9)} | {("NTC", "U6"): [31]}
+    ((_, grid),) = plate_maps.plate_maps(mirdx.qc(placed(rows)).view).plates
+    assert grid.count(">×<") == 18
+    assert grid.count("title=") == 4
+
+
 def test_single_wells_are_not_flagged_and_their_poorest_sample_comes_first(tmp_path):
     rows = {(f"S{i}", f"miR-{j}"): [25 + j / 10] for i in range(9) for j in range(30)}
     rows |= {("S4", f"miR-{j}"): [None] for j in range(20)}

@@ -24,6 +24,7 @@ from ..qpcr.well_lists import readings
 # What shows on hover takes 50 bytes a well. Past about a hundred plates of 384, plain
 # wells have it only on the plates with something to repeat, and then on none.
 MOST_DESCRIBED = 40_000
+MOST_MARKED = 10_000  # described in such a run; a reason may take 200 bytes
 MOST_HEADINGS = 24  # of columns; more would touch, so some are left out
 _PLAIN = [STATES.index(state) for state in (AMPLIFIED, UNDETECTED, UNUSED)]
 _OPENINGS = np.array(
@@ -49,6 +50,7 @@ class DrawnPlates:
 def plate_maps(view: PlateView) -> DrawnPlates:
     wells = view.wells
     is_described = ~np.isin(wells.state, _PLAIN) & (wells.well.to_numpy() != "")
+    is_described &= is_described.cumsum() <= MOST_MARKED
     in_full = _described_in_full(view.maps)
     for plate in in_full:
         is_described[plate.rows] = True
