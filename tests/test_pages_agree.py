@@ -74,7 +74,7 @@ def test_a_validation_agrees_with_its_files(training, tmp_path):
     new.loc[(new["sample"] == "sim007") & (new.assay == "ref"), "cq"] += 12
     diagnosis = mirdx.diagnose(training, new)
     page = mirdx.save(diagnosis, tmp_path).html
-    summary = json.loads((tmp_path / "summary.json").read_text())
+    summary = json.loads((tmp_path / "summary.json").read_text(encoding="utf-8"))
     calls = pd.read_csv(tmp_path / "calls.csv", index_col="sample")
     repeats = pd.read_csv(tmp_path / "repeats.csv")
     zones = pd.read_csv(tmp_path / "figures" / "zones.csv").query("drawn == 'sample'")

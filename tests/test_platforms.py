@@ -1,5 +1,6 @@
 """What keeps the project working on macOS and Windows, as far as any one can show."""
 
+import ast
 import os
 import subprocess
 import sys
@@ -52,3 +53,22 @@ def test_fetching_fails_and_names_each_file_that_cannot_be_had(tmp_path):
     assert ran.returncode == 1
     files = sum(len(dataset["files"]) for dataset in MANIFEST.values())
     assert ran.stderr.count(b"Cannot get") == files
+
+
+def relies_on_the_locale(call):
+    """Windows reads and writes text as cp1252 unless it is told otherwise."""
+    before_encoding = {"read_text": 0, "write_text": 1}  # arguments
+    method = getattr(call.func, "attr", "")
+    is_named = any(keyword.arg == "encoding" for keyword in call.keywords)
+    return len(call.args) == before_encoding.get(method) and not is_named
+
+
+@pytest.mark.parametrize("folder", ["analysis_lib", "tests", "data", "docs"])
+def test_text_files_name_their_encoding(folder):
+    places = [
+        f"{path.name}:{node.lineno}"
+        for path in (ROOT / folder).rglob("*.py")
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Call) and relies_on_the_locale(node)
+    ]
+    assert places == []
