@@ -10,7 +10,7 @@ NUMPY_EXTRAS = $(shell $(BIN)/python -c "import numpy; \
   sets = numpy.show_config('dicts')['SIMD Extensions']; \
   print(*sets.get('found', []), *sets.get('not found', []))")
 
-.PHONY: figures test test-plain lint lab docs bench bench-accuracy
+.PHONY: figures test test-plain test-site lint lab docs manual bench bench-accuracy
 
 # make figures [ONLY=1] [PARAMS="prior=0.7" OUT=runs/prior70]
 figures: $(READY)
@@ -36,6 +36,14 @@ lab: $(READY)
 docs: $(READY)
 	$(BIN)/sphinx-build -q -W --conf-dir docs --doctree-dir build/doctrees . build/site
 	@echo "Open build/site/index.html"
+
+# The built site in a browser: its equations, and that it asks for nothing remote.
+test-site: docs
+	$(BIN)/pytest tests/site_checks.py
+
+# The outputs and pictures that the manual shows.
+manual: $(READY)
+	$(BIN)/python docs/refresh.py
 
 bench: .venv/bench
 	$(BIN)/python -m benchmarks.speed $(ONLY)

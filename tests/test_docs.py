@@ -1,47 +1,200 @@
-import re
-import shlex
+"""The manual's examples run, and what it says of the product is still so."""
 
+import ast
+import json
+import re
+from collections import defaultdict
+from importlib import import_module
+
+import pandas as pd
 import pytest
 from helpers import FIXTURES, ROOT
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+from analysis_lib.arguments import make_parser
+from analysis_lib.audit.confounding import _CODES
+from analysis_lib.io import read_matrix, read_plates
+from docs.refresh import EXAMPLE_FILE, PAGES, PICTURES, SHOWN, followed
+
 RELEASED = FIXTURES / "released"
+SMALL_PICTURE = 80_000  # bytes
 
 
-def blocks(page, language):
-    return re.findall(
-        rf"```{language}\n(.*?)```", page.read_text(encoding="utf-8"), re.S
-    )
+def read(path):
+    return path.read_text(encoding="utf-8")
 
 
-def commands(page):
-    lines = "\n".join(blocks(page, "sh")).replace("\\\n", " ").splitlines()
-    return [
-        shlex.split(line, comments=True)[1:]
-        for line in lines
-        if line.startswith("mirdx ")
-    ]
+def has_examples(page):
+    return re.search(r"^mirdx |```python", read(page), re.M)
+
+
+@pytest.fixture(scope="module")
+def follow(tmp_path_factory):
+    """Do what a page says, once; give its folder, and the page with fresh outputs."""
+    done = {}
+
+    def follow(page):
+        if page not in done:
+            folder = tmp_path_factory.mktemp(page.stem)
+            done[page] = folder, followed(read(page), folder)
+        return done[page]
+
+    return follow
 
 
 @pytest.mark.parametrize(
     "page",
-    [
-        page
-        for page in [*PAGES, *sorted(RELEASED.glob("*.md"))]
-        if commands(page) or blocks(page, "python")
-    ],
+    list(filter(has_examples, [*PAGES, *sorted(RELEASED.glob("*.md"))])),
     ids=lambda page: f"{page.parent.name}/{page.name}".removeprefix(ROOT.name),
 )
-def test_the_examples_run(page, mirdx, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    mirdx("init", ".")
-    for command in commands(page):
-        if command[0] == "init":
-            mirdx(*command)
-            monkeypatch.chdir(command[1])
-        else:
-            assert mirdx(*command)
-    exec("\n".join(blocks(page, "python")), {})
+def test_the_examples_run_and_print_what_is_shown(page, follow, monkeypatch):
+    folder, fresh = follow(page)
+    assert read(page) == fresh, "Run `make manual`, and reread the page."
+    monkeypatch.chdir(folder)
+    exec("\n".join(re.findall(r"```python\n(.*?)```", fresh, re.S)), {})
+
+
+@pytest.fixture
+def results(follow):
+    return lambda page: follow(ROOT / page)[0] / "results"
+
+
+def summary(folder):
+    return json.loads(read(folder / "summary.json"))
+
+
+def stops(folder):
+    findings = summary(folder)["findings"]
+    return [one["code"] for one in findings if one["severity"] == "stop"]
+
+
+def test_the_readmes_artefact_separates_the_classes_and_is_stopped(results):
+    folder = results("README.md")
+    wells = pd.read_csv(folder.parent / "examples/simulated_artefact.csv", comment="#")
+    cq = wells.pivot_table("cq", ["diagnosis", "sample"], "assay")
+    delta = cq["miR-A"] - cq["ref"]
+    assert (delta["case"] < delta["control"].quantile(0.1)).mean() >= 0.9
+    assert stops(folder / "artefact") == ["batch_follows_class"]
+
+
+def test_the_study_of_plates_goes_as_it_is_told(results):
+    folder = results("docs/study-plates.md")
+    groups = pd.read_csv(folder / "qc/replicates.csv").set_index(["sample", "assay"])
+    assert groups.flag["sim203", "miR-A"] == "outlier"  # well B1
+    assert groups.flag["sim208", "miR-A"] == "spike-in"
+    assert pd.read_csv(folder / "qc/repeats.csv")["sample"].nunique() == 3
+    shifts = groups.xs("miR-A", level="assay").run_shift
+    assert shifts["sim231"] - shifts["sim201"] == pytest.approx(1.5, abs=0.3)
+    changes = pd.read_csv(folder / "changes/differential.csv", index_col="assay")
+    assert list(changes.index[changes.differs]) == ["miR-A"]
+    assert changes.low["miR-A"] < 2.5 < changes.high["miR-A"]
+    assert summary(folder / "test")["reliable"]
+    assert summary(folder / "validation")["confirmed"]
+
+
+def test_the_study_of_a_matrix_goes_as_it_is_told(results):
+    folder = results("docs/study-matrix.md")
+    truth = {f"sim-miR-{number}" for number in (1, 2, 3, 4)}
+    changes = pd.read_csv(folder / "changes/differential.csv")
+    assert set(changes.assay[changes.differs]) == truth
+    panel = pd.read_csv(folder / "panel/assays.csv", index_col="role")
+    assert set(panel.assay["marker"]) == truth
+    assert panel.frequency["normaliser"] < 0.25
+    assert "sim-miR" in panel.substitutes["normaliser"]
+    assert summary(folder / "external")["confirmed"]
+    assert stops(folder / "again") == ["samples_chose_the_panel"]
+
+
+@pytest.fixture
+def example(write):
+    files = dict(EXAMPLE_FILE.findall("".join(map(read, PAGES))))
+    return lambda name: write(files[name], name)
+
+
+def measured(wells):
+    wells = wells[wells.status != "control"].fillna({"cq": 0})
+    return sorted(wells[["sample", "assay", "cq", "status"]].values.tolist())
+
+
+@pytest.mark.parametrize(
+    "name", ["replicates.csv", "assays.csv", "samples.csv", "positions.csv"]
+)
+def test_each_layout_holds_the_wells_of_the_export(name, example):
+    export = measured(read_plates(example("export.csv")))
+    assert len(export) == 8
+    plate_map = example("map.csv") if name == "positions.csv" else None
+    assert measured(read_plates(example(name), plate_map=plate_map)) == export
+
+
+def test_the_example_of_standards_and_a_calibrator(example):
+    wells = read_plates(example("controls.csv"))
+    assert list(wells.status) == ["standard", "standard", "standard", "control", "ok"]
+    assert list(wells.quantity.dropna()) == [100_000, 10_000, 1_000]
+
+
+@pytest.mark.parametrize(
+    ("name", "scale"), [("counts.csv", "counts"), ("array.csv", "cq")]
+)
+def test_the_example_matrices(name, scale, example):
+    matrix = read_matrix(example(name))
+    assert matrix.scale == scale
+    assert matrix.values.shape == (4, 3)
+
+
+def declared_findings():
+    """Each code's kinds, from every ``FindingKind`` that the library declares."""
+    kinds = defaultdict(set)
+    for path in ROOT.glob("analysis_lib/**/*.py"):
+        source = read(path)
+        if "FindingKind(" not in source:
+            continue
+        name = ".".join(path.relative_to(ROOT).with_suffix("").parts)
+        names = vars(import_module(name))
+        for node in ast.walk(ast.parse(source)):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == "FindingKind":
+                kind = eval(ast.unparse(node), names)
+                for threat in _CODES.values():  # fills in "{}_imbalance"
+                    kinds[kind.code.format(threat)].add(kind)
+    return kinds
+
+
+def explained_findings():
+    """The quoted words, code and severities of each entry of the page."""
+    entry = r'(?:"([^"|]+)" )?`(\w+)` \(((?:stop|warning|note|, )+)\)'
+    return re.findall(entry, read(ROOT / "docs/findings.md"))
+
+
+def test_every_finding_is_explained_once_and_none_is_stale():
+    codes = [code for _, code, _ in explained_findings()]
+    assert sorted(codes) == sorted(declared_findings())
+
+
+def test_findings_are_given_with_their_own_words_and_severities():
+    declared = declared_findings()
+    for words, code, severities in explained_findings():
+        kinds = declared[code]
+        assert set(severities.split(", ")) == {kind.severity for kind in kinds}, code
+        assert any(words in kind.template for kind in kinds), code
+
+
+def test_every_option_that_the_manual_names_exists():
+    (commands,) = make_parser()._subparsers._group_actions
+    helps = "".join(command.format_help() for command in commands.choices.values())
+    flag = r"(--[a-z][a-z-]+)"
+    named = re.findall(f"`{flag}", "".join(map(read, PAGES)))
+    assert len(named) > 100
+    assert set(named) <= set(re.findall(flag, helps))
+
+
+def test_the_pictures_are_those_of_the_script_and_are_small():
+    shown = re.findall(r"pictures/(\w+)\.png", "".join(map(read, PAGES)))
+    assert sorted(shown) == sorted(SHOWN)
+    sizes = {path.stem: path.stat().st_size for path in PICTURES.iterdir()}
+    assert set(sizes) == set(SHOWN)
+    assert max(sizes.values()) < SMALL_PICTURE
+
+
+def test_the_readme_links_every_page():
+    assert all(f"(docs/{page.name}" in read(PAGES[0]) for page in PAGES[1:])
 
 
 @pytest.mark.parametrize(
