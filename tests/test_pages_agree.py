@@ -131,3 +131,10 @@ def test_train_and_diagnose_name_the_model_by_its_file(training, tmp_path):
     diagnosis = mirdx.diagnose(file, cohort(2, seed=5), prevalence=0.1)
     checksum = hashlib.sha256(file.read_bytes()).hexdigest()
     assert training.model_identity == diagnosis.model_identity == checksum[:12]
+
+
+def test_a_class_that_is_a_number_is_not_read_as_a_count():
+    table = cohort(20)
+    table["label"] = np.where(table.label == "case", "1", "0")
+    diagnosis = mirdx.diagnose(mirdx.train(table, target="1"), cohort(3, seed=6))
+    assert re.search(r"6 samples: \d class 1, \d class 0", diagnosis.verdict.text)

@@ -9,6 +9,7 @@ import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from ..display import spoken
 from .common import draw_rocs, roc_numbers
 from .qpcr.samples import LEGEND_TITLE, draw_samples, marker_keys, sample_numbers
 from .style import BLUE, GREY, RED, panels, short, stacked, styled, with_numbers
@@ -54,7 +55,9 @@ def flow(counts: pd.DataFrame, left_out: Mapping[str, int]) -> Figure:
         ax.annotate("", end, start, arrowprops=ARROW, zorder=1)
 
     def by_class(column: pd.Series) -> list[str]:
-        return [f"{count:,} {short(name, 22)}" for name, count in column.items()]
+        return [
+            f"{count:,} {short(spoken(name), 22)}" for name, count in column.items()
+        ]
 
     if reasons:
         box(0.5, 0, [f"Samples: n = {tested + sum(left_out.values()):,}"])

@@ -10,6 +10,7 @@ import pandas as pd
 from .. import qpcr
 from ..core.finding import worded
 from ..core.rule import INDETERMINATE, RETEST
+from ..display import spoken
 from ..errors import InputError, option
 from ..qpcr.plate_view import PlateView
 from .accuracy import Accuracy, draw_roc
@@ -203,7 +204,7 @@ def _call_counts(calls: pd.DataFrame, model: qpcr.Model) -> dict[str, int]:
 
 def tally(calls: pd.DataFrame, model: qpcr.Model) -> str:
     counts = _call_counts(calls, model)
-    parts = [f"{count:,} {name}" for name, count in counts.items()]
+    parts = [f"{count:,} {spoken(name)}" for name, count in counts.items()]
     text = worded(COUNTS, samples=len(calls), counts=parts)
     doubtful = np.count_nonzero(calls.confidence == "low")
     return f"{text} {worded(DOUBTS, doubtful=doubtful)}" if doubtful else text

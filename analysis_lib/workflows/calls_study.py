@@ -21,6 +21,7 @@ from ..core.design import (
 from ..core.finding import FindingKind, worded
 from ..core.sheet import column
 from ..core.text import Names
+from ..display import spoken
 from .accuracy import Accuracy, rates_in_words
 from .calls_promise import auc_shortfalls, rate_shortfalls
 from .plates import Plates
@@ -162,7 +163,7 @@ class Study:
         if self.area.auc is not None:
             figures = f"AUC {self.area}, {figures}"
         scored = self.accuracy.design.of(self.accuracy.scored.index)
-        target, versus = scored.classes.names
+        target, versus = map(spoken, scored.classes.names)
         people = f"{scored.people[0]:,} {target} and {scored.people[1]:,} {versus}"
         template = WEAKER if self.shortfalls else HOLDS_UP
         if not self.separates:

@@ -11,6 +11,7 @@ from .. import qpcr
 from ..core import Design
 from ..core.finding import worded
 from ..core.rule import RETEST
+from ..display import spoken
 from ..errors import InputError, option, require
 from ..qpcr.plate_view import PlateView
 from .accuracy import Accuracy, draw_roc, rates_in_words
@@ -199,7 +200,7 @@ class Training(Result):
     @property
     def headline(self) -> list[str]:
         """The verdict, the score, and how its calls did."""
-        target, versus = self.model.names
+        target, versus = map(spoken, self.model.names)
         rises = self.model.classifier.classes.direction > 0
         parts = [SCORE, RETESTS if self.retest_rate else NO_RETEST]
         if self.area.auc is not None:
