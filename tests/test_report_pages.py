@@ -21,7 +21,7 @@ WELL = "age_matched_healthy_volunteer"
 PHONE = 360
 A4_TEXT = 680  # pixels between the margins
 JOBS = ["qc", "train", "diagnose", "compare", "discover", "validate"]
-PAGES = [*JOBS, "noise", "scores"]
+PAGES = [*JOBS, "noise", "scores", "one call", "one score"]
 FAULTS = {
     "a plural of one": r"(?<![\w.,/-])1 (samples|assays|wells|rows|people|groups|"
     r"plates|subjects|features|times|values|calls|patients|replicates|cycles)\b",
@@ -53,6 +53,7 @@ def plate_results(folder):
         "qc": mirdx.qc(folder / f"{LONG}.csv"),
         "train": training,
         "diagnose": mirdx.diagnose(training, folder / f"{LONG}.csv"),
+        "one call": mirdx.diagnose(training, wells[wells["sample"] == f"{LONG}sim001"]),
     }
 
 
@@ -72,6 +73,7 @@ def matrix_results():
         "discover": found,
         "validate": mirdx.validate(found, logs[60:], labels=labels[60:], scale="log"),
         "scores": mirdx.validate(found, logs[60:], scale="log"),
+        "one score": mirdx.validate(found, logs[-1:], scale="log"),
         "noise": mirdx.discover(
             noise,
             labels=sheet.label,
