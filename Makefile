@@ -5,6 +5,7 @@ READY := .venv/ready
 # A folder of the public data files, used in place of downloading them.
 MIRDX_DATA_MIRROR ?= $(abspath $(wildcard ../shared/data))
 export MIRDX_DATA_MIRROR
+COHORTS = $(wildcard $(MIRDX_DATA_MIRROR)/benchmark/*.csv)
 # All the instruction sets that NumPy would choose among at run time.
 NUMPY_EXTRAS = $(shell $(BIN)/python -c "import numpy; \
   sets = numpy.show_config('dicts')['SIMD Extensions']; \
@@ -54,7 +55,8 @@ bench-accuracy: .venv/bench
 	$(BIN)/python -m benchmarks.threats
 	$(BIN)/python -m benchmarks.cutoffs
 	$(BIN)/python -m benchmarks.compare
-	$(BIN)/python -m benchmarks.panels $(wildcard $(MIRDX_DATA_MIRROR)/benchmark/*.csv)
+	$(BIN)/python -m benchmarks.panels $(COHORTS)
+	$(BIN)/python -m benchmarks.shortcuts $(COHORTS)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

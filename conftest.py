@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import pytest
 
@@ -31,10 +32,16 @@ def pytest_collection_modifyitems(items):
                 item.add_marker(pytest.mark.skip(reason=reason))
 
 
+def _could_run(skipped):
+    """Data and tools can be fetched; a reason that names a platform cannot be met."""
+    _, _, reason = skipped.longrepr
+    return not re.search("Linux|macOS|Windows", reason)
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield
-    if report.skipped and os.environ.get("MIRDX_NO_SKIP"):
+    if report.skipped and os.environ.get("MIRDX_NO_SKIP") and _could_run(report):
         report.outcome = "failed"
         report.longrepr = f"Skipped under MIRDX_NO_SKIP: {report.longrepr}"
     return report

@@ -55,6 +55,25 @@ def test_fetching_fails_and_names_each_file_that_cannot_be_had(tmp_path):
     assert ran.stderr.count(b"Cannot get") == files
 
 
+def test_with_no_skip_only_a_platform_excuses_a_test(write, tmp_path):
+    write((ROOT / "conftest.py").read_bytes(), "conftest.py")
+    write(
+        "import pytest\n"
+        "def test_data(): pytest.skip('needs the data')\n"
+        "def test_fork(): pytest.skip('only Linux forks')\n",
+        "test_skips.py",
+    )
+    settings = {"MIRDX_NO_SKIP": "1", "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
+    ran = subprocess.run(
+        [sys.executable, "-m", "pytest"],
+        cwd=tmp_path,
+        env=os.environ | settings,
+        capture_output=True,
+    )
+    assert b"FAILED test_skips.py::test_data" in ran.stdout
+    assert b"1 failed, 1 skipped" in ran.stdout
+
+
 def relies_on_the_locale(call):
     """Windows reads and writes text as cp1252 unless it is told otherwise."""
     before_encoding = {"read_text": 0, "write_text": 1}  # arguments
