@@ -167,7 +167,7 @@ def test_a_users_own_folder_of_figures_is_kept_run_after_run(tmp_path, without_m
 
 
 def test_a_file_named_figures_is_refused(tmp_path, without_map):
-    (tmp_path / "figures").write_text("mine")
+    (tmp_path / "figures").write_bytes(b"mine")
     with pytest.raises(InputError, match=r"Cannot write to .*figures"):
         mirdx.save(without_map, tmp_path)
     assert contents(tmp_path) == {"figures": b"mine"}
