@@ -13,6 +13,7 @@ import pytest
 from fontTools import subset
 from gallery import gallery
 from PIL import Image
+from pypdf import PdfReader
 
 import analysis_lib as mirdx
 from analysis_lib import simulate
@@ -61,7 +62,8 @@ def test_a_pdf_embeds_truetype_and_fonttools_is_left_as_it_was():
     load_font = subset.load_font
     pdf = export(GALLERY["rocs"]()).pdf
     assert b"/FontFile2" in pdf
-    assert b"/ToUnicode" in pdf
+    text = PdfReader(io.BytesIO(pdf)).pages[0].extract_text()
+    assert "=$x$" in text.replace(" ", "")
     assert b"/Type3" not in pdf
     assert b"/Subtype /Image" not in pdf
     assert subset.load_font is load_font

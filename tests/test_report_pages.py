@@ -3,13 +3,12 @@
 import hashlib
 import html
 import re
-import shutil
-import subprocess
 from datetime import date
 
 import numpy as np
 import pandas as pd
 import pytest
+from pypdf import PdfReader
 
 import analysis_lib as mirdx
 from analysis_lib import simulate
@@ -139,25 +138,22 @@ def test_a_phone_labels_each_cell_of_a_wide_table(pages, page):
     assert labels == [f"{heading}: " for heading in headings]
 
 
-@pytest.mark.skipif(not shutil.which("pdftotext"), reason="needs Poppler's pdftotext")
 @pytest.mark.parametrize(
     ("name", "last"), [("diagnose", "reason"), ("scores", "score")]
 )
 def test_print_has_every_patient_under_a_header(pages, page, tmp_path, name, last):
     page.goto(pages[name].path.as_uri())
     page.pdf(path=tmp_path / "report.pdf", format="A4")
-    command = ["pdftotext", "-raw", "-enc", "UTF-8", tmp_path / "report.pdf", "-"]
-    text = subprocess.check_output(command, encoding="utf-8")
-    sheets = ["".join(sheet.split()) for sheet in text.split("\f")]
-    patients = [set(re.findall(rf"{LONG}(sim\d+)", sheet)) for sheet in sheets]
+    paper = PdfReader(tmp_path / "report.pdf").pages
+    sheets = ["".join(sheet.extract_text().split()) for sheet in paper]
+    patients = [set(re.findall(rf"{LONG}(sim\d{{3}})", sheet)) for sheet in sheets]
     headed = [
         printed
         for printed, sheet in zip(patients, sheets, strict=True)
-        if re.search(rf"sample[a-z]*{last}{LONG}", sheet)
+        if re.search(rf"sample\w*{last}{LONG}", sheet)
     ]
     assert len(headed) > 5
-    # Only three digits are a name's: a number may follow it.
-    assert len({one[:6] for one in set().union(*headed)}) == PATIENTS
+    assert len(set().union(*headed)) == PATIENTS
 
 
 @pytest.mark.parametrize("name", PAGES)
