@@ -19,6 +19,8 @@ RESULT_FILES = {REPORT, "summary.json", "model.json", "panel.json"}
 RESULT_HEADINGS = (
     {"sample", "assay", "flag", "usable"},
     {"sample", "call", "confidence"},
+    {"sample", "flag", "odd_well"},
+    {"sample", "target", "score", "call"},
     {"assay", "log2_fold_change"},
 )
 # These may be a user's names too. They are mirdx's beside a report.
