@@ -193,6 +193,13 @@ def test_a_file_that_is_open_elsewhere_changes_nothing(
     assert contents(out) == before
 
 
+def test_results_among_the_inputs_are_not_read(earlier, tmp_path):
+    shutil.copytree(earlier, tmp_path, dirs_exist_ok=True)
+    shutil.copytree(earlier, tmp_path / "results")
+    shutil.copy(PLATE, tmp_path)
+    assert [path.name for path in mirdx.qc(tmp_path).inputs] == [PLATE.name]
+
+
 def test_the_command_writes_the_figures_that_the_library_does(earlier, tmp_path):
     with on_command_line():
         mirdx.save(mirdx.qc(PLATE), tmp_path)
