@@ -65,13 +65,12 @@ def compile_ahead(names: Iterable[str]) -> None:
 
 
 def _is_missing(kernel: Any) -> bool:
-    """Whether a kernel can be cached, and has not been since its file last changed."""
+    """Whether a kernel can be cached, and never has been."""
     folder = kernel.stats.cache_path
     if folder is None or kernel.signatures:
         return False
-    source = Path(kernel.__code__.co_filename)
-    indexes = Path(folder).glob(f"{source.stem}.{kernel.__name__}-*.nbi")
-    return all(index.stat().st_mtime < source.stat().st_mtime for index in indexes)
+    module = kernel.__module__.rpartition(".")[-1]
+    return not any(Path(folder).glob(f"{module}.{kernel.__name__}-*.nbi"))
 
 
 def _compile(names: Iterable[str]) -> None:
