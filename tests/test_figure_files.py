@@ -18,10 +18,10 @@ from pypdf import PdfReader
 import analysis_lib as mirdx
 from analysis_lib import simulate
 from analysis_lib.errors import InputError, on_command_line
+from analysis_lib.forks import in_forks
 from analysis_lib.plots import common, comparison
 from analysis_lib.plots.export import export
 from analysis_lib.plots.style import render
-from analysis_lib.report.cores import on_two_cores
 from analysis_lib.report.figures import Figures
 
 PLATE = mirdx.EXAMPLES / "simulated_new_plate.csv"
@@ -216,10 +216,12 @@ def test_only_the_command_forks_and_a_fork_that_dies_loses_nothing(monkeypatch):
             os._exit(1)
         return number
 
+    def on_two_cores(work, items):
+        return list(in_forks(work, items, 2))
+
     assert on_two_cores(lambda _: os.getpid(), "abc") == [own] * 3
     with on_command_line():
-        first, second, third = on_two_cores(lambda _: os.getpid(), "abc")
-        assert first == third == own != second
+        assert own not in on_two_cores(lambda _: os.getpid(), "abc")
         assert on_two_cores(dies_in_a_fork, range(5)) == list(range(5))
         with pytest.raises(ZeroDivisionError):
             on_two_cores(lambda number: 1 / number, [1, 0])

@@ -10,6 +10,7 @@ from helpers import ROOT
 
 LAYERS = [
     "errors display lazy lifetime progress",
+    "forks",
     "options",
     "core stats",
     "io audit simulate",

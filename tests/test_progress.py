@@ -24,7 +24,7 @@ with progress.shown("train", visible={visible}):
 WITH_WORKERS = """
 import os, sys
 from analysis_lib.discovery.workers import run_tasks
-run_tasks(os.getpid, [()] * 4, jobs=2, threads=False, doing=None)
+run_tasks(os.getpid, [()] * 4, jobs=2, threads=False)
 print("started", flush=True)
 sys.stdin.read()
 """

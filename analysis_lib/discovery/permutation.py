@@ -1,6 +1,6 @@
 """Is there a signal at all? A whole cross-validation, repeated on shuffled labels."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 from math import ceil, inf, sqrt
@@ -29,7 +29,7 @@ TASKS_FOR_PROCESSES = 5  # fewer do not repay starting them
 ONE_IN = 20  # it stops once p cannot reach 1 / 20...
 FEWEST_AS_GOOD = 10  # ...and is known to within about a third
 CATCHING_UP = 3.0  # standard errors: the most that further folds may add to an AUC
-SHUFFLES_FOR_PROCESSES = 300  # in one round; most take only a few folds
+LONGEST_ROUND = 300  # shuffles; only so many repay starting processes
 
 
 @dataclass(frozen=True)
@@ -226,30 +226,21 @@ def _sequential_test(
     )
     step("shuffling labels")
     (real,) = run_tasks(
-        _Trial.raced, [(trial, trial.cohort.y)], jobs=jobs, threads=True, doing=None
+        _Trial.raced, [(trial, trial.cohort.y)], jobs=jobs, threads=True
     )
     enough = max(FEWEST_AS_GOOD, ceil((len(shuffles) + 1) / ONE_IN))
     null: list[float] = []
     as_good = 0
-    for outcome in _in_rounds(trial, shuffles, real.statistic, jobs):
-        null.append(outcome.auc)
-        as_good += not ties.exceeds(real.statistic, outcome.statistic)
-        if as_good == enough:
-            break
-    return Permutation(real.auc, np.array(null), as_good, len(null) < len(shuffles))
-
-
-def _in_rounds(
-    trial: _Trial, shuffles: list[np.ndarray], to_beat: float, jobs: int
-) -> Iterator[_Outcome]:
-    """Each shuffle's outcome, in order. Rounds grow, so little is run in vain."""
-    done = 0
-    while done < len(shuffles):
+    while as_good < enough and len(null) < len(shuffles):
+        done = len(null)
         step(f"shuffling labels, {done:,} of up to {len(shuffles):,}")
-        size = min(max(FEWEST_AS_GOOD, done // 2), SHUFFLES_FOR_PROCESSES)
-        tasks = [(trial, y, to_beat) for y in shuffles[done : done + size]]
-        threads = size < SHUFFLES_FOR_PROCESSES
-        yield from run_tasks(
-            _Trial.raced, tasks, jobs=jobs, threads=threads, doing=None
-        )
-        done += size
+        # As many as the test is likely to need yet, so that little is run in vain.
+        needed = (enough - as_good) * (done + 1) // (as_good + 1)
+        size = min(max(needed, FEWEST_AS_GOOD), LONGEST_ROUND)
+        tasks = [(trial, y, real.statistic) for y in shuffles[done : done + size]]
+        threads = len(tasks) < LONGEST_ROUND
+        for outcome in run_tasks(_Trial.raced, tasks, jobs=jobs, threads=threads):
+            if as_good < enough:
+                null.append(outcome.auc)
+                as_good += not ties.exceeds(real.statistic, outcome.statistic)
+    return Permutation(real.auc, np.array(null), as_good, len(null) < len(shuffles))

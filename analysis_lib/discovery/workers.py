@@ -1,7 +1,7 @@
 """Running tasks on all cores, or on a Dask cluster, with the same results."""
 
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import replace
@@ -9,11 +9,12 @@ from functools import cache
 from typing import Any, TypeVar
 
 import pandas as pd
-from joblib import Parallel, delayed, parallel_config
+from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import ThreadpoolController
 
 from .. import progress
 from ..errors import InputError, option, require
+from ..forks import in_forks, may_fork
 from ..lifetime import end_with
 from .cohort import Cohort
 
@@ -37,7 +38,7 @@ def run_tasks(
     *,
     jobs: int,
     threads: bool,
-    doing: str | None,
+    doing: str | None = None,
 ) -> list[Result]:
     """Call the function with each task's arguments; return the results in order.
 
@@ -46,19 +47,32 @@ def run_tasks(
     so an error raised in a task names none.
     """
     require(jobs != 0, f"{option('jobs', 0)} would use no core; -1 uses all.")
-    is_local = not _on_cluster.get()
-    options = {"initializer": end_with, "initargs": (os.getpid(),)} if is_local else {}
-    pool = Parallel(
-        jobs if len(tasks) > 1 else 1,
-        prefer="threads" if threads else "processes",
-        return_as="generator" if is_local else "list",
-        **options,
-    )
     if doing:
         progress.step(doing)
     with _libraries().limit(limits=1):
-        results = pool(delayed(_single_threaded)(function, task) for task in tasks)
+        results = _results(function, tasks, jobs if len(tasks) > 1 else 1, threads)
         return list(progress.counting(results, doing, len(tasks)) if doing else results)
+
+
+def _results(
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    jobs: int,
+    threads: bool,
+) -> Iterable[Result]:
+    calls = (delayed(_single_threaded)(function, task) for task in tasks)
+    if _on_cluster.get():
+        return Parallel(jobs)(calls)
+    if may_fork():
+        return in_forks(lambda task: function(*task), tasks, effective_n_jobs(jobs))
+    pool = Parallel(
+        jobs,
+        prefer="threads" if threads else "processes",
+        return_as="generator",
+        initializer=end_with,
+        initargs=(os.getpid(),),
+    )
+    return pool(calls)
 
 
 def _single_threaded(function: Callable[..., Result], task: tuple[Any, ...]) -> Result:

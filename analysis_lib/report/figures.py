@@ -9,10 +9,10 @@ from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
+from ..forks import in_forks
 from ..io.output import to_csv
 from ..plots.export import export
 from ..plots.style import label_simulated, numbers_of
-from .cores import on_two_cores
 from .folder import FIGURES, listed_in_report
 
 KINDS = ("pdf", "png", "csv")
@@ -20,6 +20,7 @@ LONGEST_NAME = 48  # characters; Windows limits the length of a path
 # Windows takes these for devices, whatever their suffix.
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 PIXELS_PER_INCH = 100  # on the page, where the labels then match the tables' text
+DRAWING_CORES = 4  # a report has too few figures for more
 SIMULATED = "Simulated data."
 
 
@@ -67,8 +68,10 @@ class Figures:
 
         Comments mark their places. Users' text is escaped, so it holds none.
         """
-        stems = sorted(self._undrawn, key=lambda stem: len(self._undrawn[stem].axes))
-        renderings = on_two_cores(export, [self._undrawn[stem] for stem in stems])
+        # The slowest first, so that the cores end together.
+        stems = sorted(self._undrawn, key=lambda stem: -len(self._undrawn[stem].axes))
+        figures = [self._undrawn[stem] for stem in stems]
+        renderings = in_forks(export, figures, DRAWING_CORES)
         for stem, rendered in zip(stems, renderings, strict=True):
             self.files[f"{stem}.pdf"] = rendered.pdf
             self.files[f"{stem}.png"] = rendered.png
