@@ -83,8 +83,22 @@ def follow(
 ) -> None:
     """Fill a row of ``fitted`` for each penalty. Each fit starts from the last."""
     for row in range(len(penalties)):
+        if row > 1:
+            _extrapolate(data, fitted[row - 2], weights, margin)
         _fit(data, y, penalties[row], tolerance, weights, margin)
         add(fitted[row], 1.0, weights, len(weights))
+
+
+@inlined
+def _extrapolate(
+    data: np.ndarray, before: np.ndarray, weights: np.ndarray, margin: np.ndarray
+) -> None:
+    """Move the weights on as far as they last moved, but not through zero."""
+    for j in range(len(weights)):
+        move = weights[j] - before[j]
+        if (weights[j] + move) * weights[j] > 0:
+            weights[j] += move
+            add(margin, move, data[j], len(margin))
 
 
 @inlined

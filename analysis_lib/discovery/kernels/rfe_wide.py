@@ -30,6 +30,10 @@ from .rfe_newton import (
 # and a share of all, had to be computed.
 FEW_WEIGHTS = 20
 SHARE_OF_WEIGHTS = 1 / 8
+# More features than samples part the classes, by log-odds of about ±3. The first fit
+# starts with a Newton step from there, which spares it most of the others.
+USUAL_CURVATURE = 0.045
+USUAL_RESPONSE = 4.0
 
 
 class Snapshot(NamedTuple):
@@ -45,10 +49,12 @@ def eliminate_wide(path: Path) -> np.ndarray:
     n = len(path.y)
     size = len(path.data)
     train = path.data[:, :n]
-    theta = np.zeros(n + 1)
     basis = np.vstack([np.ones(len(path.margin)), train.T @ path.data])
     system = np.ones((n + 1, n + 1))
     system[0, 0] = 0  # the first row and column keep the sum of a at zero
+    system[1:, 1:] = basis[1:, :n] + np.eye(n) / USUAL_CURVATURE
+    theta = np.linalg.solve(system, np.r_[0, USUAL_RESPONSE * (2 * path.y - 1)])
+    path.margin[:] = theta @ basis
     while size > n:
         curvature = curvatures(path)
         system[1:, 1:] = basis[1:, :n] + np.diag(1 / curvature)
