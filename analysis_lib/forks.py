@@ -34,7 +34,7 @@ def in_forks(
     """``work`` of each item, in order. What no fork can do is done here."""
     done = 0
     if may_fork():
-        cores = min(cores, len(items), len(os.sched_getaffinity(0)))
+        cores = min(cores, len(items))
         # A system that is short of memory refuses a fork, or ends one.
         with suppress(OSError, BrokenProcessPool):
             for made in _forked(work, items, cores) if cores > 1 else ():

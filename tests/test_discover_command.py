@@ -243,8 +243,8 @@ def test_ctrl_c_leaves_no_worker(write, tmp_path):
         command, cwd=tmp_path, stderr=subprocess.PIPE, encoding="utf-8"
     ) as run:
         children = partial(psutil.Process(run.pid).children, recursive=True)
-        wait_for(lambda: sum(child.cpu_times().user > 2 for child in children()) >= 2)
-        workers = children()
+        workers = []
+        wait_for(lambda: workers.extend(children()) or len(set(workers)) >= 2)
         (tmp_path / "stop").touch()
         assert "interrupted" in run.communicate(timeout=60)[1]
         assert run.returncode == 130

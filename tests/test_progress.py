@@ -6,6 +6,7 @@ import sys
 import time
 
 import psutil
+import pytest
 from helpers import cohort
 
 from analysis_lib import progress, workflows
@@ -21,12 +22,23 @@ with progress.shown("train", visible={visible}):
                 {wait}
 """
 # Idle workers, as between two rounds of tasks.
-WITH_WORKERS = """
+IDLE_WORKERS = """
 import os, sys
 from analysis_lib.discovery.workers import run_tasks
 run_tasks(os.getpid, [()] * 4, jobs=2, threads=False)
-print("started", flush=True)
+print("started\\nstarted", flush=True)
 sys.stdin.read()
+"""
+# Busy ones of the command, which are forks on Linux.
+BUSY_WORKERS = """
+import os, time
+from analysis_lib.discovery.workers import run_tasks
+from analysis_lib.errors import on_command_line
+def work():
+    os.write(1, b"started\\n")
+    time.sleep(600)
+with on_command_line():
+    run_tasks(work, [()] * 2, jobs=2, threads=False)
 """
 
 
@@ -66,15 +78,17 @@ def test_discover_names_each_of_its_steps(monkeypatch):
     assert [name for name in dict.fromkeys(steps) if name in wanted] == wanted
 
 
-def test_a_killed_run_leaves_no_worker():
+@pytest.mark.parametrize("program", [IDLE_WORKERS, BUSY_WORKERS], ids=["idle", "busy"])
+def test_a_killed_run_leaves_no_worker(program):
     def is_alive(process):
         try:
             return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
         except psutil.NoSuchProcess:
             return False
 
-    with python(WITH_WORKERS) as run:
-        assert run.stdout.readline().strip() == b"started"
+    with python(program) as run:
+        for _ in range(2):
+            assert run.stdout.readline().strip() == b"started"
         workers = psutil.Process(run.pid).children(recursive=True)
         assert len(workers) >= 2
         run.kill()

@@ -10,8 +10,8 @@ from sklearn.linear_model import LogisticRegression
 
 from analysis_lib import discovery as d
 from analysis_lib import workflows
-from analysis_lib.discovery import permutation, selectors
-from analysis_lib.discovery.kernels import ahead, rfe_tall
+from analysis_lib.discovery import compiling, permutation, selectors
+from analysis_lib.discovery.kernels import rfe_tall
 from analysis_lib.discovery.kernels.rfe import rfe_path
 from analysis_lib.discovery.kernels.rfe_coarse import ridge_logistic
 from analysis_lib.discovery.shuffles import shuffled_labels
@@ -111,10 +111,10 @@ def test_pearson_decides_more_finely_than_it_screens(beyond):
 
 
 def test_compiling_ahead_compiles_what_a_study_calls():
-    for method in ahead.METHODS.values():
+    for method in compiling.METHODS.values():
         method.run()
     d.run_study(cohort(20, 30), splitter=d.Holdout(), quick=True)
-    kernels = [rfe_tall.eliminate, *(one.kernel for one in ahead.METHODS.values())]
+    kernels = [rfe_tall.eliminate, *(one.kernel for one in compiling.METHODS.values())]
     assert [len(kernel.signatures) for kernel in kernels] == [1] * 5
 
 

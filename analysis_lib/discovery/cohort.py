@@ -204,6 +204,13 @@ class Cohort:
         return None if self.batch is None else self.batch[rows]
 
 
+def for_workers(cohort: Cohort) -> Cohort:
+    """The cohort with its logs, and without the values and sheet that no task needs."""
+    light = replace(cohort, values=cohort.values[[]], samples=pd.DataFrame())
+    vars(light)["logs"] = cohort.logs
+    return light
+
+
 class Described(Protocol):
     """Values, and a sheet that describes their samples, as a reader returns them."""
 

@@ -13,14 +13,14 @@ from ..errors import require
 from ..progress import shown, step
 from ..stats import ties
 from ..stats.roc import auc_variance
-from .cohort import Cohort
+from .cohort import Cohort, for_workers
 from .estimates import CHANCE, effective_sizes, fold_auc
 from .fold import Fold, fit_fold
 from .menu import Choices, make_models, make_selectors, tidied
 from .panel import Panel
 from .shuffles import shuffled_labels
 from .splits import CrossValidation, Splitter
-from .workers import for_workers, run_tasks
+from .workers import run_tasks
 
 PER_TASK = 10  # permutations; one alone would not repay sending it to a worker
 TASKS_FOR_PROCESSES = 5  # fewer do not repay starting them

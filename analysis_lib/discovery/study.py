@@ -9,16 +9,16 @@ import pandas as pd
 
 from ..errors import require
 from ..progress import shown
-from .cohort import Cohort
+from .cohort import Cohort, for_workers
+from .compiling import compile_ahead
 from .estimates import fold_auc
 from .fold import PANEL, Fold, PipelineKey, fit_fold
-from .kernels.ahead import compile_ahead
 from .menu import TEAM_SELECTORS, Choices, make_models, make_selectors, tidied
 from .models import TEAM_MODELS
 from .panel import Panel
 from .results import Study
 from .splits import CrossValidation, Split, Splitter
-from .workers import for_workers, run_tasks
+from .workers import run_tasks
 
 
 class _Outcome(NamedTuple):
@@ -111,8 +111,8 @@ def run_study(
     releases_gil = set(models) <= set(TEAM_MODELS) and "cfs" not in selectors
     tasks = [(light, split, fit, correct_test) for split in splits]
     with shown("study", progress):
-        if jobs != 1:
-            compile_ahead([*"+".join(selectors).split("+"), *models])
+        steps = [step for name in selectors for step in str(name).split("+")]
+        compile_ahead([*steps, *models], jobs)
         outcomes = run_tasks(
             _run_split, tasks, jobs=jobs, threads=releases_gil, doing="fitting folds"
         )

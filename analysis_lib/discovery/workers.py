@@ -4,11 +4,9 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import replace
 from functools import cache
 from typing import Any, TypeVar
 
-import pandas as pd
 from joblib import Parallel, delayed, effective_n_jobs, parallel_config
 from threadpoolctl import ThreadpoolController
 
@@ -16,20 +14,12 @@ from .. import progress
 from ..errors import InputError, option, require
 from ..forks import in_forks, may_fork
 from ..lifetime import end_with
-from .cohort import Cohort
 
 CONNECT_SECONDS = 10  # a scheduler that is up answers at once
 
 Result = TypeVar("Result")
 _on_cluster = ContextVar("on_cluster", default=False)
 _libraries = cache(ThreadpoolController)
-
-
-def for_workers(cohort: Cohort) -> Cohort:
-    """The cohort with its logs, and without the values and sheet that no task needs."""
-    light = replace(cohort, values=cohort.values[[]], samples=pd.DataFrame())
-    vars(light)["logs"] = cohort.logs
-    return light
 
 
 def run_tasks(

@@ -1,6 +1,7 @@
 """The folder of figures beside a report: each as PDF, PNG and CSV, with a caption."""
 
 import base64
+import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
@@ -20,7 +21,6 @@ LONGEST_NAME = 48  # characters; Windows limits the length of a path
 # Windows takes these for devices, whatever their suffix.
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 PIXELS_PER_INCH = 100  # on the page, where the labels then match the tables' text
-DRAWING_CORES = 4  # a report has too few figures for more
 SIMULATED = "Simulated data."
 
 
@@ -71,7 +71,7 @@ class Figures:
         # The slowest first, so that the cores end together.
         stems = sorted(self._undrawn, key=lambda stem: -len(self._undrawn[stem].axes))
         figures = [self._undrawn[stem] for stem in stems]
-        renderings = in_forks(export, figures, DRAWING_CORES)
+        renderings = in_forks(export, figures, os.cpu_count() or 1)
         for stem, rendered in zip(stems, renderings, strict=True):
             self.files[f"{stem}.pdf"] = rendered.pdf
             self.files[f"{stem}.png"] = rendered.png
