@@ -7,17 +7,31 @@ import numpy as np
 import pandas as pd
 from joblib import Parallel, delayed
 
+from analysis_lib import simulate
 from analysis_lib.discovery import Cohort, permutation_test, run_study
 
 from .honesty import DESIGNS, MARKERS, cohort
 from .panels import cohorts_asked_for
 
 SIGNIFICANCE = 0.05
+WIDE_SHAPES = ((60, 1500), (80, 3000), (100, 2000), (120, 1000), (330, 800), (400, 500))
 PEOPLE = 60
 NULL_COHORTS = 100  # of each design
 WEAK_COHORTS = 100
 WEAK_EFFECT = 0.7  # in SDs; about half of such studies are significant
 WEAK_PERMUTATIONS = 19  # as each is also run in full
+
+
+def wide_cohorts() -> dict[str, Cohort]:
+    """Simulated, as no public one keeps more than 602 features."""
+    cohorts = {}
+    for seed, (people, features) in enumerate(WIDE_SHAPES):
+        logs, sheet = simulate.expression(
+            people, features, markers=20, effect=0.6, factors=0.4, seed=seed, world=seed
+        )
+        name = f"simulated, {people} x {features:,}"
+        cohorts[name] = Cohort(logs, sheet.label == "case")
+    return cohorts
 
 
 def print_aucs(cohorts: dict[str, Cohort]) -> None:
@@ -76,4 +90,5 @@ def print_rates() -> None:
 
 if __name__ == "__main__":
     print_aucs(cohorts_asked_for(__doc__))
+    print_aucs(wide_cohorts())
     print_rates()

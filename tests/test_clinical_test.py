@@ -185,6 +185,16 @@ def test_mirnas_that_only_echo_a_covariate_add_nothing():
     assert "mirnas_add_nothing" in codes(training, "warning")
 
 
+def test_a_covariate_that_does_worse_than_chance_inflates_no_gain():
+    # With the same ages in both classes, each fold learns the wrong direction.
+    ages = 40 + SHEET.groupby("label").cumcount()
+    added = train(SHEET.assign(age=ages), covariates="age").added_value
+    aucs = added.aucs.estimate
+    assert aucs["clinical"] < 0.45
+    assert added.gains.estimate["both - clinical"] == approx(aucs["both"] - 0.5)
+    assert f"a gain over chance of {aucs['both'] - 0.5:.2f}" in repr(added)
+
+
 def test_covariates_do_not_carry_useless_mirnas():
     wells, sheet = study(seed=1, effect=0)
     training = train(sheet, wells, covariates=COVARIATES, lock="combined")

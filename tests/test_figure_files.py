@@ -207,7 +207,7 @@ def test_the_command_writes_the_figures_that_the_library_does(earlier, tmp_path)
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux forks")
-def test_only_the_command_forks_and_a_fork_that_dies_loses_nothing(monkeypatch):
+def test_only_the_command_forks_and_a_fork_that_dies_loses_nothing():
     own = os.getpid()
 
     def dies_in_a_fork(number):

@@ -129,6 +129,16 @@ def test_markers_are_chosen_to_add_to_the_covariates():
     assert adding.candidate.covariates == ("marker",)
 
 
+def test_a_covariate_that_does_worse_than_chance_inflates_no_gain():
+    logs, sheet = study(60, markers=2, effect=2, seed=0)
+    sheet = sheet[["label"]].assign(age=40 + sheet.groupby("label").cumcount())
+    found = discover(logs, sheet, scale="log", covariates="age")
+    compared = found.covariates
+    assert compared.alone.auc < 0.45
+    assert compared.gain.auc == approx(compared.with_panel.auc - 0.5, abs=0.02)
+    assert "a gain over chance" in " ".join(found.headline)
+
+
 def test_a_covariate_that_only_patients_have_is_refused():
     logs, sheet = with_covariate(0, own_markers=2)
     sheet["marker"] = sheet.marker.where(sheet.label == "case")

@@ -55,7 +55,7 @@ INSEPARABLE = FindingKind(
     "{}_follows_class",
     Severity.STOP,
     "No evidence of a signal can come from these data: {name} and class cannot be told "
-    "apart ({contrast}). {remedy}",
+    "apart, as it differs by class ({contrast}). {remedy}",
 )
 EXPLAINS = FindingKind(
     "{}_follows_class",

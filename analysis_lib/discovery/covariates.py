@@ -27,6 +27,7 @@ MOST_CATEGORIES = 50  # more are names or notes, not a covariate
 FEWEST_KNOWN = 3  # of each class: a stage, say, is known only for patients
 QUANTILES = 100  # clinical values are often very skewed, so they enter as percentiles
 INNER_FOLDS = 5
+ALONE, TOGETHER, BY_CHANCE = range(3)  # the columns of scores that are compared
 
 
 @dataclass(frozen=True)
@@ -36,7 +37,7 @@ class Covariates:
     follows: pd.DataFrame  # how much of the score, within classes, each one explains
     alone: Estimate  # the AUC of the covariates
     with_panel: Estimate  # that of the covariates and the panel's score together
-    gain: Estimate  # the difference
+    gain: Estimate  # over the covariates, or over chance if they do worse
 
 
 class _Explained(NamedTuple):
@@ -100,8 +101,10 @@ def compare_covariates(
         score[split.test] = held_out.score[held_out.split == i]
         alone = _logistic_scores(known, cohort.y, split)
         together = _logistic_scores(np.c_[known, ties.on_grid(score)], cohort.y, split)
-        scores.append(np.c_[alone, together])
+        scores.append(np.c_[alone, together, np.zeros(len(alone))])
     bootstrap = Bootstrap(cohort.y, cohort.person, cohort.batch, study.splits, scores)
+    # Held-out scores of noise often fall below chance, which is no bar to beat.
+    baseline = bootstrap.winner([ALONE, BY_CHANCE])
     by_sample = held_out.groupby("sample").score.mean()
     mean_score = by_sample.reindex(cohort.values.index).to_numpy()
     follows = [
@@ -110,9 +113,9 @@ def compare_covariates(
     ]
     return Covariates(
         follows=pd.DataFrame(follows, columns=["covariate", "share of variance", "p"]),
-        alone=bootstrap.estimate(0),
-        with_panel=bootstrap.estimate(1),
-        gain=bootstrap.gain([1], over=0),
+        alone=bootstrap.estimate(ALONE),
+        with_panel=bootstrap.estimate(TOGETHER),
+        gain=bootstrap.gain([TOGETHER], over=baseline),
     )
 
 

@@ -25,9 +25,10 @@ BOTH = "both"
 # No age or marker tells the classes apart so well: it was recorded after the diagnosis.
 TOO_GOOD = 0.995
 SIGNIFICANT = 0.05
+CHANCE = 0.5
 
 _AUCS = (
-    "AUC {clinical:.2f} without them and {both:.2f} with them, a gain of "
+    "AUC {clinical:.2f} without them and {both:.2f} with them, a gain{counted} of "
     "{gain.estimate:z.2f} (95 % interval {gain.low:z.2f} to {gain.high:z.2f})."
 )
 ADDS = "The miRNAs add to {columns}: " + _AUCS
@@ -116,19 +117,27 @@ class AddedValue:
 
     @cached_property
     def gains(self) -> pd.DataFrame:
-        """The paired differences in AUC. The first says whether the miRNAs add."""
+        """The paired differences in AUC. The first says whether the miRNAs add.
+
+        A model that did worse than chance is subtracted as 0.5.
+        """
         design = self.design
         rows = {
             f"{better} - {worse}": stats.auc_gain(
                 design.y,
                 self.scores[better],
-                self.scores[worse],
+                self._baseline(worse),
                 design.person_number,
                 design.batch,
             )
             for better, worse in ((BOTH, CLINICAL), (BOTH, MIRNAS), (MIRNAS, CLINICAL))
         }
         return pd.DataFrame(list(rows.values()), pd.Index(list(rows), name="models"))
+
+    def _baseline(self, model: str) -> pd.Series:
+        """Held-out scores of noise often fall below chance, which is no bar to beat."""
+        score = self.scores[model]
+        return score * 0 if self.aucs.estimate[model] < CHANCE else score
 
     @property
     def adds(self) -> bool:
@@ -193,6 +202,7 @@ class AddedValue:
             clinical=self.aucs.estimate[CLINICAL],
             both=self.aucs.estimate[BOTH],
             gain=self.gains.iloc[0],
+            counted=" over chance" if self.aucs.estimate[CLINICAL] < CHANCE else "",
         )
 
     def findings(self, locked: bool) -> list[Finding]:
@@ -212,7 +222,7 @@ class AddedValue:
             kind = LOCKED_GIVES_AWAY if locked else GIVES_AWAY
             found.append(kind(columns=self.columns))
         elif locked and not self.adds:
-            separates = self.aucs.low[MIRNAS] > 0.5
+            separates = self.aucs.low[MIRNAS] > CHANCE
             kind = LOCKED_WITHOUT_GAIN if separates else LOCKED_WITHOUT_SIGNAL
             found.append(kind(columns=self.columns))
         return found

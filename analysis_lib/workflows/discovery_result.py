@@ -31,8 +31,8 @@ LARGER_PIPELINES = (
 )
 WITH_COVARIATES = (
     "By {names} the AUC is {compared.alone.auc:.2f}, and with the panel "
-    "{compared.with_panel.auc:.2f}: a gain of between {compared.gain.low:z.2f} and "
-    "{compared.gain.high:z.2f} (95 % interval)."
+    "{compared.with_panel.auc:.2f}: a gain{counted} of between "
+    "{compared.gain.low:z.2f} and {compared.gain.high:z.2f} (95 % interval)."
 )
 
 
@@ -157,8 +157,14 @@ class Discovery(ResultWithSamples):
             return sentences
         if self.covariates is not None:
             names = list(self.design.covariates)
+            counted = " over chance" if self.covariates.alone.auc < 0.5 else ""
             sentences.append(
-                worded(WITH_COVARIATES, names=names, compared=self.covariates)
+                worded(
+                    WITH_COVARIATES,
+                    names=names,
+                    compared=self.covariates,
+                    counted=counted,
+                )
             )
         if self.study is not None and len(self.study.pipelines) > 1:
             gain = self.study.gain()
