@@ -187,7 +187,7 @@ def test_mirnas_that_only_echo_a_covariate_add_nothing():
 
 def test_a_covariate_that_does_worse_than_chance_inflates_no_gain():
     # With the same ages in both classes, each fold learns the wrong direction.
-    ages = 40 + SHEET.groupby("label").cumcount()
+    ages = 40 + SHEET.sample(frac=1, random_state=0).groupby("label").cumcount()
     added = train(SHEET.assign(age=ages), covariates="age").added_value
     aucs = added.aucs.estimate
     assert aucs["clinical"] < 0.45
