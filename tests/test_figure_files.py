@@ -156,6 +156,32 @@ def test_a_figure_that_was_edited_is_kept(out, without_map):
     assert not (out / "figures/replicates.png").exists()
 
 
+@pytest.mark.parametrize("name", ["repeats.csv", "replicates.csv", "summary.json"])
+def test_a_table_that_was_edited_is_not_overwritten(out, without_map, name):
+    with (out / name).open("a") as file:
+        file.write("repeated on Monday\n")
+    before = contents(out)
+    with pytest.raises(InputError, match=f"overwrite your changes to {name}"):
+        mirdx.save(without_map, out)
+    assert contents(out) == before
+    (out / name).rename(out / "mine")
+    mirdx.save(without_map, out)
+    assert (out / "mine").read_bytes() == before[name]
+
+
+def test_no_table_of_a_test_is_read_as_a_plate(tmp_path):
+    plate = shutil.copy(mirdx.EXAMPLES / "simulated_plate.csv", tmp_path)
+    labels = mirdx.EXAMPLES / "simulated_diagnoses.csv"
+    mirdx.save(mirdx.train(plate, labels=labels, target="case"), tmp_path)
+    for name in ("repeats.csv", "held_out.csv"):
+        renamed = shutil.copy(tmp_path / name, tmp_path / f"my {name}")
+        with pytest.raises(InputError, match="a result that mirdx wrote"):
+            mirdx.qc(renamed)
+    assert [path.name for path in mirdx.qc(tmp_path).inputs] == ["simulated_plate.csv"]
+    with pytest.raises(InputError, match="holds no tables of wells"):
+        mirdx.qc(tmp_path / "figures")
+
+
 def test_a_users_own_folder_of_figures_is_kept_run_after_run(tmp_path, without_map):
     own = {"replicates.png": b"a", "captions.txt": b"b", "gels/1.tif": b"c"}
     (tmp_path / "figures/gels").mkdir(parents=True)

@@ -19,8 +19,9 @@ def save(result: Result, out: File) -> Page:
     Each figure goes into ``figures/`` as PDF and 300 dpi PNG, with its numbers as CSV
     and its caption in ``captions.txt``.
 
-    Only an earlier result of the same job is ever replaced. A file in ``figures/``
-    that you made or edited is kept, and a figure that needs its name gets another.
+    Only an earlier result of the same job is ever replaced, and not if you have edited
+    one of its tables. A file in ``figures/`` that you made or edited is kept, and a
+    figure that needs its name gets another.
 
     Parameters
     ----------
@@ -46,13 +47,14 @@ def save(result: Result, out: File) -> Page:
     check_folder(folder, result.job, result.inputs)
     present = figure_files(folder, result.inputs)
     figures = Figures(result.simulated, taken=present.others)
+    files = {name: text.encode() for name, text in files_of(result).items()}
     with progress.shown("save"):
         progress.step("drawing the figures")
-        page = to_page(result, folder / REPORT, figures)
+        page = to_page(result, folder / REPORT, figures, files)
     drawn = {f"{FIGURES}/{name}": content for name, content in figures.files.items()}
     write_folder(
         folder,
-        {**files_of(result), **drawn, REPORT: page.html},
+        {**files, **drawn, REPORT: page.html},
         stale=[f"{FIGURES}/{name}" for name in present.earlier],
     )
     return page

@@ -77,7 +77,7 @@ class Figures:
             self.files[f"{stem}.png"] = rendered.png
             picture = base64.b64encode(rendered.picture).decode()
             html = html.replace(f"<!--picture {FIGURES}/{stem}-->", picture)
-        return html.replace("<!--checksums-->", listed_in_report(self.files))
+        return html.replace("<!--checksums-->", listed_in_report(self.files, "figure"))
 
     def add_captions(self) -> str:
         """Add the file of all captions, and return its path."""

@@ -5,13 +5,14 @@ import os
 import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ..core.files import checksums
 from ..errors import listing, option, require
 
 REPORT = "report.html"
 FIGURES = "figures"
+Kind = Literal["figure", "file"]  # in the folder of figures, or beside the report
 # What each job writes beside its report and its summary. The first is its own alone,
 # except for qc, which therefore comes last.
 OWN_FILES = {
@@ -35,7 +36,7 @@ _BESIDE_UNNAMED = {
     *("panel.json", "results.csv", "predictions.csv", "scores.csv"),
 }
 _NAMES_ITS_JOB = re.compile(rb'<meta name="mirdx-job" content="(\w+)">')
-_LISTS_A_FIGURE = re.compile(rb'<data class="mirdx-figure" value="([\w.]+) (\w+)">')
+_LISTS = re.compile(rb'<data class="mirdx-(figure|file)" value="([\w.]+) (\w+)">')
 _MADE_BY_MIRDX = re.compile(rb"<p>mirdx [\d.]+, Python ")
 
 
@@ -65,6 +66,17 @@ def check_folder(folder: Path, job: str, inputs: Iterable[Path] = ()) -> None:
         f"{job} would overwrite {listing(foreign)} in {folder}, which no earlier "
         f"{job} wrote. {remedy}",
     )
+    listed = _checksums_in_report(folder, "file")
+    edited = [
+        path.name
+        for path in present
+        if path.name in listed and checksums([path]) != [listed[path.name]]
+    ]
+    require(
+        not edited,
+        f"{job} would overwrite your changes to {listing(edited)} in {folder}. Move "
+        f"what you want to keep, or choose another folder for {option('out')}.",
+    )
 
 
 def _is_writable(folder: Path) -> bool:
@@ -81,10 +93,7 @@ class FigureFiles(NamedTuple):
 
 def figure_files(folder: Path, inputs: Iterable[Path] = ()) -> FigureFiles:
     """A file is the earlier report's if that lists it, and nobody has changed it."""
-    listed = {
-        name.decode(): checksum.decode()
-        for name, checksum in _LISTS_A_FIGURE.findall(_report_in(folder))
-    }
+    listed = _checksums_in_report(folder, "figure")
     read = {path.resolve() for path in inputs}
     present = list((folder / FIGURES).glob("*"))
     earlier = frozenset(
@@ -98,13 +107,21 @@ def figure_files(folder: Path, inputs: Iterable[Path] = ()) -> FigureFiles:
     return FigureFiles(earlier, frozenset(path.name for path in present) - earlier)
 
 
-def listed_in_report(files: Mapping[str, bytes]) -> str:
-    """HTML by which the next run tells the figures that it may replace."""
+def listed_in_report(files: Mapping[str, bytes], kind: Kind) -> str:
+    """HTML by which the next run tells the files that it may replace."""
     sums = {name: hashlib.sha256(files[name]).hexdigest() for name in sorted(files)}
     return "\n".join(
-        f'<data class="mirdx-figure" value="{name} {checksum}"></data>'
+        f'<data class="mirdx-{kind}" value="{name} {checksum}"></data>'
         for name, checksum in sums.items()
     )
+
+
+def _checksums_in_report(folder: Path, kind: Kind) -> dict[str, str]:
+    return {
+        name.decode(): checksum.decode()
+        for listed_as, name, checksum in _LISTS.findall(_report_in(folder))
+        if listed_as.decode() == kind
+    }
 
 
 def _report_in(folder: Path) -> bytes:

@@ -6,6 +6,7 @@ The prose is in ``templates/``, with one page for each job.
 import os
 import platform
 import sys
+from collections.abc import Mapping
 from contextvars import ContextVar
 from dataclasses import dataclass
 from datetime import date
@@ -29,6 +30,7 @@ from ..workflows.locked_test import cutoffs_in_words
 from ..workflows.plate_methods import efficiencies_in_words, limits_in_words
 from . import members, tables
 from .figures import Figures, Shown
+from .folder import listed_in_report
 from .plate_maps import plate_maps
 
 LIBRARIES = ("numpy", "scipy", "pandas", "scikit-learn")
@@ -79,7 +81,9 @@ class Page:
         return f"Report: {self.path}"
 
 
-def to_page(result: Result, path: Path, figures: Figures) -> Page:
+def to_page(
+    result: Result, path: Path, figures: Figures, beside: Mapping[str, bytes]
+) -> Page:
     template = _templates().get_template(f"{result.job}.html")
     versions = [f"mirdx {__version__}", f"Python {platform.python_version()}"]
     versions += [f"{name} {version(name)}" for name in LIBRARIES]
@@ -90,6 +94,7 @@ def to_page(result: Result, path: Path, figures: Figures) -> Page:
             inputs=_inputs(result),
             versions=versions,
             figures=figures,
+            checksums=listed_in_report(beside, "file"),
             today=date.today(),
         )
     finally:

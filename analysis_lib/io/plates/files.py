@@ -14,6 +14,7 @@ SUFFIXES = {
     *rdml.SUFFIXES,
 }
 REPORT = "report.html"
+CAPTIONS = "captions.txt"
 RESULT_FILES = {REPORT, "summary.json", "model.json", "panel.json"}
 # Headings that only mirdx's own tables have together, whatever they are renamed to.
 RESULT_HEADINGS = (
@@ -58,10 +59,11 @@ def is_result(path: Path) -> bool:
     """Whether mirdx wrote it."""
     if path.name in RESULT_FILES:
         return True
+    is_of_figure = path.name == CAPTIONS or path.with_suffix(".pdf").exists()
+    if path.parent.name == "figures" and is_of_figure:
+        return True
     if path.suffix != ".csv":
         return False
-    if path.parent.name == "figures" and path.with_suffix(".pdf").exists():
-        return True
     headings = set(_start(path).partition("\n")[0].strip().split(","))
     is_known = (
         path.with_name(REPORT).exists() and RESULT_TABLES.get(path.name) in headings
