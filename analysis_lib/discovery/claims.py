@@ -43,7 +43,8 @@ def _is_best(study: Study, selector: str) -> _Judged:
     evidence = (
         f"It ranks {ranking.index(selector) + 1} of {len(means)} by mean AUC "
         f"({means[selector]:.2f}; the first has {means.max():.2f}). "
-        f"The best rival differs from its best model by {gain}."
+        f"Allowing for its having been picked, the best other pipeline gains {gain} "
+        "over this selector's best."
     )
     return _Judged(f"{selector} is the best selector", verdict, evidence)
 
