@@ -11,6 +11,7 @@ import inspect
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any
 
 import pandas as pd
@@ -20,13 +21,21 @@ from matplotlib.figure import Figure
 from . import datasets
 from .core.files import File, as_path
 from .display import format_cell
-from .errors import InputError, counted, listing
+from .errors import InputError, counted, listing, require
 from .io.output import to_csv
 from .plots.style import PRINT_DPI, label_simulated, render, stamp
 from .plots.summary import describe
 from .running import files
 
-__all__ = ["describe", "save_figures", "say", "show_figure", "show_table", "slider"]
+__all__ = [
+    "check_numbers",
+    "describe",
+    "save_figures",
+    "say",
+    "show_figure",
+    "show_table",
+    "slider",
+]
 
 STAND_IN = "SIMULATED STAND-IN: not the paper's data"
 FIGURES_AS = f"figures above, each as a PDF and a {PRINT_DPI} dpi PNG"
@@ -55,6 +64,26 @@ class _Paragraph:
 def _without_math(markup: str) -> str:
     """Jupyter typesets what stands between two $, unless an element divides them."""
     return re.sub(r"[$\\]", r"<span>\g<0></span>", markup)
+
+
+def check_numbers(**parameters: object) -> None:
+    """Refuse a parameter that is not a number. To Python, ``0,7`` is a pair.
+
+    Parameters
+    ----------
+    **parameters
+        Each one's value, by its name. None passes.
+
+    Examples
+    --------
+    >>> check_numbers(prior=0.7, prevalence=None)
+    """
+    for name, value in parameters.items():
+        require(
+            value is None or isinstance(value, Real),
+            f"{name} takes one number. Write it like 0.7: with a decimal point, and "
+            "without a comma, quotes or a per cent sign.",
+        )
 
 
 def say(text: str) -> None:
@@ -162,15 +191,16 @@ def save_figures(folder: File | None = None) -> None:
         display(_Paragraph(HOW_TO_SAVE.format(what)))
         return
     if not files.shown:
-        display(_Paragraph("There is nothing to save yet: run the cells above first."))
+        display(_Paragraph("Nothing was saved: no figure has been shown above."))
         return
     path = as_path(folder).resolve()
     ending = files.ending(is_published=False)
-    stems = []
+    kept = [*figures, *tables]
+    stems = [(one.name or f"figure_{at}") + ending for at, one in enumerate(kept, 1)]
     try:
-        for number, one in enumerate([*figures, *tables], 1):
-            stems.append((one.name or f"figure_{number}") + ending)
-            files.write(one.content, path, stems[-1])
+        replaces = any(file.stem in stems for file in path.glob("*"))
+        for one, stem in zip(kept, stems, strict=True):
+            files.write(one.content, path, stem)
     except OSError as error:
         raise InputError(f"Cannot write to {path}: {error.strerror}.") from error
     saved = []
@@ -180,7 +210,8 @@ def save_figures(folder: File | None = None) -> None:
     if tables:
         saved.append(f"{counted(len(tables), 'table')} (CSV)")
     names = ", ".join(dict.fromkeys(stems))
-    display(_Paragraph(f"Saved {listing(saved)} in {path}: {names}."))
+    instead = ", in place of earlier files" if replaces else ""
+    display(_Paragraph(f"Saved {listing(saved)} in {path}{instead}: {names}."))
 
 
 def slider(draw: Callable[..., Figure], **ranges: tuple[float, float, float]) -> None:

@@ -89,6 +89,8 @@ def run_notebooks(
             runs.append(_Run(path, execution, values[path], why_missing, destination))
         runs.sort(key=lambda run: not run.source.name.startswith(SLOW_PREFIX))
         _run_all(runs)
+    if out and not all(run.why_missing for run in runs):
+        print(f"The notebooks, and the figures that they save, are in {folder}.")
     remedies = [line for run in runs for line in run.why_missing.splitlines()]
     if remedies:
         print(

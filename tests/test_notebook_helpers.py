@@ -79,3 +79,17 @@ def test_only_mirdx_run_writes_a_plain_name(monkeypatch):
     datasets.stand_ins_used.add("ricci2015")
     notebook.show_table(pd.Series([1.5]), "paper")
     assert sorted(os.listdir("figures")) == ["paper_SIMULATED.csv", "paper_my_run.csv"]
+
+
+def test_replacing_earlier_figures_is_said(capsys):
+    notebook.show_figure(figure(), "paper")
+    notebook.save_figures("mine")
+    assert "in place of" not in capsys.readouterr().out
+    notebook.save_figures("mine")
+    assert "in place of earlier files" in capsys.readouterr().out
+
+
+@pytest.mark.parametrize("typed", [(0, 7), "0.7", "70%"])
+def test_a_number_that_is_none_is_refused_by_name(typed):
+    with pytest.raises(InputError, match=r"prior takes one number.*decimal point"):
+        notebook.check_numbers(alpha=0.05, prior=typed)

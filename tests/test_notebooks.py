@@ -13,6 +13,7 @@ import pytest
 from helpers import ROOT, script
 
 from analysis_lib.display import format_cell
+from analysis_lib.running.parameters import defaults_of
 
 NOTEBOOKS = sorted(ROOT.glob("notebooks/*.ipynb"))
 UNCHECKED = "nbval-ignore-output"
@@ -74,6 +75,14 @@ def test_a_notebook_has_parameters_and_checked_outputs(path):
     assert all(cell.execution_count for cell in cells)
     unchecked = [cell for cell in cells if UNCHECKED in tags(cell)]
     assert all("slider(" in cell.source for cell in unchecked)
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_a_decimal_comma_is_caught_before_it_is_used(path):
+    first = code_cells(path)[1].source
+    checked = first.partition("check_numbers(")[2].partition(")")[0]
+    for name, default in defaults_of(path).items():
+        assert not isinstance(default, float) or f"{name}={name}" in checked
 
 
 def test_the_endometriosis_study_differs_by_parameters_alone():

@@ -231,3 +231,33 @@ def test_a_messages_words_can_be_pasted_into_the_cell(plates, study, patients):
     plates.parameters += "\n" + re.search(r"new_aliases=\{.*?\}", line)[0]
     plates.run_all(**study, new_plates="new.csv")
     assert plates.called == patients
+
+
+def test_a_decimal_comma_is_named(plates, study):
+    assert "decimal point" in plates.refusal(**study, prevalence=(0, 2))
+
+
+def test_subgroups_and_a_validation_are_shown(plates):
+    examples = mirdx.EXAMPLES
+    said = plates.run_all(
+        plates=[examples / "simulated_run1.csv", examples / "simulated_run2.csv"],
+        labels=examples / "simulated_patients.csv",
+        subgroups="stage",
+        new_plates=examples / "simulated_run3.csv",
+        new_labels=examples / "simulated_new_patients.csv",
+        new_subgroups="stage",
+    )
+    assert said.count("In each subgroup:") == 2
+
+
+def test_a_saved_test_has_a_figure_to_keep(plates, study, patients):
+    plates.run_all(**study, results="kept")
+    plates.run_all(model="kept/test/model.json", new_plates="new.csv")
+    assert len(shown) >= 1
+
+
+def test_a_saved_page_gives_its_methods_as_text(study):
+    page = mirdx.save(mirdx.qc(study["plates"]), "qc")
+    assert page.methods.startswith("Cq values were analysed with mirdx")
+    assert page.methods.endswith(".")
+    assert "<" not in page.methods

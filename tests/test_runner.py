@@ -251,3 +251,10 @@ def is_alive(process):
         return process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def test_results_go_where_the_command_was_typed(project):
+    path = project / "notebooks/31_own_plates.ipynb"
+    for typed, expected in [("2027", str(project / "2027")), ("None", None)]:
+        values = parameters.share_out({"results": typed}, [path])
+        assert values[path] == {"results": expected}

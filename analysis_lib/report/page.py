@@ -18,6 +18,7 @@ from pathlib import Path
 import jinja2
 import numpy as np
 import pandas as pd
+from markupsafe import Markup
 from matplotlib.figure import Figure
 
 from .. import __version__, stats
@@ -76,6 +77,13 @@ class Page:
     warnings: list[str]
     simulated: bool
     html: str
+
+    @property
+    def methods(self) -> str:
+        """The methods paragraph, as plain text."""
+        _, _, rest = self.html.partition('<p id="methods">')
+        paragraph, _, _ = rest.partition("</p>")
+        return Markup(paragraph).striptags()
 
     def __repr__(self) -> str:
         return f"Report: {self.path}"

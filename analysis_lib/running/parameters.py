@@ -14,6 +14,9 @@ from papermill.parameterize import parameterize_notebook
 
 from ..errors import listing, require, suggestion
 
+# A path, though nothing may be there yet. Like any other, it starts from the shell's
+# folder and not from the notebook's.
+FOLDER_TO_WRITE = "results"
 _WORDS = {"true": True, "false": False, "none": None, "null": None}
 _NUMBER = re.compile(r"([-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?) ?(%?)", re.I)
 _COMMA_OF_EITHER_KIND = re.compile(r"[-+]?[1-9]\d{0,2},\d{3}")
@@ -34,9 +37,18 @@ def share_out(
             f"The parameters are {listing(known, most=len(known))}.",
         )
     return {
-        path: {name: value(typed[name], own[name]) for name in typed if name in own}
+        path: {
+            name: _named(name, typed[name], own[name]) for name in typed if name in own
+        }
         for path, own in defaults.items()
     }
+
+
+def _named(name: str, text: str, default: object) -> object:
+    given = value(text, default)
+    if name == FOLDER_TO_WRITE and given is not None:
+        return os.path.abspath(os.path.expanduser(text))
+    return given
 
 
 def defaults_of(path: Path) -> dict[str, object]:
