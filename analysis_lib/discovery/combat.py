@@ -111,7 +111,8 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         if labels is not None and len(self.batches_) > 1 and self.adjusted_.any():
             used = np.isin(labels, self.batches_)
             extra = _as_columns(covariates, len(values))
-            self._learn(values[used][:, self.adjusted_], labels[used], extra[used])
+            varying = values[used].compress(self.adjusted_, axis=1)
+            self._learn(varying, labels[used], extra[used])
         return self
 
     def _learn(self, values: np.ndarray, labels: np.ndarray, extra: np.ndarray) -> None:
@@ -122,12 +123,14 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         batch_means, self.slopes_ = np.split(fitted, [len(self.batches_)])
         anchor = slice(None) if self.reference is None else labels == self.reference
         self.mean_ = members[anchor].mean(axis=0) @ batch_means
-        errors = values - design @ fitted
-        self.sd_ = np.sqrt((errors[anchor] ** 2).mean(axis=0))
-        standard = (values - self.mean_ - extra @ self.slopes_) / self.sd_
-        for name in self.batches_:
-            if name != self.reference:
-                self.effects_[name] = _shrunk_effect(standard[labels == name])
+        if extra.size:
+            values = values - extra @ self.slopes_
+        errors = (values - batch_means[members.argmax(axis=1)])[anchor]
+        self.sd_ = np.sqrt(np.einsum("ij,ij->j", errors, errors) / len(errors))
+        standard = (values - self.mean_) / self.sd_
+        effects = _shrunk_effects([standard[rows] for rows in members.T])
+        self.effects_ = dict(zip(self.batches_, effects, strict=True))
+        self.effects_.pop(self.reference, None)
 
     def transform(self, X: ArrayLike, batch: ArrayLike | None = None) -> np.ndarray:
         """Correct samples by the effects that were learned.
@@ -182,15 +185,19 @@ class ComBat(OneToOneFeatureMixin, TransformerMixin, BaseEstimator):
         rescale
             If false, only the shifts go, which keeps a zero-sum score's meaning.
         """
-        result = values.copy()
-        if batch is None:
-            return result
+        if batch is None or not self.effects_:
+            return values.copy()
+        varying = values.compress(self.adjusted_, axis=1)
         for name, effect in self.effects_.items():
-            cells = np.ix_(np.asarray(batch) == name, self.adjusted_)
-            centred = values[cells] - self.mean_ - effect.shift * self.sd_
+            rows = np.asarray(batch) == name
+            centred = varying[rows] - self.mean_ - effect.shift * self.sd_
             if rescale:
                 centred /= np.sqrt(effect.variance)
-            result[cells] = self.mean_ + centred
+            varying[rows] = self.mean_ + centred
+        if self.adjusted_.all():
+            return varying
+        result = values.copy()
+        result[:, self.adjusted_] = varying
         return result
 
     def get_feature_names_out(
@@ -269,22 +276,37 @@ def _as_columns(covariates: ArrayLike | None, samples: int) -> np.ndarray:
     return np.asarray(covariates, float).reshape(samples, -1)
 
 
-def _shrunk_effect(standard: np.ndarray) -> Effect:
-    """One batch's posterior, under normal and inverse-gamma priors set by moments."""
-    n = len(standard)
-    seen = Effect(standard.mean(axis=0), standard.var(axis=0, ddof=1))
-    if not ties.exceeds(seen.variance.max(), seen.variance.min()):
-        return seen  # features that are all alike give no prior
-    centre = seen.shift.mean()
-    spread = seen.shift.var(ddof=1)
-    shape = 2 + seen.variance.mean() ** 2 / seen.variance.var(ddof=1)
-    scale = seen.variance.mean() * (shape - 1)
-    variance = seen.variance
+def _shrunk_effects(batches: list[np.ndarray]) -> list[Effect]:
+    """Each batch's posterior, under normal and inverse-gamma priors set by moments."""
+    sizes = np.array([[len(own)] for own in batches], float)
+    shifts = np.array([own.mean(axis=0) for own in batches])
+    variances = np.array([own.var(axis=0, ddof=1) for own in batches])
+    # Features that are all alike give no prior.
+    has_prior = ties.exceeds(variances.max(axis=1), variances.min(axis=1))
+    if has_prior.any():
+        seen = Effect(shifts[has_prior], variances[has_prior])
+        shifts[has_prior], variances[has_prior] = _posterior(seen, sizes[has_prior])
+    return list(map(Effect, shifts, variances))
+
+
+def _posterior(seen: Effect, n: np.ndarray) -> Effect:
+    """All batches at once, a row each. Each stops by itself, once it has converged."""
+    centre = seen.shift.mean(axis=1, keepdims=True)
+    weight = n * seen.shift.var(axis=1, ddof=1, keepdims=True)
+    typical = seen.variance.mean(axis=1, keepdims=True)
+    shape = 2 + typical**2 / seen.variance.var(axis=1, ddof=1, keepdims=True)
+    freedom = n + 2 * (shape - 1)
+    least = ((n - 1) * seen.variance + 2 * typical * (shape - 1)) / freedom
+    distance = seen.shift - centre
+    most_added = n * distance**2 / freedom
+    variance = seen.variance.copy()
+    pull = np.empty_like(variance)  # the share of its distance that a shift loses
+    rows = np.arange(len(n))
     for _ in range(MOST_ROUNDS):
-        previous = variance
-        shift = (n * spread * seen.shift + variance * centre) / (n * spread + variance)
-        squares = (n - 1) * seen.variance + n * (seen.shift - shift) ** 2
-        variance = (squares / 2 + scale) / (n / 2 + shape - 1)
-        if np.abs(variance / previous - 1).max() < CONVERGED:
+        previous = variance[rows]
+        pull[rows] = pulled = previous / (weight[rows] + previous)
+        variance[rows] = updated = least[rows] + most_added[rows] * pulled**2
+        rows = rows[np.abs(updated / previous - 1).max(axis=1) >= CONVERGED]
+        if not len(rows):
             break
-    return Effect(shift, variance)
+    return Effect(seen.shift - pull * distance, variance)
