@@ -11,6 +11,7 @@ from sklearn.linear_model import LogisticRegression
 from analysis_lib import discovery as d
 from analysis_lib import workflows
 from analysis_lib.discovery import compiling, permutation, selectors
+from analysis_lib.discovery.covariates import compare_covariates
 from analysis_lib.discovery.kernels import rfe_tall
 from analysis_lib.discovery.kernels.rfe import rfe_path
 from analysis_lib.discovery.kernels.rfe_coarse import ridge_logistic
@@ -181,3 +182,23 @@ def test_stopping_early_does_not_depend_on_the_cores():
 def test_only_cross_validation_stops_early():
     with pytest.raises(InputError, match="by cross-validation"):
         d.permutation_test(cohort(), splitter=d.Holdout(), stop_early=True)
+
+
+def test_labels_that_no_fold_can_score_are_not_significant(monkeypatch):
+    real = cohort()
+
+    def auc(self, y, train, test):
+        return np.nan if np.array_equal(y, real.y) else 0.5
+
+    monkeypatch.setattr(permutation._Trial, "_auc", auc)
+    assert d.permutation_test(real, permutations=19, stop_early=True).p_value == 1
+
+
+def test_the_covariates_are_weighed_alike_on_any_cores():
+    real = cohort()
+    panel = d.Panel(2)
+    age = {"age": np.arange(len(real.y))[:, None] % 7.0}
+    splitter = d.CrossValidation(3, 1)
+    study = d.run_study(real, (), (), panel=panel, splitter=splitter)
+    alone = compare_covariates(study, panel, age, jobs=1)
+    assert compare_covariates(study, panel, age, jobs=2).gain == alone.gain

@@ -14,13 +14,14 @@ from sklearn.preprocessing import QuantileTransformer, StandardScaler
 from ..core.covariate import as_numbers, stated
 from ..errors import listing, option, require
 from ..stats import ties
-from .cohort import Cohort
+from .cohort import Cohort, for_workers
 from .estimates import Bootstrap, Estimate
 from .fold import PANEL, fit_fold
 from .models import logistic
 from .panel import Panel
 from .results import Study
 from .splits import Split, inner_splits
+from .workers import run_tasks
 
 FEW_CATEGORIES = 10  # more values, most of them numbers, are meant as numbers
 MOST_CATEGORIES = 50  # more are names or notes, not a covariate
@@ -89,19 +90,20 @@ def _encoded(text: pd.Series) -> np.ndarray:
 
 
 def compare_covariates(
-    study: Study, panel: Panel, covariates: dict[str, np.ndarray]
+    study: Study, panel: Panel, covariates: dict[str, np.ndarray], jobs: int = -1
 ) -> Covariates:
     """Fit the covariates without and with the panel's score, on the study's folds."""
     cohort = study.cohort
     known = np.hstack(list(covariates.values()))
     held_out = study.predictions(PANEL)
-    scores = []
-    for i, split in enumerate(study.splits):
-        score = _inner_scores(cohort, split.train, panel)
-        score[split.test] = held_out.score[held_out.split == i]
-        alone = _logistic_scores(known, cohort.y, split)
-        together = _logistic_scores(np.c_[known, ties.on_grid(score)], cohort.y, split)
-        scores.append(np.c_[alone, together, np.zeros(len(alone))])
+    light = for_workers(cohort)
+    tasks = [
+        (light, split, panel, known, held_out.score[held_out.split == i].to_numpy())
+        for i, split in enumerate(study.splits)
+    ]
+    scores = run_tasks(
+        _split_scores, tasks, jobs=jobs, threads=True, doing="weighing the covariates"
+    )
     bootstrap = Bootstrap(cohort.y, cohort.person, cohort.batch, study.splits, scores)
     # Held-out scores of noise often fall below chance, which is no bar to beat.
     baseline = bootstrap.winner([ALONE, BY_CHANCE])
@@ -117,6 +119,17 @@ def compare_covariates(
         with_panel=bootstrap.estimate(TOGETHER),
         gain=bootstrap.gain([TOGETHER], over=baseline),
     )
+
+
+def _split_scores(
+    cohort: Cohort, split: Split, panel: Panel, known: np.ndarray, held_out: np.ndarray
+) -> np.ndarray:
+    """The test samples' scores by the covariates, with the panel too, and by chance."""
+    score = _inner_scores(cohort, split.train, panel)
+    score[split.test] = held_out
+    alone = _logistic_scores(known, cohort.y, split)
+    together = _logistic_scores(np.c_[known, ties.on_grid(score)], cohort.y, split)
+    return np.c_[alone, together, np.zeros(len(alone))]
 
 
 def _inner_scores(cohort: Cohort, train: np.ndarray, panel: Panel) -> np.ndarray:

@@ -191,7 +191,7 @@ class _Trial:
             outcome = _Outcome(mean, min(outcome.statistic, mean + reach))
             if ties.exceeds(to_beat, outcome.statistic):
                 break
-        return outcome
+        return outcome if aucs else _Outcome(np.nan, np.nan)  # which beats nothing
 
     def _auc(self, y: np.ndarray, train: np.ndarray, test: np.ndarray) -> float:
         cohort = self.cohort

@@ -218,6 +218,7 @@ def discover(
                 jobs=jobs,
                 progress=progress,
             )
+        added = compare_covariates(study, panel, known, jobs) if known else None
     step("describing the panel")
     contrast = _compared(result.profile)
     compared = None if contrast is None else contrast.table
@@ -232,7 +233,7 @@ def discover(
         assays=members.table,
         contrast=contrast,
         permutation=test,
-        covariates=compare_covariates(study, panel, known) if known else None,
+        covariates=added,
         left_out=left_out.table,
         across_studies=left_out.estimate,
     )
