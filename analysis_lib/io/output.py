@@ -55,7 +55,11 @@ def write_folder(
     """
     try:
         folder.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as staging:
+        with (
+            _ending_postponed(),
+            ExitStack() as to_the_end,
+            tempfile.TemporaryDirectory(dir=folder, prefix=".staging-") as staging,
+        ):
             moves = [
                 _Move(folder / name, Path(staging, f"{i} old"))
                 for i, name in enumerate(dict.fromkeys([*stale, *files]))
@@ -65,8 +69,8 @@ def write_folder(
                 staged = Path(staging, f"{i} {Path(name).name}")
                 _write(staged, content)
                 moves.append(_Move(staged, folder / name))
-            with _uninterrupted():
-                _move_all(moves)
+            to_the_end.enter_context(_held(signal.SIGINT))  # too late for Ctrl-C
+            _move_all(moves)
     except OSError as error:
         message = f"Cannot write to {folder}: {error.strerror}."
         if isinstance(error, PermissionError):
@@ -99,12 +103,30 @@ def _move_all(moves: Iterable[_Move]) -> None:
 
 
 @contextmanager
-def _uninterrupted() -> Iterator[None]:
-    if threading.current_thread() is not threading.main_thread():
+def _ending_postponed() -> Iterator[None]:
+    """A job queue's request to end, or a closed terminal's, waits for this block."""
+    arrived: list[int] = []
+    try:
+        with ExitStack() as holds:
+            for name in ("SIGTERM", "SIGHUP"):
+                if hasattr(signal, name):  # Windows has no SIGHUP
+                    holds.enter_context(_held(getattr(signal, name), arrived))
+            yield
+    finally:
+        for number in arrived:
+            signal.raise_signal(number)
+
+
+@contextmanager
+def _held(number: int, arrived: list[int] | None = None) -> Iterator[None]:
+    """Keep a signal from acting, and note it in ``arrived``."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(number) is None:  # not Python's to handle
         yield
         return
-    previous = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    noted = [] if arrived is None else arrived
+    previous = signal.signal(number, lambda *_: noted.append(number))
     try:
         yield
     finally:
-        signal.signal(signal.SIGINT, previous)
+        signal.signal(number, previous)
