@@ -11,6 +11,7 @@ One import gives every job::
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from . import progress
 from .errors import InputError
 
 if TYPE_CHECKING:
@@ -59,7 +60,8 @@ def __getattr__(name: str) -> Any:
     if name not in _SOURCES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     module, attribute = _SOURCES[name].split(".")
-    return getattr(import_module(f".{module}", __name__), attribute)
+    with progress.shown_on_screen(name):
+        return getattr(import_module(f".{module}", __name__), attribute)
 
 
 def __dir__() -> list[str]:

@@ -8,7 +8,7 @@ import sys
 import threading
 import time
 from collections.abc import Collection, Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from contextvars import ContextVar
 from dataclasses import dataclass, field
 from typing import TypeVar
@@ -54,6 +54,13 @@ def shown(job: str, visible: bool = True) -> Iterator[None]:
             drawing.join()
 
 
+@contextmanager
+def shown_on_screen(job: str) -> Iterator[None]:
+    """As :func:`shown`, but a log needs no line about loading ahead of an error."""
+    with shown(job) if _is_on_screen() else nullcontext():
+        yield
+
+
 def step(doing: str) -> None:
     """Say what happens next, such as "checking the replicates"."""
     line = _current.get()
@@ -76,12 +83,20 @@ def counting(
             )
 
 
+def _is_in_notebook() -> bool:
+    return type(sys.stdout).__module__.startswith("ipykernel")
+
+
+def _is_on_screen() -> bool:
+    # A program without a console, on Windows, has no standard error.
+    return _is_in_notebook() or (sys.stderr is not None and sys.stderr.isatty())
+
+
 def _draw(line: _Line, finished: threading.Event) -> None:
     # Jupyter paints standard error pink, even once it is wiped.
-    in_notebook = type(sys.stdout).__module__.startswith("ipykernel")
-    stream = sys.stdout if in_notebook else sys.stderr
-    pause = PAUSE_ON_SCREEN if in_notebook or stream.isatty() else PAUSE_IN_LOG
-    if finished.wait(pause):
+    stream = sys.stdout if _is_in_notebook() else sys.stderr
+    pause = PAUSE_ON_SCREEN if _is_on_screen() else PAUSE_IN_LOG
+    if stream is None or finished.wait(pause):
         return
     from tqdm import tqdm  # a quick job need not load it
 

@@ -1,6 +1,8 @@
 """A long job says what it is doing, and a killed one leaves nothing running."""
 
+import io
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -9,6 +11,7 @@ import psutil
 import pytest
 from helpers import cohort
 
+import analysis_lib as mirdx
 from analysis_lib import progress, workflows
 
 # It holds a step until it is told to go on.
@@ -40,6 +43,29 @@ def work():
 with on_command_line():
     run_tasks(work, [()] * 2, jobs=2, threads=False)
 """
+# It is sent a signal after each call of a method that writes or moves a file.
+SIGNALLED_WHILE_WRITING = """
+import signal
+from pathlib import Path
+from analysis_lib.io.output import write_folder
+signal.signal(signal.SIGINT, signal.default_int_handler)
+method = Path.{method}
+def signalled(*arguments, **options):
+    method(*arguments, **options)
+    signal.raise_signal({number})
+Path.{method} = signalled
+write_folder(Path({folder!r}), dict(first="new", second="new"))
+"""
+PLATE = mirdx.EXAMPLES / "simulated_plate.csv"
+COUNTS = mirdx.EXAMPLES / "simulated_counts.csv"
+
+
+@pytest.fixture
+def lines(monkeypatch):
+    """The lines that were drawn, as they stood at the end."""
+    drawn = []
+    monkeypatch.setattr(progress, "_draw", lambda line, finished: drawn.append(line))
+    return drawn
 
 
 def python(program):
@@ -76,6 +102,46 @@ def test_discover_names_each_of_its_steps(monkeypatch):
     workflows.discover(cohort(), selectors="none", repeats=1, permutations=19)
     wanted = ["reading", "fitting folds", "shuffling labels", "auditing the panel"]
     assert [name for name in dict.fromkeys(steps) if name in wanted] == wanted
+
+
+def test_the_readers_show_their_progress(lines):
+    mirdx.read_plates(PLATE)
+    mirdx.read_matrix(COUNTS)
+    assert [line.job for line in lines] == ["read_plates", "read_matrix"]
+    assert all(line.step.startswith("reading") for line in lines)
+
+
+@pytest.mark.parametrize("is_terminal", [True, False])
+def test_loading_a_job_is_shown_only_on_a_screen(lines, monkeypatch, is_terminal):
+    class Stream(io.StringIO):
+        def isatty(self):
+            return is_terminal
+
+    monkeypatch.setattr(sys, "stderr", Stream())
+    assert mirdx.qc is workflows.qc
+    assert len(lines) == is_terminal
+
+
+@pytest.mark.parametrize(
+    ("number", "method", "left", "ends"),
+    [
+        (signal.SIGTERM, "write_text", "new", True),
+        (signal.SIGTERM, "replace", "new", True),
+        (signal.SIGINT, "write_text", "old", True),
+        (signal.SIGINT, "replace", "new", False),
+    ],
+)
+def test_a_signal_leaves_one_whole_result(tmp_path, number, method, left, ends):
+    for name in ("first", "second"):
+        (tmp_path / name).write_text("old")
+    program = SIGNALLED_WHILE_WRITING.format(
+        method=method, number=int(number), folder=str(tmp_path)
+    )
+    with python(program) as run:
+        run.communicate()
+    assert (run.returncode != 0) == ends
+    found = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    assert found == {"first": left, "second": left}
 
 
 @pytest.mark.parametrize("program", [IDLE_WORKERS, BUSY_WORKERS], ids=["idle", "busy"])

@@ -47,8 +47,9 @@ def save(result: Result, out: File) -> Page:
     check_folder(folder, result.job, result.inputs)
     present = figure_files(folder, result.inputs)
     figures = Figures(result.simulated, taken=present.others)
-    files = {name: text.encode() for name, text in files_of(result).items()}
     with progress.shown("save"):
+        progress.step("writing the tables")
+        files = {name: text.encode() for name, text in files_of(result).items()}
         progress.step("drawing the figures")
         page = to_page(result, folder / REPORT, figures, files)
     drawn = {f"{FIGURES}/{name}": content for name, content in figures.files.items()}

@@ -67,7 +67,8 @@ def read_matrix(
     known = [field.name for field in fields(MatrixOptions)]
     for name in options:
         require(name in known, f'There is no option "{name}".{suggestion(name, known)}')
-    studies = load_matrices(file, sheets, MatrixOptions(**options), describing)
+    with progress.shown("read_matrix"):
+        studies = load_matrices(file, sheets, MatrixOptions(**options), describing)
     if len(studies) > 1:
         reason = named_alike(studies)[1] or why_apart(studies)
         remedy = "Read one at a time"

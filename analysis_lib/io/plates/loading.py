@@ -160,7 +160,8 @@ def read_plates(
     for name in options.keys() - known:
         raise InputError(f'There is no option "{name}".{suggestion(name, known)}')
     told = PlateOptions(**options)
-    return _table(_gather(files, told, ()).wells, told)
+    with progress.shown("read_plates"):
+        return _table(_gather(files, told, ()).wells, told)
 
 
 def _gather(
