@@ -19,6 +19,7 @@ html_theme = "furo"
 html_static_path = ["_static"]
 html_css_files = ["site.css"]
 html_title = "mirdx"
+html_show_copyright = False
 html_math_renderer = "mathml"
 myst_enable_extensions = ["dollarmath"]
 myst_fence_as_directive = ["math"]

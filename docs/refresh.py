@@ -51,7 +51,7 @@ SHOWN = {
     "compare": figure("study-plates", "changes", "strongest_assays"),
     "train": Picture("study-plates", "test", "h1", "#audit"),
     "diagnose": figure("study-plates", "validation", "zones"),
-    "volcano": figure("study-matrix", "changes", "volcano"),
+    "volcano": figure("study-matrix", "counts", "volcano"),
     "discover": Picture("study-matrix", "panel", "h1", "#audit"),
     "assays": Picture("study-matrix", "panel", "h2:text('The panel')", "figure"),
     "validate": figure("study-matrix", "external", "auc"),

@@ -9,6 +9,7 @@ from importlib import import_module
 import pandas as pd
 import pytest
 from helpers import FIXTURES, ROOT
+from test_layers import LAYERS
 
 from analysis_lib.arguments import make_parser
 from analysis_lib.audit.confounding import _CODES
@@ -94,7 +95,7 @@ def test_the_study_of_plates_goes_as_it_is_told(results):
 def test_the_study_of_a_matrix_goes_as_it_is_told(results):
     folder = results("docs/study-matrix.md")
     truth = {f"sim-miR-{number}" for number in (1, 2, 3, 4)}
-    changes = pd.read_csv(folder / "changes/differential.csv")
+    changes = pd.read_csv(folder / "counts/differential.csv")
     assert set(changes.assay[changes.differs]) == truth
     panel = pd.read_csv(folder / "panel/assays.csv", index_col="role")
     assert set(panel.assay["marker"]) == truth
@@ -191,6 +192,20 @@ def test_the_pictures_are_those_of_the_script_and_are_small():
     sizes = {path.stem: path.stat().st_size for path in PICTURES.iterdir()}
     assert set(sizes) == set(SHOWN)
     assert max(sizes.values()) < SMALL_PICTURE
+
+
+def test_no_example_replaces_the_result_of_another():
+    commands = "\n".join(map(read, PAGES))
+    folders = re.findall(r"^mirdx .* --out (\S+)", commands, re.M)
+    assert len(folders) > 10
+    assert len(folders) == len(set(folders))
+
+
+def test_the_architecture_names_every_part_in_its_layer():
+    table = read(ROOT / "docs/architecture.md").partition("| in `analysis_lib/`")[2]
+    rows = re.findall(r"^\| (`.*?) \|", table, re.M)
+    layers = [set(re.findall(r"\w+", row)) for row in rows]
+    assert [*layers, {"__init__"}] == [set(layer.split()) for layer in LAYERS]
 
 
 def test_the_readme_links_every_page():
