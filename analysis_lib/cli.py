@@ -14,7 +14,7 @@ from typing import Any
 
 from . import progress
 from .arguments import make_parser
-from .errors import InputError, listing, on_command_line, require
+from .errors import InputError, TooLarge, listing, on_command_line, require
 from .options.matrices import MatrixOptions
 from .options.tables import PlateOptions
 
@@ -133,7 +133,7 @@ def _read(files: list[str], matrix: bool = False, **reading: Any) -> None:
         try:
             read = load_plates(files, options)
         except InputError as error:
-            if all(map(os.path.exists, files)):
+            if all(map(os.path.exists, files)) and not isinstance(error, TooLarge):
                 raise InputError(f"{error} For a matrix, add --matrix.") from error
             raise
         table = read.table.rename(columns={"control": "control_type"})

@@ -33,6 +33,10 @@ class InputError(ValueError):
         return [f"InputError: {self}"]
 
 
+class TooLarge(InputError):
+    """A file is past a limit on size, however it is read."""
+
+
 def require(condition: object, message: str) -> None:
     """Raise :class:`InputError` unless the condition holds.
 

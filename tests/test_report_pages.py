@@ -127,6 +127,15 @@ def test_nothing_is_pushed_off_a_phone_or_a_sheet_of_paper(pages, page):
         assert set(page.locator("figure").evaluate_all(breaks)) == {"avoid"}, name
 
 
+def test_a_table_that_hides_rows_on_a_phone_says_so(pages, page):
+    page.set_viewport_size({"width": PHONE, "height": 740})
+    silent = """boxes => boxes.filter(one => one.scrollHeight > one.clientHeight + 1
+        && !one.nextElementSibling.matches(".scrolls")).length"""
+    for name, saved in pages.items():
+        page.goto(saved.path.as_uri())
+        assert page.locator(".table").evaluate_all(silent) == 0, name
+
+
 def test_a_phone_labels_each_cell_of_a_wide_table(pages, page):
     page.set_viewport_size({"width": PHONE, "height": 740})
     page.goto(pages["compare"].path.as_uri())

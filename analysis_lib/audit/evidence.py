@@ -112,7 +112,7 @@ def z_after_learning(directions: int, level: float = 0.025) -> float:
 
 def check_size(design: Design, needed: int = FEWEST_PEOPLE) -> Check:
     """Whether each class has enough people."""
-    facts = {"people": design.people, "names": design.classes.names, "needed": needed}
+    facts = {"people": design.people, "names": design.classes.spoken, "needed": needed}
     if min(design.people) < needed:
         return Check.of(TOO_LITTLE, "", [TOO_FEW(**facts)])
     detail = (
@@ -143,7 +143,7 @@ def check_losses(
     facts = {
         "lost": lost.tolist(),
         "tested": sizes.tolist(),
-        "names": tested.classes.names,
+        "names": tested.classes.spoken,
     }
     kept = 1 - lost / sizes
     uneven = _fisher(lost, sizes) < UNEVEN_LOSS

@@ -58,8 +58,8 @@ def check_markers(
     unknown = [n for n in scored if not is_small_rna(str(n)) and n not in in_score]
     if unknown and len(unknown) < len(scored):
         said.append(
-            f"The name of {listing(unknown)} is not that of a small RNA: make sure "
-            "that the score holds only assays."
+            f"Not named like a small RNA: {listing(unknown)}. Make sure that the "
+            "score holds only assays."
         )
         return Check(THREAT, Outcome.NOT_CHECKED, " ".join(said), tuple(findings))
     nothing = "No spike-in, clinical value or other species is among the assays."

@@ -130,7 +130,7 @@ def haemolysis_variable(
     affected = found.affected(scale, design)
     counts = [
         f"{affected[side].sum()} of {side.sum()} {name}"
-        for side, name in zip((design.y, ~design.y), design.classes.names, strict=True)
+        for side, name in zip((design.y, ~design.y), design.classes.spoken, strict=True)
     ]
     contrast = f"{counts[0]} and {counts[1]} samples are haemolysed"
     if not affected.any():
@@ -182,7 +182,7 @@ def _detection(logs: pd.DataFrame, is_counted: np.ndarray, design: Design) -> Va
     is_ever_seen = ~absent.all(axis=0)
     lacking = libraries.undetected(absent[:, is_ever_seen & is_counted], design.y)
     missing = absent.sum(axis=1) - (~is_ever_seen).sum()
-    target, versus = design.classes.names
+    target, versus = design.classes.spoken
     contrast = (
         f"the median {target} sample lacks {np.median(missing[design.y]):g} assays, "
         f"and the median {versus} sample {np.median(missing[~design.y]):g}"
@@ -226,11 +226,11 @@ def _amount(threat: Threat, name: str, log2: pd.Series, design: Design) -> Varia
 def _fold(log2: pd.Series, design: Design) -> str:
     gap = log2[design.y].mean() - log2[~design.y].mean()
     way = "higher" if gap > 0 else "lower"
-    return f"{2 ** abs(gap):.1f}-fold {way} in {design.classes.names[0]} samples"
+    return f"{2 ** abs(gap):.1f}-fold {way} in {design.classes.spoken[0]} samples"
 
 
 def _higher_in(values: pd.Series, design: Design) -> str:
-    target, versus = design.classes.names
+    target, versus = design.classes.spoken
     ranks = values.rank()
     higher = target if ranks[design.y].mean() > ranks[~design.y].mean() else versus
     return f"it is higher or later in {higher} samples"
@@ -238,7 +238,7 @@ def _higher_in(values: pd.Series, design: Design) -> str:
 
 def _spread_over_groups(groups: pd.Series, design: Design) -> str:
     counts = class_counts(groups, design)
-    target, versus = design.classes.names
+    target, versus = design.classes.spoken
     if not counts.prod(axis=1).any():
         return f"none of its {len(counts)} groups holds both classes"
     if len(counts) > MOST_GROUPS_SHOWN:

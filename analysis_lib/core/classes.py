@@ -7,6 +7,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
+from ..display import spoken
 from ..errors import InputError, listing, option, require, suggestion
 from .text import Names, each, split_names
 
@@ -123,6 +124,12 @@ class Classes:
     def names(self) -> tuple[str, str]:
         """A name to show for the target class, and one for the versus class."""
         return JOINER.join(self.target), JOINER.join(self.versus)
+
+    @property
+    def spoken(self) -> tuple[str, str]:
+        """The names for a sentence, in which one that is a number is "class 1"."""
+        target, versus = self.names
+        return spoken(target), spoken(versus)
 
     def encode(self, labels: pd.Series) -> pd.Series:
         """1 for the target class, 0 for the versus class, and NaN for other labels.

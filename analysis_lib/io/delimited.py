@@ -11,7 +11,7 @@ from itertools import repeat
 import numpy as np
 from bs4.dammit import UnicodeDammit
 
-from ..errors import InputError, option, require
+from ..errors import InputError, TooLarge, option, require
 
 SEPARATORS = "\t;|,"  # commas come last, since they may be decimal
 SMALL_FILE = 2**20  # bytes
@@ -22,10 +22,10 @@ COMMON = 0.6  # a separator is on at least this share of the lines of the common
 
 
 def check_size(name: str, count: int, limit: int) -> None:
-    require(
-        count <= limit,
-        f"{name} has more than the limit of {limit:,} cells. Split or filter it.",
-    )
+    if count > limit:
+        raise TooLarge(
+            f"{name} has more than the limit of {limit:,} cells. Split or filter it."
+        )
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,7 @@ import python_calamine
 from ..core.files import File, existing
 from ..core.sheet import as_text
 from ..core.text import split_names
-from ..errors import InputError, listing, option, require, suggestion
+from ..errors import InputError, TooLarge, listing, option, require, suggestion
 from . import delimited, workbook
 from .layout import Ignored
 
@@ -66,14 +66,18 @@ def printable(name: File) -> str:
     return os.fsencode(name).decode("utf-8", "backslashreplace")
 
 
+def _check_bytes(path: Path, size: int) -> None:
+    if size > MAX_BYTES:
+        raise TooLarge(
+            f"{printable(path.name)} holds more than the limit of {MAX_BYTES >> 20} "
+            "MB, unpacked. Split or filter it."
+        )
+
+
 def read_bytes(path: Path) -> bytes:
     """The file's content, unpacked if it is gzip, and within the limit."""
-    too_large = (
-        f"{printable(path.name)} holds more than the limit of {MAX_BYTES >> 20} MB, "
-        "unpacked. Split or filter it."
-    )
     try:
-        require(path.stat().st_size <= MAX_BYTES, too_large)
+        _check_bytes(path, path.stat().st_size)
         is_packed = path.suffix.lower() == ".gz"
         with gzip.open(path) if is_packed else path.open("rb") as stream:
             data = (
@@ -81,10 +85,10 @@ def read_bytes(path: Path) -> bytes:
                 if is_packed or not path.is_file()
                 else stream.read()
             )
-        require(len(data) <= MAX_BYTES, too_large)
+        _check_bytes(path, len(data))
         if data.startswith(ZIP):
             parts = zipfile.ZipFile(io.BytesIO(data)).filelist
-            require(sum(part.file_size for part in parts) <= MAX_BYTES, too_large)
+            _check_bytes(path, sum(part.file_size for part in parts))
     except (OSError, EOFError, zlib.error, zipfile.BadZipFile) as error:
         cause = getattr(error, "strerror", None) or error
         raise InputError(f"Cannot read {printable(path)}: {cause}.") from error

@@ -16,6 +16,8 @@ from fontTools.ttLib import TTFont
 from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.backends.backend_pdf import FigureCanvasPdf
 from matplotlib.figure import Figure
+from matplotlib.font_manager import findfont, get_font
+from matplotlib.text import Text
 from PIL import Image
 
 from .style import NO_METADATA, PRINT_DPI, house_style
@@ -32,6 +34,7 @@ class Renderings(NamedTuple):
     pdf: bytes
     png: bytes
     picture: bytes
+    lacking: str  # the letters that are drawn as boxes
 
 
 def export(figure: Figure) -> Renderings:
@@ -41,7 +44,22 @@ def export(figure: Figure) -> Renderings:
         png = beside.submit(_for_print, pixels)
         picture = beside.submit(_for_screen, pixels)
         pdf = _as_pdf(figure)
-    return Renderings(pdf, png.result(), picture.result())
+    return Renderings(pdf, png.result(), picture.result(), _lacking(figure))
+
+
+def _lacking(figure: Figure) -> str:
+    """The letters of a drawn figure that its font does not have."""
+    lacking = ""
+    for text in figure.findobj(Text):
+        letters = text.get_text()
+        if text.get_visible() and not letters.isascii():
+            font = get_font(findfont(text.get_fontproperties()))
+            lacking += "".join(
+                letter
+                for letter in letters
+                if letter.isprintable() and not font.get_char_index(ord(letter))
+            )
+    return "".join(dict.fromkeys(lacking))
 
 
 def _rasterised(figure: Figure) -> Image.Image:

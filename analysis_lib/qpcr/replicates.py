@@ -37,7 +37,9 @@ CONTAMINATED = Flag(
 SPIKE_IN = Flag("spike-in", False, "{spike_in}")
 EMPTY = Flag("no amplification", False, "nothing amplified in this sample")
 OUTLIER = Flag(
-    "outlier", False, "replicates disagree (SD {sd:.2f}, limit {sd_limit:.2f})"
+    "outlier",
+    False,
+    "replicates disagree (SD {sd:.{digits}f}, limit {sd_limit:.{digits}f})",
 )
 DROPOUT = Flag(
     "dropout", False, "only {detected} of {n} wells detected, though at Cq {cq:.1f}"
@@ -85,8 +87,7 @@ def summarise_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     detected = status == "ok"
     measured = detected | (status == "nondetect")
     named = wells["sample"].to_numpy(bool) & wells.assay.to_numpy(bool)
-    if (measured & ~named).any():
-        raise _unnamed(wells[measured & ~named].iloc[0])
+    require_names(wells)
     if not (measured.any() or len(standards(wells))):
         plates = listing(wells.plate.unique())
         raise InputError(f"{plates}: no well belongs to a sample.")
@@ -112,9 +113,15 @@ def summarise_replicates(wells: pd.DataFrame) -> pd.DataFrame:
     return groups
 
 
-def _unnamed(well: pd.Series) -> InputError:
+def require_names(wells: pd.DataFrame) -> None:
+    """Refuse measured wells that lack their sample or their assay."""
+    unnamed = wells[~(wells["sample"].to_numpy(bool) & wells.assay.to_numpy(bool))]
+    measured = unnamed[unnamed.status.isin(["ok", "nondetect"])]
+    if measured.empty:
+        return
+    well = measured.iloc[0]
     lacking = "assay" if well["sample"] else "sample"
-    return InputError(
+    raise InputError(
         f"{well.plate} has wells with no {lacking} name. Give a map of the plate with "
         f"{option('plate_map')}."
     )
@@ -201,6 +208,7 @@ def check_replicates(
         "cq": cq,
         "sd": sd,
         "sd_limit": sd_limit,
+        "digits": _digits_to_tell(sd, sd_limit),
         "control_cq": control,
         "spike_in": spike_in,
     }
@@ -215,6 +223,13 @@ def check_replicates(
         usable=np.array([flag.usable for flag in flags])[first],
         reason=pd.Series(reasons, groups.index, dtype=object),
     )
+
+
+def _digits_to_tell(values: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    """The decimals at which a value does not read the same as its limit."""
+    usual = (2, 3)
+    differ = [np.round(values, digits) != np.round(limits, digits) for digits in usual]
+    return np.select(differ, usual, 4)
 
 
 def _reasons(

@@ -5,11 +5,13 @@ import os
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from html import escape
 from itertools import count
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
+from ..errors import listing
 from ..forks import in_forks
 from ..io.output import to_csv
 from ..plots.export import export
@@ -22,6 +24,16 @@ LONGEST_NAME = 48  # characters; Windows limits the length of a path
 _DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)\d")
 PIXELS_PER_INCH = 100  # on the page, where the labels then match the tables' text
 SIMULATED = "Simulated data."
+
+
+def _remark(lacking: str) -> str:
+    if not lacking:
+        return ""
+    return (
+        f'<p class="key">The font of this figure lacks {escape(listing(lacking))}, so '
+        "it shows boxes there. Its CSV has the names. For a paper, rename them in "
+        "Latin, Greek or Cyrillic letters.</p>"
+    )
 
 
 class Shown(NamedTuple):
@@ -77,6 +89,8 @@ class Figures:
             self.files[f"{stem}.png"] = rendered.png
             picture = base64.b64encode(rendered.picture).decode()
             html = html.replace(f"<!--picture {FIGURES}/{stem}-->", picture)
+            remark = _remark(rendered.lacking)
+            html = html.replace(f"<!--remark {FIGURES}/{stem}-->", remark)
         return html.replace("<!--checksums-->", listed_in_report(self.files, "figure"))
 
     def add_captions(self) -> str:

@@ -28,7 +28,12 @@ from ..io.grid import printable
 from ..workflows import Result
 from ..workflows.accuracy import percent
 from ..workflows.locked_test import cutoffs_in_words
-from ..workflows.plate_methods import efficiencies_in_words, limits_in_words
+from ..workflows.plate_methods import (
+    efficiencies_in_words,
+    exclusions_in_words,
+    has_negative_control,
+    limits_in_words,
+)
 from . import members, tables
 from .figures import Figures, Shown
 from .folder import listed_in_report
@@ -145,8 +150,10 @@ def _templates() -> jinja2.Environment:
         "cutoffs": cutoffs_in_words,
         "efficiencies": efficiencies_in_words,
         "ends": "{0.low:z.2f} to {0.high:z.2f}".format,
+        "exclusions": exclusions_in_words,
         "exp": np.exp,
         "fine_rate": partial(percent, decimals=1),
+        "has_negative_control": has_negative_control,
         "head_row": tables.head_row,
         "heading": tables.heading,
         "limits": limits_in_words,

@@ -83,7 +83,7 @@ class Diagnosis(Result):
     @property
     def title(self) -> str:
         """The heading of its report."""
-        return f"Calls: {' or '.join(self.model.names)}"
+        return f"Calls: {' or '.join(self.model.classes.spoken)}"
 
     @property
     def headline(self) -> list[str]:

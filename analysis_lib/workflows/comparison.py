@@ -248,7 +248,7 @@ def _verdict(contrasts: Sequence[Contrast], findings: Sequence[Finding]) -> Verd
 
 def _claim(contrast: Contrast) -> str:
     changes = contrast.differing.log2_fold_change
-    target, versus = contrast.design.classes.names
+    target, versus = contrast.design.classes.spoken
     return worded(
         SOME_DIFFER if len(changes) else NONE_DIFFERS,
         found=len(changes),

@@ -53,7 +53,7 @@ class Contrast:
     @property
     def name(self) -> str:
         """Such as "case against control"."""
-        return " against ".join(self.design.classes.names)
+        return " against ".join(self.design.classes.spoken)
 
     @property
     def differing(self) -> pd.DataFrame:

@@ -85,7 +85,7 @@ class Comparison(ResultWithSamples):
             strongest = contrast.differing.head(STRONGEST_NAMED)
             if len(strongest):
                 changes = "; ".join(map(_in_words, strongest.itertuples()))
-                target = spoken(contrast.design.classes.names[0])
+                target = contrast.design.classes.spoken[0]
                 sentences.append(f"In {target}: {changes}.")
         return sentences
 

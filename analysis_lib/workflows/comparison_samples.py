@@ -67,7 +67,7 @@ class Enrolment:
         gone = self.design.samples.isin(list(samples))
         reasons = {**dict.fromkeys(self.design.samples[gone], reason), **self.reasons}
         kept = self.design.of(self.design.samples[~gone])
-        counts = zip(kept.people, kept.classes.names, strict=True)
+        counts = zip(kept.people, kept.classes.spoken, strict=True)
         message = (
             f"Too few subjects: {listing(f'{n} {name}' for n, name in counts)} are "
             f"usable, and each class needs {FEWEST_IN_A_GROUP}."

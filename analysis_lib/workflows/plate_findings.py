@@ -7,10 +7,11 @@ import pandas as pd
 
 from ..core import Finding, Role, Severity, Verdict
 from ..core.finding import FindingKind, worded
-from ..qpcr.controls import has_role
+from ..qpcr.controls import calibrator_table, has_role
 from ..qpcr.limits import USUAL_DETECTION_LIMIT
 from ..qpcr.measurements import gather_reasons
 from ..qpcr.replicates import CONTAMINATED, EMPTY, SPIKE_IN
+from ..qpcr.study_calibration import BAD_CALIBRATOR
 
 SHIFT_P = 0.01  # shared among the assays
 LEAST_SHIFT = 0.5  # cycles; a smaller one is within what replicates scatter by
@@ -19,6 +20,11 @@ CONTAMINATION = FindingKind(
     "contamination",
     Severity.WARNING,
     "Contaminated negative controls or blanks: {places}. This fails {samples}.",
+)
+DEAD_CONTROL = FindingKind(
+    "positive_control_undetected",
+    Severity.WARNING,
+    "No positive control amplified for {places}. If one holds that assay, repeat it.",
 )
 SPIKE_IN_OFF = FindingKind(
     "spike_in_out_of_range", Severity.WARNING, "A spike-in fails {samples}: {reasons}."
@@ -73,6 +79,7 @@ NONE_CHECKED = (
 ONLY_STANDARDS = (
     "No well holds a sample. {good:,} of {curves:#standard curve} can be used."
 )
+CONTROL_FAILS = "A positive control failed."
 SOME_CHECKED = (
     "{single:,} of {groups:#replicate group} could not be checked, as they have one "
     "well each. No check failed in the {samples:#sample}."
@@ -115,6 +122,19 @@ def plate_findings(
     unnamed = (wells.status.to_numpy() == "empty") & wells.cq.notna()
     if unnamed.any():
         yield UNNAMED_WELLS(wells=int(unnamed.sum()))
+
+
+def dead_control_findings(wells: pd.DataFrame) -> list[Finding]:
+    """Assays that were run in positive controls, and never amplified in one.
+
+    Calibration speaks of a control that fails on some plates only.
+    """
+    controls = calibrator_table(wells)
+    if controls.empty:
+        return []
+    dead = controls[~controls.groupby("assay").detected.transform("any")]
+    places = list((dead.assay + " on " + dead.plate).unique())
+    return [DEAD_CONTROL(places=places)] if places else []
 
 
 def limit_findings(limit_of_run: float) -> list[Finding]:
@@ -183,5 +203,7 @@ def plates_verdict(
     else:
         template = SOME_CHECKED if counts["single"] else NONE_FAILS
     text = worded(template, **counts)
+    if any(one.code in (DEAD_CONTROL.code, BAD_CALIBRATOR.code) for one in findings):
+        text = f"{CONTROL_FAILS} {text}"
     supported = template is NONE_FAILS and quiet
     return Verdict.of(findings, supported=supported, claim=text, if_stopped=text)

@@ -5,11 +5,32 @@ from collections.abc import Mapping
 from .. import qpcr
 from ..core import Role
 from ..errors import listing
+from ..qpcr.controls import has_role
 from ..qpcr.curves import given_efficiencies
 from ..qpcr.detection import detection_limits
 from .plates import Plates
 
 MOST_NAMED = 12  # a paragraph gives the range of more limits than this
+
+
+def has_negative_control(plates: Plates) -> bool:
+    """Whether any well could have shown contamination."""
+    wells = plates.wells
+    was_read = (wells.control == "negative") & (wells.status == "control")
+    return bool(was_read.any() or has_role(plates.groups, Role.BLANK).any())
+
+
+def exclusions_in_words(plates: Plates) -> str:
+    """The checks on controls, of which a paper may claim only those that were run."""
+    samples = "Samples in which nothing amplified"
+    if has_role(plates.groups, Role.SPIKE_IN).any():
+        samples += " or a spike-in was out of range"
+    if not has_negative_control(plates):
+        return f"{samples} were excluded. The data held no negative control."
+    return (
+        f"{samples} were excluded, as were measurements within "
+        f"{plates.limits.control_margin:g} cycles of a negative control."
+    )
 
 
 def limits_in_words(plates: Plates, model: qpcr.Model | None = None) -> str:

@@ -23,6 +23,7 @@ from ..io.mirbase import match_assays
 from ..options.chain import ChainOptions
 from ..options.tables import PlateOptions
 from ..qpcr.noise import ALPHA
+from ..qpcr.replicates import require_names
 from .exclusions import without_excluded
 from .result import Result
 
@@ -158,6 +159,8 @@ def with_names_of(read: LabelledWells, assays: list[str]) -> LabelledWells:
     It refuses plates that lack one.
     """
     table = read.wells.table
+    if not table.assay.any():
+        require_names(table)
     plates = table.plate.unique()
     where = plates[0] if len(plates) == 1 else "The data"
     match = match_assays(assays, filter(None, table.assay.unique()), where)

@@ -17,7 +17,13 @@ from ..qpcr.noise import ALPHA
 from ..qpcr.replicates import censor
 from .chain import Chain, chain_of_study, chain_of_test
 from .job import job, reading_options
-from .plate_findings import limit_findings, plate_findings, plates_verdict, sample_table
+from .plate_findings import (
+    dead_control_findings,
+    limit_findings,
+    plate_findings,
+    plates_verdict,
+    sample_table,
+)
 from .plate_reading import (
     LabelledWells,
     PlateSource,
@@ -109,9 +115,10 @@ def check_new_plates(
         last_cq=detection_limit,
         dropout_before=min(limit, USUAL_DETECTION_LIMIT) - DROPOUT_MARGIN,
     )
+    findings = (*read.wells.findings, *dead_control_findings(read.wells.table))
     if detection_limit is None:
-        findings = (*read.wells.findings, *limit_findings(limit))
-        read = replace(read, wells=replace(read.wells, findings=findings))
+        findings = (*findings, *limit_findings(limit))
+    read = replace(read, wells=replace(read.wells, findings=findings))
     is_own = noise is None
     noise = noise or qpcr.fit_noise(summary, alpha)
     groups = qpcr.check_replicates(summary, noise, own=is_own, limits=limits)

@@ -73,7 +73,7 @@ def fit_test(
     )
     if recipe.combined:
         fit = combine(fit, usable.covariates)
-    require_support(fit, recipe.cutoff, design.classes.names)
+    require_support(fit, recipe.cutoff, design.classes.spoken)
     classifier = fit.classifier
     subjects, ranks = _cross_validated(data, usable, recipe, limits)
     problem = subjects.problem.to_numpy(object, copy=True)
@@ -149,7 +149,7 @@ def _require_covariates(usable: Design) -> None:
 
 
 def _people(design: Design) -> str:
-    counts = zip(design.people, design.classes.names, strict=True)
+    counts = zip(design.people, design.classes.spoken, strict=True)
     return listing(f"{count} {name}" for count, name in counts)
 
 

@@ -113,7 +113,7 @@ class Training(Result):
     @property
     def title(self) -> str:
         """The heading of its report."""
-        return f"Test for {' against '.join(self.model.names)}"
+        return f"Test for {' against '.join(self.model.classes.spoken)}"
 
     @property
     def stated_prevalence(self) -> float | None:

@@ -163,7 +163,7 @@ def conclude(
 
 def _verdict(findings: tuple[Finding, ...], judged: Judgement) -> Verdict:
     area = judged.area
-    target, versus = judged.design.classes.names
+    target, versus = judged.design.classes.spoken
     return Verdict.of(
         findings,
         supported=True,
@@ -192,12 +192,13 @@ def _findings(
     judged: Judgement, recipe: Recipe, trained: Trained, accuracy: Accuracy
 ) -> list[Finding]:
     findings = []
-    target, versus = judged.design.classes.names
+    classes = judged.design.classes
+    target, versus = classes.spoken
     if judged.area.low is not None and judged.area.low <= 0.5:
         findings.append(NO_SEPARATION(target=target, versus=versus))
-    for name in (target, versus):
+    for name, said in zip(classes.names, classes.spoken, strict=True):
         if trained.rule.chosen_by and not (accuracy.results.call == name).any():
-            findings.append(NEVER_CALLED(name=name))
+            findings.append(NEVER_CALLED(name=said))
     if recipe.plan.start is not None:
         auc = stats.auc(trained.subjects.target, trained.data.cq @ recipe.plan.start)
         if auc < 0.5:

@@ -36,7 +36,7 @@ from .matrices import FAILED, MatrixSource, Sheets, WhoIsWho, read_matrices
 from .members import Profile
 from .result import is_simulated
 from .subgroups import subgroup_columns
-from .validation_assays import Applied, apply_panel
+from .validation_assays import Applied, apply_panel, passed_over
 from .validation_outcome import Outcome, had_signal, outcome_of, promised_by, verdict_of
 from .validation_result import Validation
 
@@ -142,6 +142,10 @@ def validate(
         len(studies) == 1, f"Validate one cohort at a time, not {listing(studies)}."
     )
     (data,) = studies.values()
+    members = passed_over(candidate, data)
+    if members:
+        options = replace(options, features=split_names(options.features) + members)
+        (data,) = read_matrices(matrix, labels, options, described).values()
     step("scoring and auditing")
     applied = apply_panel(candidate, data, substitute)
     unwanted = who.unwanted([data])
@@ -275,7 +279,7 @@ def _validated(
     quality = _quality(data, design, reasons, labels, score)
     findings = [*audited.audit.findings, *design.findings, *quality.findings]
     if direction < 0:
-        findings.append(SWAPPED(detects=panel.target, target=design.classes.names[0]))
+        findings.append(SWAPPED(detects=panel.target, target=design.classes.spoken[0]))
     if panel.covariates and everyone.covariates.columns.empty:
         findings.append(CHOSEN_TO_ADD(names=panel.covariates))
     measured = Profile(data.values, data.scale, audited.measured)

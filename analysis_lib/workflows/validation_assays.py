@@ -9,9 +9,11 @@ import pandas as pd
 from ..audit.levels import log2_levels
 from ..core import Severity
 from ..core.finding import FindingKind
+from ..core.names import by_spelling
 from ..discovery.candidate import Candidate
 from ..errors import InputError, listing, option, require
 from ..io import Matrix
+from ..io.matrices.reading import NOT_AN_ASSAY
 from ..io.mirbase import match_assays
 
 SUBSTITUTED = FindingKind(
@@ -48,6 +50,17 @@ class Applied:
         values = self.matrix.values.loc[list(samples), self.panel.weights.index]
         logs = self.matrix.scale.log_abundance(values.to_numpy(float))
         return int(np.isneginf(logs).sum())
+
+
+def passed_over(panel: Candidate, matrix: Matrix) -> list[str]:
+    """The members that the file holds, but that were not read for their odd names."""
+    names = [
+        name
+        for finding in matrix.findings
+        if finding.code == NOT_AN_ASSAY.code
+        for name in finding.values["columns"]
+    ]
+    return list(by_spelling(panel.weights.index, names).values())
 
 
 def apply_panel(panel: Candidate, matrix: Matrix, substitute: bool) -> Applied:

@@ -12,6 +12,7 @@ from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from ...display import spoken
 from ...qpcr import Bayes
 from ..style import BLUE, RED, panels, short, stacked, styled, with_numbers
 from .samples import LEGEND_TITLE, MOST_NAMED, draw_samples, marker_keys, sample_numbers
@@ -165,10 +166,10 @@ def _zone_keys(names: list[str], direction: int, sure_odds: str) -> list[Patch]:
     """The zones as they lie in the figure, from top to bottom."""
     target, versus = names
     labels = (
-        f" {versus} at {sure_odds} or more",
-        f" {versus} below {sure_odds}",
-        f" {target} below {sure_odds}",
-        f" {target} at {sure_odds} or more",
+        f" {spoken(versus)} at {sure_odds} or more",
+        f" {spoken(versus)} below {sure_odds}",
+        f" {spoken(target)} below {sure_odds}",
+        f" {spoken(target)} at {sure_odds} or more",
     )
     keys = [
         Patch(color=colour, label=label)

@@ -1,0 +1,127 @@
+"""Reports and refusals say what happened, and claim no more."""
+
+import re
+from html import unescape
+
+import numpy as np
+import pandas as pd
+import pytest
+from helpers import wells
+
+import analysis_lib as mirdx
+from analysis_lib import cli, simulate
+from analysis_lib.discovery.candidate import Candidate
+from analysis_lib.errors import InputError
+from analysis_lib.io import grid
+
+GOOD = {(f"S{i}", "U6"): [24 + i / 10, 24.1 + i / 10] for i in range(4)}
+
+
+def words(result, folder):
+    body = mirdx.save(result, folder).html.partition("<body>")[2]
+    return " ".join(unescape(re.sub(r"<[^>]*>", " ", body)).split())
+
+
+def typed(rows):
+    """Wells as a table made by hand, whose controls are known by their names."""
+    return wells(rows)[["sample", "assay", "cq"]]
+
+
+@pytest.fixture(scope="module")
+def numbered():
+    """Classes called 1 and 0, with a pipetting slip in the first group."""
+    table = simulate.wells(simulate.qpcr_subjects(16, effect=3))
+    table.loc[0, "cq"] += 4
+    return table.assign(label=table.label.map({"case": "1", "control": "0"}))
+
+
+@pytest.fixture(scope="module")
+def training(numbered):
+    return mirdx.train(numbered, target="1")
+
+
+def test_a_dead_positive_control_opens_the_verdict():
+    alive = mirdx.qc(typed(GOOD | {("positive control", "U6"): [20, 20.1]}))
+    assert alive.verdict.endorsed
+    dead = mirdx.qc(typed(GOOD | {("positive control", "U6"): [np.nan, np.nan]}))
+    assert dead.verdict.text.startswith("A positive control failed.")
+    assert not dead.summary["passed"]
+    assert "positive_control_undetected" in [one.code for one in dead.findings]
+
+
+def test_methods_claim_only_the_controls_that_were_run(tmp_path):
+    without = words(mirdx.qc(typed(GOOD)), tmp_path / "without")
+    assert "contamination could not be checked" in without
+    assert "of a negative control" not in without
+    assert "spike-in was out of range" not in without
+    spiked = {(sample, "UniSp6"): [20, 20.1] for sample, _ in GOOD}
+    rows = GOOD | spiked | {("NTC", "U6"): [np.nan]}
+    controlled = words(mirdx.qc(typed(rows)), tmp_path / "with")
+    assert "contamination could not be checked" not in controlled
+    assert "within 5 cycles of a negative control" in controlled
+    assert "spike-in was out of range" in controlled
+
+
+def test_an_sd_just_over_its_limit_does_not_read_the_same():
+    noise = mirdx.qc(typed(GOOD)).noise
+    limit = mirdx.qc(typed(GOOD), noise=noise).groups.sd_limit[0]
+    rows = GOOD | {("odd", "U6"): [24, 24 + 2**0.5 * (limit + 0.001)]}
+    (reason,) = mirdx.qc(typed(rows), noise=noise).repeats.reason
+    sd, stated = map(float, re.findall(r"\d\.\d+", reason))
+    assert sd > stated
+
+
+def test_a_class_that_is_a_number_is_never_read_as_one(training, tmp_path):
+    said = words(training, tmp_path)
+    assert "separates class 1 from class 0" in said
+    assert not re.findall(r"\d [01] (?:samples|subjects|and)|1 against 0", said)
+
+
+def test_compare_names_what_it_left_out_and_counts_its_dots(numbered, tmp_path):
+    table = numbered.copy()
+    late = (table.assay == "miR-A") & (table["sample"] == "sim032")
+    table.loc[late, ["cq", "status"]] = [np.nan, "nondetect"]
+    table.loc[table.assay == "miR-A", "cq"] += 8
+    result = mirdx.compare(table, target="1", reference="ref,miR-B")
+    said = words(result, tmp_path)
+    assert "between class 1 and class 0" in said
+    assert "sim001 miR-A replicates disagree" in said
+    dots = len(pd.read_csv(tmp_path / "figures/strongest_assays.csv"))
+    assert dots < 32
+    assert f"in one of {dots} samples" in said
+    assert len(re.findall("taken to exceed|bound for non-detects", said)) == 1
+
+
+def test_diagnose_asks_for_a_map_of_an_export_without_names(training, tmp_path):
+    export = tmp_path / "export.csv"
+    export.write_text("Well,Cq\nA1,24.1\nA2,24.2\n")
+    with pytest.raises(InputError, match="map of the plate with plate_map"):
+        mirdx.diagnose(training, export)
+
+
+def test_a_figure_that_lacks_letters_says_so(tmp_path):
+    table = wells(GOOD)
+    table = table.assign(well=[f"A{i + 1}" for i in range(len(table))])
+    said = words(mirdx.qc(table.assign(plate="板 1")), tmp_path / "lacking")
+    assert said.count("The font of this figure lacks 板") == 1
+    said = words(mirdx.qc(table.assign(plate="Планшет α")), tmp_path / "whole")
+    assert "font of this figure" not in said
+
+
+def test_validate_finds_a_member_that_is_not_named_like_a_mirna():
+    logs, sheet = simulate.expression(40, 30, markers=2, effect=2)
+    logs = logs.rename(columns={"sim-miR-1": "GAPDH"})
+    panel = Candidate(pd.Series({"GAPDH": 1, "sim-miR-2": -1}), "case", "control")
+    reading = {"labels": sheet.label, "scale": "log"}
+    found = mirdx.validate(panel, logs, **reading)
+    told = mirdx.validate(panel, logs, features="GAPDH", **reading)
+    assert found.scores.equals(told.scores)
+
+
+@pytest.mark.parametrize("limit", ["MAX_CELLS", "MAX_BYTES"])
+def test_a_file_that_is_too_large_is_not_sent_to_matrix(limit, monkeypatch, capsys):
+    monkeypatch.setattr(grid, limit, 100)
+    assert cli.main(["read", str(mirdx.EXAMPLES / "simulated_plate.csv")]) != 0
+    error = capsys.readouterr().err
+    assert "the limit of" in error
+    assert "--matrix" not in error
