@@ -250,6 +250,12 @@ def test_subgroups_and_a_validation_are_shown(plates):
     assert said.count("In each subgroup:") == 2
 
 
+def test_the_training_samples_get_no_table_of_validation(plates, study):
+    said = plates.run_all(**study, new_plates="old.csv", new_labels="old_sheet.csv")
+    assert said.count("sensitivity ") >= 1
+    assert "Empty DataFrame" not in said
+
+
 def test_a_saved_test_has_a_figure_to_keep(plates, study, patients):
     plates.run_all(**study, results="kept")
     plates.run_all(model="kept/test/model.json", new_plates="new.csv")
