@@ -199,11 +199,14 @@ def _tally(
 
     Both are given for each row of sample weights.
     """
-    target = weights[:, y]
+    # Sums of so few halves are exact in single precision, which is twice as fast.
+    target = weights[:, y].astype(np.float32)
     versus = weights[:, ~y]
+    total = max(pairs.sum(), 1)
 
     def share(counted: np.ndarray) -> np.ndarray:
-        return np.einsum("bj,bj->b", target @ counted, versus) / max(pairs.sum(), 1)
+        against_each = target @ counted.astype(np.float32)
+        return np.einsum("bj,bj->b", against_each, versus) / total
 
     won = [share(pairs * _wins(y, score)) for score in scores.T]
     return np.array(won), share(pairs)
