@@ -7,16 +7,18 @@ import os
 import shutil
 import sys
 from collections.abc import Sequence
-from contextlib import AbstractContextManager, nullcontext
 from dataclasses import fields
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from . import progress
 from .arguments import make_parser
 from .errors import InputError, TooLarge, listing, on_command_line, require
 from .options.matrices import MatrixOptions
 from .options.tables import PlateOptions
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 INTERRUPTED = 130  # the shell's status for Ctrl-C
 # Python looks for garbage after each 700 new objects, which takes a fifth of the time
@@ -104,7 +106,7 @@ def _init(folder: str) -> None:
 def _run(
     names: list[str], parameters: Sequence[str] = (), out: str | None = None
 ) -> None:
-    with _shown_from_the_start("run"):
+    with progress.shown_on_screen("run"):
         from .runner import run_notebooks
 
         run_notebooks(names, _pairs(parameters, "a parameter"), out)
@@ -118,8 +120,22 @@ def _plan(**expected: float) -> None:
 
 def _read(files: list[str], matrix: bool = False, **reading: Any) -> None:
     """The table goes to standard output alone, so that it can be saved and read."""
+    with progress.shown_on_screen("read"):
+        from .io.output import to_csv
+
+        with progress.shown("read"):
+            table, remarks = _as_table(files, matrix, reading)
+            progress.step("writing the table")
+            text = to_csv(table)
+    sys.stdout.write(text)
+    print(*remarks, sep="\n", file=sys.stderr)
+
+
+def _as_table(
+    files: list[str], matrix: bool, reading: dict[str, Any]
+) -> tuple["pd.DataFrame", list[object]]:
+    """The files' values, and what is to be said of how they were read."""
     from .io import load_matrices, load_plates
-    from .io.output import to_csv
 
     options = MatrixOptions(**reading)
     for_plates = {one.name for one in fields(PlateOptions)}
@@ -137,17 +153,11 @@ def _read(files: list[str], matrix: bool = False, **reading: Any) -> None:
                 raise InputError(f"{error} For a matrix, add --matrix.") from error
             raise
         table = read.table.rename(columns={"control": "control_type"})
-    sys.stdout.write(to_csv(table))
-    print(*read.layouts, *read.findings, sep="\n", file=sys.stderr)
-
-
-def _shown_from_the_start(name: str) -> AbstractContextManager[None]:
-    """Only on a terminal: a log needs no line about loading ahead of an error."""
-    return progress.shown(name) if sys.stderr.isatty() else nullcontext()
+    return table, [*read.layouts, *read.findings]
 
 
 def _job(name: str, out: str, **options: Any) -> None:
-    with _shown_from_the_start(name):
+    with progress.shown_on_screen(name):
         from . import report, workflows
         from .core.files import as_path
         from .report.folder import check_folder

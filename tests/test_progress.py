@@ -12,7 +12,7 @@ import pytest
 from helpers import cohort
 
 import analysis_lib as mirdx
-from analysis_lib import progress, workflows
+from analysis_lib import cli, progress, workflows
 
 # It holds a step until it is told to go on.
 WAITING = """
@@ -109,6 +109,12 @@ def test_the_readers_show_their_progress(lines):
     mirdx.read_matrix(COUNTS)
     assert [line.job for line in lines] == ["read_plates", "read_matrix"]
     assert all(line.step.startswith("reading") for line in lines)
+
+
+def test_the_command_that_reads_shows_its_progress(lines, capsys):
+    assert cli.main(["read", str(PLATE)]) == 0
+    assert [line.job for line in lines] == ["read"]
+    assert capsys.readouterr().out.startswith("plate,")
 
 
 @pytest.mark.parametrize("is_terminal", [True, False])
