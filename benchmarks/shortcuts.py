@@ -14,7 +14,8 @@ from .honesty import DESIGNS, MARKERS, cohort
 from .panels import cohorts_asked_for
 
 SIGNIFICANCE = 0.05
-WIDE_SHAPES = ((60, 1500), (80, 3000), (100, 2000), (120, 1000), (330, 800), (400, 500))
+# People by features, at which RFE leaps.
+WIDE_SHAPES = ((60, 5000), (80, 3000), (100, 8000), (120, 4000), (330, 800), (400, 500))
 PEOPLE = 60
 NULL_COHORTS = 100  # of each design
 WEAK_COHORTS = 100

@@ -9,7 +9,7 @@ from pytest import approx
 from sklearn.linear_model import LogisticRegression
 
 from analysis_lib import discovery as d
-from analysis_lib import workflows
+from analysis_lib import report, workflows
 from analysis_lib.discovery import compiling, permutation, selectors
 from analysis_lib.discovery.covariates import compare_covariates
 from analysis_lib.discovery.kernels import rfe_tall
@@ -57,13 +57,16 @@ def test_a_path_with_leaps_drops_the_weakest_and_scores_each_size():
         assert weights[smaller:].max() < weights[:smaller].min(initial=9) + 0.002
 
 
-def test_quick_rfe_tries_every_size_up_to_200_and_a_few_above():
-    X, y = scaled(50, 400)
+@pytest.mark.parametrize(
+    ("samples", "singly", "above"), [(20, 2000, [2250, 3000]), (250, 200, [225, 300])]
+)
+def test_quick_rfe_tries_every_size_up_to_a_limit(samples, singly, above):
+    X, y = scaled(samples, above[-1])
     quick = d.RFE(quick=True).fit(X, y)
     tried = 1 + np.flatnonzero(np.isfinite(quick.auc_))
-    assert list(tried) == [*range(1, 201), 225, 300, 400]
+    assert list(tried) == [*range(1, singly + 1), *above]
     assert quick.support_.sum() == 1 + np.nanargmax(quick.auc_.round(9))
-    few = X[:, :200]
+    few = X[:, :singly]
     assert list(d.RFE(quick=True).fit(few, y).auc_) == list(d.RFE().fit(few, y).auc_)
 
 
@@ -86,18 +89,22 @@ def test_the_quick_lasso_outlasts_the_empty_models_that_begin_its_path():
 
 def test_only_discover_takes_shortcuts_unasked(monkeypatch):
     asked = []
-    leaps = selectors.RFE._leaps
-    monkeypatch.setattr(
-        selectors.RFE,
-        "_leaps",
-        lambda self, size: asked.append(self.quick) or leaps(self, size),
-    )
+    monkeypatch.setattr(selectors, "leaps", lambda *shape: asked.append(shape) or [])
     data = cohort(30, 6)
     d.run_study(data, "rfe", "svm", splitter=d.Holdout())
-    assert set(asked) == {False}
-    asked.clear()
-    workflows.discover(data, selectors="rfe", models="svm", repeats=1, permutations=0)
-    assert set(asked) == {True}
+    assert not asked
+    workflows.discover(
+        data, selectors="rfe", models="svm", repeats=1, permutations=0, jobs=1
+    )
+    assert asked
+
+
+def test_the_methods_say_where_rfe_leapt(tmp_path):
+    data = cohort(320, 210)
+    quick = {"models": "logistic", "repeats": 1, "permutations": 0}
+    found = workflows.discover(data, selectors="rfe", **quick)
+    assert "Above 200 features" in report.save(found, tmp_path).html
+    assert not workflows.discover(data, selectors={"rfe": d.RFE(5)}, **quick).rfe_leaps
 
 
 @pytest.mark.parametrize("beyond", [-1e-7, 1e-7])

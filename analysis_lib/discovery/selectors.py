@@ -21,11 +21,12 @@ STRENGTHS = np.logspace(-1.3, 1, 20).round(6)
 SCREEN_MARGIN = 1e-3  # far more than single precision's error in a correlation
 
 # The shortcuts of `quick`.
-MOST_DROPPED_SINGLY = 200  # with more features left, RFE leaps...
+MANY_SAMPLES = 250  # with so many, each fit is dear, and the inner AUC is smooth
+DROPPED_SINGLY = 2000  # with more features left, RFE leaps...
+DROPPED_SINGLY_AMONG_MANY = 200  # ...or with more than these, from MANY_SAMPLES on...
 KEPT_BY_A_LEAP = 0.75  # ...to this share of them
 TUNING_TOLERANCE = 1e-3  # of the lasso's inner fits, which only rank held-out samples
-SAMPLES_FOR_STOPPING = 250  # with so many, the inner AUC is smooth along the path...
-PATIENCE = 3  # ...which ends once this many values of C in a row bring no better one
+PATIENCE = 3  # values of C without a better AUC end its path, from MANY_SAMPLES on
 
 
 class Pearson(Selector):
@@ -142,8 +143,8 @@ class RFE(_Tuned):
     folds
         The folds of the inner cross-validation.
     quick
-        While more than 200 features are left, drop the weakest quarter at once. The
-        sizes between are not tried, and their ``auc_`` is NaN.
+        Drop the weakest quarter at once while more than 2,000 features are left, or
+        more than 200 from 250 samples on. The sizes between have an ``auc_`` of NaN.
 
     Examples
     --------
@@ -162,31 +163,33 @@ class RFE(_Tuned):
         self, values: np.ndarray, target: np.ndarray, groups: np.ndarray | None
     ) -> None:
         features = values.shape[1]
-        leaps = self._leaps(features)
+        self._leaps = leaps(len(target), features) if self.quick else []
         size = self.size
         if size is None:
-            *coarse, last = [features, *leaps]
+            *coarse, last = [features, *self._leaps]
             tried = np.array([*range(1, last + 1), *coarse[::-1]])
             aucs = next(self._inner_aucs(values, target, groups), CHANCE)
             self.auc_ = np.full(features, np.nan)
             self.auc_[tried - 1] = aucs
             size = tried[ties.first_best(aucs)]
-        order = rfe_path(values, target, leaps=leaps).order
+        order = rfe_path(values, target, leaps=self._leaps).order
         self.ranking_ = self._as_given(np.argsort(order) + 1)
         self.support_ = self.ranking_ <= size
 
     def _path_scores(
         self, train: np.ndarray, target: np.ndarray, held_out: np.ndarray
     ) -> Iterable[np.ndarray]:
-        return [rfe_path(train, target, held_out, self._leaps(train.shape[1])).scores]
+        return [rfe_path(train, target, held_out, self._leaps).scores]
 
-    def _leaps(self, size: int) -> list[int]:
-        """The sizes that are reached by dropping many features at once."""
-        leaps = []
-        while self.quick and size > MOST_DROPPED_SINGLY:
-            size = max(int(size * KEPT_BY_A_LEAP), MOST_DROPPED_SINGLY)
-            leaps.append(size)
-        return leaps
+
+def leaps(samples: int, features: int) -> list[int]:
+    """The sizes that a quick RFE reaches by dropping many features at once."""
+    last = DROPPED_SINGLY_AMONG_MANY if samples >= MANY_SAMPLES else DROPPED_SINGLY
+    sizes = []
+    while features > last:
+        features = max(int(features * KEPT_BY_A_LEAP), last)
+        sizes.append(features)
+    return sizes
 
 
 class Lasso(_Tuned):
@@ -227,7 +230,7 @@ class Lasso(_Tuned):
     ) -> None:
         self.Cs_ = np.sort(STRENGTHS if self.Cs is None else self.Cs)
         self._stretches = [self.Cs_]
-        if self.quick and len(target) >= SAMPLES_FOR_STOPPING:
+        if self.quick and len(target) >= MANY_SAMPLES:
             self._stretches = np.split(self.Cs_, len(self.Cs_))
         aucs: list[float] = []
         for stretch in self._inner_aucs(values, target, groups):

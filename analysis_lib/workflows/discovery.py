@@ -1,5 +1,6 @@
 """From a matrix to a candidate panel."""
 
+from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
 
@@ -28,6 +29,7 @@ from ..discovery.covariates import compare_covariates, encode_covariates
 from ..discovery.explore import principal_components
 from ..discovery.fold import TEAM_SELECTORS, Choices, Fold
 from ..discovery.models import TEAM_MODELS
+from ..discovery.selectors import leaps
 from ..discovery.workers import cluster
 from ..errors import option, require
 from ..options.matrices import MatrixOptions
@@ -233,6 +235,7 @@ def discover(
         assays=members.table,
         contrast=contrast,
         permutation=test,
+        rfe_leaps=_leaps_taken(study, selectors, len(whole.features)),
         covariates=added,
         left_out=left_out.table,
         across_studies=left_out.estimate,
@@ -252,6 +255,15 @@ def _with_covariates(
     if incomplete:
         findings.append(COVARIATES_MISSING(samples=incomplete))
     return replace(cohort, covariates=covariates)
+
+
+def _leaps_taken(study: Study, selectors: Choices, features: int) -> tuple[int, ...]:
+    """A user's own selectors are run as they are, whatever their names."""
+    if isinstance(selectors, Mapping) or not any(
+        "rfe" in key.selector for key in study.pipelines
+    ):
+        return ()
+    return tuple(leaps(max(len(train) for train, _ in study.splits), features))
 
 
 def _compared(profile: Profile) -> Contrast | None:

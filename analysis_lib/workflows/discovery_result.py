@@ -75,6 +75,8 @@ class Discovery(ResultWithSamples):
         Its members: each one's role, fold change, abundance, weight and substitutes.
     contrast
         Every feature's fold change, as :func:`compare` gives it.
+    rfe_leaps
+        The sizes to which RFE went by dropping many features at once.
     permutation
         The test of whether there is a signal.
     covariates
@@ -120,6 +122,7 @@ class Discovery(ResultWithSamples):
     assays: pd.DataFrame | None = None
     contrast: Contrast | None = None
     permutation: Permutation | None = None
+    rfe_leaps: tuple[int, ...] = ()
     covariates: Covariates | None = None
     left_out: pd.DataFrame | None = None
     across_studies: Estimate | None = None
