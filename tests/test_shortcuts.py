@@ -9,7 +9,7 @@ from pytest import approx
 from sklearn.linear_model import LogisticRegression
 
 from analysis_lib import discovery as d
-from analysis_lib import report, workflows
+from analysis_lib import report
 from analysis_lib.discovery import compiling, permutation, selectors
 from analysis_lib.discovery.covariates import compare_covariates
 from analysis_lib.discovery.kernels import rfe_tall
@@ -17,6 +17,7 @@ from analysis_lib.discovery.kernels.rfe import rfe_path
 from analysis_lib.discovery.kernels.rfe_coarse import ridge_logistic
 from analysis_lib.discovery.shuffles import shuffled_labels
 from analysis_lib.errors import InputError
+from analysis_lib.workflows import discover
 
 TWICE = d.CrossValidation(repeats=2)
 
@@ -93,18 +94,16 @@ def test_only_discover_takes_shortcuts_unasked(monkeypatch):
     data = cohort(30, 6)
     d.run_study(data, "rfe", "svm", splitter=d.Holdout())
     assert not asked
-    workflows.discover(
-        data, selectors="rfe", models="svm", repeats=1, permutations=0, jobs=1
-    )
+    discover(data, selectors="rfe", models="svm", repeats=1, permutations=0, jobs=1)
     assert asked
 
 
 def test_the_methods_say_where_rfe_leapt(tmp_path):
     data = cohort(320, 210)
     quick = {"models": "logistic", "repeats": 1, "permutations": 0}
-    found = workflows.discover(data, selectors="rfe", **quick)
+    found = discover(data, selectors="rfe", **quick)
     assert "Above 200 features" in report.save(found, tmp_path).html
-    assert not workflows.discover(data, selectors={"rfe": d.RFE(5)}, **quick).rfe_leaps
+    assert not discover(data, selectors={"rfe": d.RFE(5)}, **quick).rfe_leaps
 
 
 @pytest.mark.parametrize("beyond", [-1e-7, 1e-7])

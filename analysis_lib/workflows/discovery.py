@@ -259,9 +259,8 @@ def _with_covariates(
 
 def _leaps_taken(study: Study, selectors: Choices, features: int) -> tuple[int, ...]:
     """A user's own selectors are run as they are, whatever their names."""
-    if isinstance(selectors, Mapping) or not any(
-        "rfe" in key.selector for key in study.pipelines
-    ):
+    has_rfe = any("rfe" in str(key.selector) for key in study.pipelines)
+    if isinstance(selectors, Mapping) or not has_rfe:
         return ()
     return tuple(leaps(max(len(train) for train, _ in study.splits), features))
 
