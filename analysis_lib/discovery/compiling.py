@@ -4,6 +4,7 @@ Numba compiles one function at a time in a process. So several processes each co
 some kernels into the cache, from which the study then loads them.
 """
 
+import inspect
 from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -61,12 +62,14 @@ def compile_ahead(names: Iterable[str], jobs: int) -> None:
 
 
 def _is_missing(kernel: Any) -> bool:
-    """Whether a kernel can be cached, and never has been."""
+    """Whether a kernel can be cached, and has not been since its source changed."""
     folder = kernel.stats.cache_path
     if folder is None or kernel.signatures:
         return False
     module = kernel.__module__.rpartition(".")[-1]
-    return not any(Path(folder).glob(f"{module}.{kernel.__name__}-*.nbi"))
+    changed = Path(inspect.getfile(kernel.py_func)).stat().st_mtime
+    cached = Path(folder).glob(f"{module}.{kernel.__name__}-*.nbi")
+    return all(index.stat().st_mtime < changed for index in cached)
 
 
 def _compile(name: str) -> None:
