@@ -1,6 +1,9 @@
 """What discover leaves out for speed, against the same work done in full."""
 
+import os
 from functools import partial
+from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -117,6 +120,31 @@ def test_pearson_decides_more_finely_than_it_screens(beyond):
     assert list(dropped) == ([290] if beyond > 0 else [])
 
 
+def test_a_kernel_is_compiled_ahead_again_after_an_upgrade(tmp_path):
+    kernel = SimpleNamespace(
+        __module__="kernels.lasso",
+        __name__="follow",
+        py_func=cohort,
+        signatures=[],
+        stats=SimpleNamespace(cache_path=tmp_path),
+    )
+    assert compiling._is_missing(kernel)
+    index = tmp_path / "lasso.follow-74.py311.nbi"
+    index.touch()
+    changed = Path(cohort.__code__.co_filename).stat().st_mtime
+    for age, is_missing in [(-60, False), (60, True)]:
+        os.utime(index, (changed - age, changed - age))
+        assert compiling._is_missing(kernel) == is_missing
+
+
+def test_each_shuffle_is_counted_as_it_ends(monkeypatch):
+    steps = []
+    monkeypatch.setattr(permutation, "step", steps.append)
+    clear = cohort(markers=4, effect=3)
+    d.permutation_test(clear, permutations=19, stop_early=True)
+    assert steps[1:] == [f"shuffling labels, {n} of up to 19" for n in range(1, 20)]
+
+
 def test_compiling_ahead_compiles_what_a_study_calls():
     for method in compiling.METHODS.values():
         method.run()
@@ -150,11 +178,12 @@ def test_stopping_early_counts_the_shuffles_that_a_full_run_would(design):
 def test_a_test_that_stops_early_has_exact_p_values(monkeypatch):
     """Under the null, the real labels' statistic is one more draw among equals."""
     rng = np.random.default_rng(0)
-    monkeypatch.setattr(
-        permutation,
-        "run_tasks",
-        lambda _, tasks, **__: [permutation._Outcome(0.5, rng.random()) for _ in tasks],
-    )
+
+    def drawn(function, tasks, **options):
+        return [permutation._Outcome(0.5, rng.random()) for _ in tasks]
+
+    monkeypatch.setattr(permutation, "run_tasks", drawn)
+    monkeypatch.setattr(permutation, "each_result", drawn)
     trial = permutation._Trial(cohort(), TWICE, None)
     tests = [permutation._sequential_test(trial, [None] * 199, 1) for _ in range(4000)]
     p = np.array([test.p_value for test in tests])

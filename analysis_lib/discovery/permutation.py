@@ -20,7 +20,7 @@ from .menu import Choices, make_models, make_selectors, tidied
 from .panel import Panel
 from .shuffles import shuffled_labels
 from .splits import CrossValidation, Splitter
-from .workers import run_tasks
+from .workers import each_result, run_tasks
 
 PER_TASK = 10  # permutations; one alone would not repay sending it to a worker
 TASKS_FOR_PROCESSES = 5  # fewer do not repay starting them
@@ -233,14 +233,14 @@ def _sequential_test(
     as_good = 0
     while as_good < enough and len(null) < len(shuffles):
         done = len(null)
-        step(f"shuffling labels, {done:,} of up to {len(shuffles):,}")
         # As many as the test is likely to need yet, so that little is run in vain.
         needed = (enough - as_good) * (done + 1) // (as_good + 1)
         size = min(max(needed, FEWEST_AS_GOOD), LONGEST_ROUND)
         tasks = [(trial, y, real.statistic) for y in shuffles[done : done + size]]
         threads = len(tasks) < LONGEST_ROUND
-        for outcome in run_tasks(_Trial.raced, tasks, jobs=jobs, threads=threads):
+        for outcome in each_result(_Trial.raced, tasks, jobs=jobs, threads=threads):
             if as_good < enough:
                 null.append(outcome.auc)
                 as_good += not ties.exceeds(real.statistic, outcome.statistic)
+                step(f"shuffling labels, {len(null):,} of up to {len(shuffles):,}")
     return Permutation(real.auc, np.array(null), as_good, len(null) < len(shuffles))

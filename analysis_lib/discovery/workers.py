@@ -30,18 +30,27 @@ def run_tasks(
     threads: bool,
     doing: str | None = None,
 ) -> list[Result]:
-    """Call the function with each task's arguments; return the results in order.
+    """Call the function with each task's arguments; return the results in order."""
+    results = each_result(function, tasks, jobs=jobs, threads=threads)
+    return list(progress.counting(results, doing, len(tasks)) if doing else results)
+
+
+def each_result(
+    function: Callable[..., Result],
+    tasks: Sequence[tuple[Any, ...]],
+    *,
+    jobs: int,
+    threads: bool,
+) -> Iterator[Result]:
+    """The results of :func:`run_tasks`, as they come. Take them all.
 
     BLAS keeps to one thread a task, so the cores are not oversubscribed, and sums do
     not depend on their number. A worker cannot tell how its caller spells an option,
     so an error raised in a task names none.
     """
     require(jobs != 0, f"{option('jobs', 0)} would use no core; -1 uses all.")
-    if doing:
-        progress.step(doing)
     with _libraries().limit(limits=1):
-        results = _results(function, tasks, jobs if len(tasks) > 1 else 1, threads)
-        return list(progress.counting(results, doing, len(tasks)) if doing else results)
+        yield from _results(function, tasks, jobs if len(tasks) > 1 else 1, threads)
 
 
 def _results(
