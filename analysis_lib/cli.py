@@ -98,8 +98,8 @@ def _init(folder: str) -> None:
             if not target.exists():
                 shutil.copyfile(source, target)
     print(
-        f"Notebooks and simulated examples are in {folder}; files already there were "
-        "kept. Next: cd there, and run jupyter lab."
+        f"Notebooks and simulated examples are in {folder}; no file was replaced. "
+        "Next: cd there, and run jupyter lab."
     )
 
 

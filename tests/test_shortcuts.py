@@ -15,6 +15,7 @@ from analysis_lib import discovery as d
 from analysis_lib import report
 from analysis_lib.discovery import compiling, permutation, selectors
 from analysis_lib.discovery.covariates import compare_covariates
+from analysis_lib.discovery.estimates import chance_variance, fold_auc
 from analysis_lib.discovery.kernels import rfe_tall
 from analysis_lib.discovery.kernels.rfe import rfe_path
 from analysis_lib.discovery.kernels.rfe_coarse import ridge_logistic
@@ -192,6 +193,15 @@ def test_a_test_that_stops_early_has_exact_p_values(monkeypatch):
         assert (p <= level).mean() == approx(level, abs=3 * error)
     assert min(test.p_value for test in tests if test.stopped) > 0.05
     assert np.median([len(test.null) for test in tests]) < 25
+
+
+@pytest.mark.parametrize("batches", [1, 4, 15])
+def test_the_scatter_of_a_fold_is_that_of_random_scores(batches):
+    rng = np.random.default_rng(0)
+    y = np.arange(40) < 14
+    batch = rng.integers(batches, size=40)
+    aucs = [fold_auc(y, rng.random(40), batch) for _ in range(2000)]
+    assert chance_variance(y, batch) == approx(np.var(aucs), rel=0.1)
 
 
 def test_a_clear_signal_needs_few_folds_of_each_shuffle(monkeypatch):

@@ -9,6 +9,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 
 from ..stats import ties
 from ..stats.roc import Z95, auc_interval, auc_variance
@@ -68,6 +69,15 @@ def fold_auc(
     if not pairs.any():
         return np.nan
     return float((pairs * _wins(y, score)).sum() / pairs.sum())
+
+
+def chance_variance(y: np.ndarray, batch: np.ndarray | None = None) -> float:
+    """The variance of :func:`fold_auc` for scores of noise (Mann and Whitney 1947)."""
+    where = np.zeros(len(y), int) if batch is None else pd.factorize(batch)[0]
+    target = np.bincount(where, y)
+    versus = np.bincount(where, ~y)
+    pairs = target * versus
+    return float(pairs @ (target + versus + 1) / 12 / pairs.sum() ** 2)
 
 
 class Bootstrap:

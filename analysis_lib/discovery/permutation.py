@@ -14,7 +14,7 @@ from ..progress import shown, step
 from ..stats import ties
 from ..stats.roc import auc_variance
 from .cohort import Cohort, for_workers
-from .estimates import CHANCE, effective_sizes, fold_auc
+from .estimates import CHANCE, chance_variance, effective_sizes, fold_auc
 from .fold import Fold, fit_fold
 from .menu import Choices, make_models, make_selectors, tidied
 from .panel import Panel
@@ -173,10 +173,12 @@ class _Trial:
         cohort = self.cohort
         splitter = self.splitter
         assert isinstance(splitter, CrossValidation)
-        sizes = np.divide(
+        # A fold's AUC scatters with how few people it has, and how few pairs.
+        people = np.divide(
             effective_sizes(y, cohort.person, cohort.batch), splitter.folds
         )
-        variance = auc_variance(np.array(CHANCE), *np.maximum(sizes, 1))
+        by_people = float(auc_variance(np.array(CHANCE), *np.maximum(people, 1)))
+        by_pairs = []
         folds = splitter.folds * splitter.repeats
         aucs = []
         outcome = _Outcome(np.nan, inf)
@@ -184,9 +186,13 @@ class _Trial:
             auc = self._auc(y, *split)
             if not np.isnan(auc):
                 aucs.append(auc)
+                by_pairs.append(
+                    chance_variance(y[split.test], cohort.batch_of(split.test))
+                )
             if not aucs:
                 continue
             mean = float(np.mean(aucs))
+            variance = max(by_people, float(np.mean(by_pairs)))
             reach = CATCHING_UP * sqrt(variance * (1 - done / folds) / len(aucs))
             outcome = _Outcome(mean, min(outcome.statistic, mean + reach))
             if ties.exceeds(to_beat, outcome.statistic):
