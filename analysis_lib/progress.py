@@ -15,7 +15,8 @@ from typing import TypeVar
 
 # Seconds before the line appears, and between redraws. Quicker work shows nothing.
 PAUSE_ON_SCREEN = 0.4
-PAUSE_IN_LOG = 1.0  # a log file keeps every redraw
+PAUSE_IN_LOG = 1.0  # a log file keeps every redraw, so this doubles each time...
+LONGEST_PAUSE = 10.0  # ...up to this
 
 Item = TypeVar("Item")
 
@@ -105,3 +106,5 @@ def _draw(line: _Line, finished: threading.Event) -> None:
     ) as shown_line:
         while not finished.wait(pause):
             shown_line.set_description_str(str(line))
+            if not _is_on_screen():
+                pause = min(2 * pause, LONGEST_PAUSE)

@@ -54,8 +54,8 @@ _CODES = {
 INSEPARABLE = FindingKind(
     "{}_follows_class",
     Severity.STOP,
-    "No evidence of a signal can come from these data: {name} and class cannot be told "
-    "apart, as it differs by class ({contrast}). {remedy}",
+    "No evidence of a signal can come from these data: {name} differs by class "
+    "({contrast}), so {name} and class cannot be told apart. {remedy}",
 )
 EXPLAINS = FindingKind(
     "{}_follows_class",
