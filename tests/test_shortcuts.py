@@ -121,7 +121,7 @@ def test_pearson_decides_more_finely_than_it_screens(beyond):
     assert list(dropped) == ([290] if beyond > 0 else [])
 
 
-def test_a_kernel_is_compiled_ahead_again_after_an_upgrade(tmp_path):
+def test_a_kernel_is_compiled_ahead_once_after_an_upgrade(tmp_path, monkeypatch):
     kernel = SimpleNamespace(
         __module__="kernels.lasso",
         __name__="follow",
@@ -136,6 +136,10 @@ def test_a_kernel_is_compiled_ahead_again_after_an_upgrade(tmp_path):
     for age, is_missing in [(-60, False), (60, True)]:
         os.utime(index, (changed - age, changed - age))
         assert compiling._is_missing(kernel) == is_missing
+    unchanged = compiling._Method(kernel, run=lambda: None)
+    monkeypatch.setitem(compiling.METHODS, "lasso", unchanged)
+    compiling.compile_ahead(["lasso"], jobs=1)
+    assert not compiling._is_missing(kernel)
 
 
 def test_each_shuffle_is_counted_as_it_ends(monkeypatch):

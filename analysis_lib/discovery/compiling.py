@@ -6,6 +6,7 @@ some kernels into the cache, from which the study then loads them.
 
 import inspect
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -63,14 +64,22 @@ def compile_ahead(names: Iterable[str], jobs: int) -> None:
 
 def _is_missing(kernel: Any) -> bool:
     """Whether a kernel can be cached, and has not been since its source changed."""
-    folder = kernel.stats.cache_path
-    if folder is None or kernel.signatures:
+    if kernel.stats.cache_path is None or kernel.signatures:
         return False
-    module = kernel.__module__.rpartition(".")[-1]
     changed = Path(inspect.getfile(kernel.py_func)).stat().st_mtime
-    cached = Path(folder).glob(f"{module}.{kernel.__name__}-*.nbi")
-    return all(index.stat().st_mtime < changed for index in cached)
+    return all(index.stat().st_mtime < changed for index in _indexes(kernel))
+
+
+def _indexes(kernel: Any) -> Iterable[Path]:
+    module = kernel.__module__.rpartition(".")[-1]
+    return Path(kernel.stats.cache_path).glob(f"{module}.{kernel.__name__}-*.nbi")
 
 
 def _compile(name: str) -> None:
-    METHODS[name].run()
+    method = METHODS[name]
+    method.run()
+    # Numba goes by a source's content. If that came back unchanged, it writes nothing.
+    if method.kernel.stats.cache_path is not None:
+        for index in _indexes(method.kernel):
+            with suppress(OSError):
+                index.touch()
