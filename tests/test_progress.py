@@ -139,14 +139,14 @@ def test_loading_a_job_is_shown_only_on_a_screen(lines, monkeypatch, is_terminal
 )
 def test_a_signal_leaves_one_whole_result(tmp_path, number, method, left, ends):
     for name in ("first", "second"):
-        (tmp_path / name).write_text("old")
+        (tmp_path / name).write_text("old", encoding="utf-8")
     program = SIGNALLED_WHILE_WRITING.format(
         method=method, number=int(number), folder=str(tmp_path)
     )
     with python(program) as run:
         run.communicate()
     assert (run.returncode != 0) == ends
-    found = {path.name: path.read_text() for path in tmp_path.iterdir()}
+    found = {path.name: path.read_text(encoding="utf-8") for path in tmp_path.iterdir()}
     assert found == {"first": left, "second": left}
 
 

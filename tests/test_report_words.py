@@ -94,7 +94,7 @@ def test_compare_names_what_it_left_out_and_counts_its_dots(numbered, tmp_path):
 
 def test_diagnose_asks_for_a_map_of_an_export_without_names(training, tmp_path):
     export = tmp_path / "export.csv"
-    export.write_text("Well,Cq\nA1,24.1\nA2,24.2\n")
+    export.write_text("Well,Cq\nA1,24.1\nA2,24.2\n", encoding="utf-8")
     with pytest.raises(InputError, match="map of the plate with plate_map"):
         mirdx.diagnose(training, export)
 
