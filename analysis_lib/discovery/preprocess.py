@@ -91,12 +91,12 @@ class Preprocessor:
     @cached_property
     def mean(self) -> np.ndarray:
         """Of each kept column in the training set."""
-        return self.training_logs().mean(axis=0)
+        return self._adjusted.mean(axis=0)
 
     @cached_property
     def sd(self) -> np.ndarray:
         """Of each kept column in the training set."""
-        return np.maximum(self.training_logs().std(axis=0), ties.TOLERANCE)
+        return np.maximum(self._adjusted.std(axis=0), ties.TOLERANCE)
 
     def training_logs(self, *, rescale: bool = True) -> np.ndarray:
         """:meth:`logs` of the training set.
@@ -106,7 +106,13 @@ class Preprocessor:
         rescale
             If false, batches are only shifted.
         """
-        return self._corrected(self._filled, self._batch, rescale)
+        if rescale:
+            return self._adjusted
+        return self._corrected(self._filled, self._batch, rescale=False)
+
+    @cached_property
+    def _adjusted(self) -> np.ndarray:
+        return self._corrected(self._filled, self._batch, rescale=True)
 
     def logs(
         self, logs: np.ndarray, batch: np.ndarray | None = None, *, rescale: bool = True
