@@ -5,6 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+import psutil
 
 from analysis_lib import simulate
 from analysis_lib.discovery import Cohort
@@ -61,3 +62,10 @@ def cohort(n=60, features=40, batch=False, **options):
         group=sheet.person,
         samples=sheet,
     )
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False

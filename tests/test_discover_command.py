@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 import psutil
 import pytest
-from helpers import FIXTURES, cohort
+from helpers import FIXTURES, cohort, is_alive
 from pytest import approx
 
 from analysis_lib import simulate, workflows
@@ -235,9 +235,6 @@ def test_ctrl_c_leaves_no_worker(write, tmp_path):
         *("--selectors", "none", "--permutations", "50000", "--jobs", "2"),
         *("--out", tmp_path / "out"),
     ]
-
-    def is_alive(worker):
-        return worker.is_running() and worker.status() != "zombie"
 
     with subprocess.Popen(
         command, cwd=tmp_path, stderr=subprocess.PIPE, encoding="utf-8"

@@ -9,7 +9,7 @@ import time
 
 import psutil
 import pytest
-from helpers import cohort
+from helpers import cohort, is_alive
 
 import analysis_lib as mirdx
 from analysis_lib import cli, progress, workflows
@@ -152,11 +152,6 @@ def test_a_signal_leaves_one_whole_result(tmp_path, number, method, left, ends):
 
 @pytest.mark.parametrize("program", [IDLE_WORKERS, BUSY_WORKERS], ids=["idle", "busy"])
 def test_a_killed_run_leaves_no_worker(program):
-    def is_alive(process):
-        try:
-            return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return False
 
     with python(program) as run:
         for _ in range(2):

@@ -10,7 +10,7 @@ import nbformat
 import pandas as pd
 import psutil
 import pytest
-from helpers import ROOT, script
+from helpers import ROOT, is_alive, script
 from nbclient import NotebookClient
 
 from analysis_lib import runner
@@ -244,13 +244,6 @@ def test_a_run_shows_progress_and_leaves_no_kernel_when_ended(project, how):
     while any(map(is_alive, kernels)) and time.monotonic() < deadline:
         time.sleep(0.1)
     assert not any(map(is_alive, kernels))
-
-
-def is_alive(process):
-    try:
-        return process.status() != psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return False
 
 
 def test_results_go_where_the_command_was_typed(project):
